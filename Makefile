@@ -1,0 +1,35 @@
+# Each target sets up what it needs in .venv. ARGS goes on to pytest or to the benchmark.
+
+PYTHON ?= python3
+VENV := .venv
+RUN := $(VENV)/bin/python
+# joblib, unlike pytest's "-n auto", honours a container's CPU limit.
+CORES = $$($(RUN) -c "import joblib; print(joblib.cpu_count())")
+
+.PHONY: demo test lint bench
+
+demo: $(VENV)/installed
+	$(RUN) examples/demo.py
+
+test: $(VENV)/installed-test
+	$(RUN) -m pytest -n $(CORES) $(ARGS)
+
+lint: $(VENV)/installed-dev
+	$(RUN) -m ruff check .
+	$(RUN) -m ruff format --check .
+	$(RUN) -m mypy
+
+bench: $(VENV)/installed-bench
+	$(RUN) -m benchmarks $(if $(DATA),--data "$(DATA)") $(ARGS)
+
+$(VENV)/created:
+	$(PYTHON) -m venv $(VENV)
+	touch $@
+
+$(VENV)/installed: pyproject.toml $(VENV)/created
+	$(RUN) -m pip install --quiet --editable .
+	touch $@
+
+$(VENV)/installed-%: pyproject.toml $(VENV)/created
+	$(RUN) -m pip install --quiet --editable ".[$*]"
+	touch $@
