@@ -1,0 +1,1 @@
+"""Bosco beside its peers. docs/performance.md gives the method and the commands."""
