@@ -1,0 +1,21 @@
+"""The user's arrays and frames become a `Schema` and a numeric matrix.
+
+This is the only part of Bosco that knows about dtypes.
+"""
+
+from bosco.data.column import Column, Kind
+from bosco.data.features import read_features
+from bosco.data.matrix import Matrix
+from bosco.data.schema import Schema
+from bosco.data.targets import read_labels, read_targets, read_weights
+
+__all__ = [
+    "Column",
+    "Kind",
+    "Matrix",
+    "Schema",
+    "read_features",
+    "read_labels",
+    "read_targets",
+    "read_weights",
+]

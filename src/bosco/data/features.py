@@ -1,0 +1,104 @@
+"""Reading X for training: decide each column's kind and levels, and build the matrix."""
+
+from typing import Any
+
+import numpy as np
+
+from bosco.data.cells import Cells, read_cells
+from bosco.data.column import Column
+from bosco.data.matrix import Matrix, with_columns
+from bosco.data.schema import Schema, column_name
+from bosco.data.table import Table, open_table
+
+
+def read_features(
+    X: Any, categorical_features: Any = "auto", rows: np.ndarray | None = None
+) -> tuple[Schema, Matrix]:
+    """The schema of X, and X as a matrix. A numeric array is returned as it is, with no scan.
+
+    `rows` are the indices of the rows that count: a level seen only in other rows is missing there.
+    """
+    table = open_table(X)
+    n_columns = table.shape[1]
+    chosen = _chosen_mask(categorical_features, table)
+    chosen_indices = tuple(np.flatnonzero(chosen).tolist())
+    is_keyword = categorical_features is None or isinstance(categorical_features, str)
+    policy = categorical_features if is_keyword else "listed"
+    described: list[tuple[int, Column]] = []
+
+    def read_column(index: int) -> np.ndarray:
+        name = column_name(table.names, index)
+        cells = read_cells(table.vector(index), name)
+        cells = cells.factorized() if chosen[index] else cells.with_numbers_parsed()
+        column = _describe(name, cells, "chosen" if chosen[index] else policy, rows)
+        if column != Column(name):
+            described.append((index, column))
+        return cells.encode(column)
+
+    matrix = table.matrix
+    if matrix is not None:
+        is_boolean = matrix.dtype == bool
+        if chosen_indices:
+            matrix = with_columns(matrix, {index: read_column(index) for index in chosen_indices})
+        return Schema(
+            n_columns, table.names, tuple(described), chosen_indices, "boolean" if is_boolean else "number"
+        ), matrix
+
+    matrix, filled = table.copy_numbers(range(n_columns), ~chosen)
+    for index in np.flatnonzero(~filled | np.isnan(np.where(filled, matrix[0], 0))).tolist():
+        if not filled[index]:
+            matrix[:, index] = read_column(index)
+        elif np.isnan(matrix[:, index]).all():
+            described.append((index, Column(column_name(table.names, index), empty=True)))
+    return Schema(n_columns, table.names, tuple(described), chosen_indices), matrix
+
+
+def _describe(name: str, cells: Cells, policy: str | None, rows: np.ndarray | None) -> Column:
+    if cells.is_empty():
+        return Column(name, empty=True)
+    as_category = policy == "chosen" or (policy == "from_dtype" and cells.declared is not None)
+    if not as_category:
+        if cells.declared == "ordered":
+            return Column(name, "ordered", tuple(cells.coded()[0]))
+        if cells.kind != "category" and not (cells.declared and policy == "auto"):
+            return Column(name, cells.kind, time_zone=cells.time_zone)
+    levels = cells.sorted_levels(rows)
+    if not levels:
+        return Column(name, empty=True)
+    return Column(name, "ordered" if policy is None else "category", levels)
+
+
+def _chosen_mask(categorical_features: Any, table: Table) -> np.ndarray:
+    """The columns that a mask, a list of indices or a list of names picks out."""
+    n_columns = table.shape[1]
+    mask = np.zeros(n_columns, dtype=bool)
+    if categorical_features is None:
+        return mask
+    if isinstance(categorical_features, str) and categorical_features in ("auto", "from_dtype"):
+        return mask
+    is_list = np.iterable(categorical_features) and not isinstance(categorical_features, str)
+    items = list(categorical_features) if is_list else [None]
+    if not items:
+        return mask
+    if all(isinstance(item, bool | np.bool_) for item in items):
+        if len(items) != n_columns:
+            raise ValueError(
+                f"categorical_features is a mask of length {len(items)}, but X has {n_columns} columns."
+            )
+        return np.array(items)
+    if all(isinstance(item, str) for item in items):
+        if table.names is None:
+            raise ValueError("categorical_features holds names, but X has no column names. Pass indices.")
+        positions = {name: index for index, name in enumerate(table.names)}
+        if unknown := [str(item) for item in items if item not in positions]:
+            raise ValueError(f"categorical_features names columns that X does not have: {unknown}.")
+        items = [positions[item] for item in items]
+    elif not all(isinstance(item, int | np.integer) and not isinstance(item, bool) for item in items):
+        raise ValueError(
+            'categorical_features must be "auto", "from_dtype", None, a boolean mask, or a list of column '
+            f"indices or of column names. Got {categorical_features!r}."
+        )
+    if outside := [int(item) for item in items if not 0 <= item < n_columns]:
+        raise ValueError(f"categorical_features must be indices from 0 to {n_columns - 1}. Got {outside}.")
+    mask[items] = True
+    return mask

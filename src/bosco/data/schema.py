@@ -1,0 +1,133 @@
+"""`Schema`: what training learned about the columns, and so how to read new rows."""
+
+import warnings
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Literal
+
+import numpy as np
+
+from bosco.data.cells import read_cells
+from bosco.data.column import NUMERIC_KINDS, Column
+from bosco.data.matrix import Matrix, with_columns
+from bosco.data.table import Table, open_table
+
+NAMES_SHOWN = 10
+
+
+def column_name(names: tuple[str, ...] | None, index: int) -> str:
+    return f"x{index}" if names is None else names[index]
+
+
+@dataclass(frozen=True)
+class Schema:
+    """The names, kinds and levels of a model's columns. Its fields are plain data, fit to be stored."""
+
+    n_columns: int
+    names: tuple[str, ...] | None = None
+    described: tuple[tuple[int, Column], ...] = ()
+    """The columns that are more than a name and `default_kind`, with their positions, in order."""
+    chosen_indices: tuple[int, ...] = ()
+    default_kind: Literal["number", "boolean"] = "number"
+
+    def column(self, index: int) -> Column:
+        if not 0 <= index < self.n_columns:
+            raise IndexError(f"There is no column {index} among {self.n_columns} columns.")
+        return self._described.get(index) or Column(column_name(self.names, index), self.default_kind)
+
+    @cached_property
+    def n_levels(self) -> np.ndarray:
+        """The number of levels of each "category" column, and 0 for the others."""
+        counts = np.zeros(self.n_columns, dtype=np.int32)
+        for index, column in self.described:
+            if column.kind == "category":
+                counts[index] = len(column.levels)
+        counts.flags.writeable = False
+        return counts
+
+    @cached_property
+    def chosen(self) -> np.ndarray:
+        """A mask of the columns that the user named in `categorical_features`."""
+        mask = np.zeros(self.n_columns, dtype=bool)
+        mask[list(self.chosen_indices)] = True
+        mask.flags.writeable = False
+        return mask
+
+    def encode(self, X: Any, owner: str = "the model") -> Matrix:
+        """New rows as a matrix, read as in training. `owner` names the estimator in messages."""
+        if (
+            type(X) is np.ndarray
+            and self.names is None
+            and not self._translated
+            and X.ndim == 2
+            and X.shape[1] == self.n_columns
+            and X.dtype.kind in "biuf"
+            and len(X)
+        ):
+            return X
+        table = open_table(X)
+        sources = self._find_columns(table, owner)
+        matrix = table.matrix
+        if matrix is not None:
+            replacements = {index: self._encode_column(table, sources, index) for index in self._translated}
+            if sources != range(table.shape[1]):
+                matrix = open_table(matrix[:, sources]).data
+            return with_columns(matrix, replacements) if replacements else matrix
+        as_they_are = np.ones(self.n_columns, dtype=bool)
+        as_they_are[self._translated] = False
+        matrix, filled = table.copy_numbers(sources, as_they_are)
+        for index in np.flatnonzero(~filled).tolist():
+            matrix[:, index] = self._encode_column(table, sources, index)
+        return matrix
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in self.__dataclass_fields__}  # Not the caches.
+
+    @cached_property
+    def _described(self) -> dict[int, Column]:
+        return dict(self.described)
+
+    @cached_property
+    def _translated(self) -> list[int]:
+        """The columns in which a number does not simply stand for itself."""
+        return [index for index, column in self.described if column.kind not in NUMERIC_KINDS]
+
+    def _encode_column(self, table: Table, sources: Sequence[int], index: int) -> np.ndarray:
+        column = self.column(index)
+        return read_cells(table.vector(sources[index]), column.name).encode(column)
+
+    def _find_columns(self, table: Table, owner: str) -> Sequence[int]:
+        """Where each of the schema's columns is in the table."""
+        if table.names != self.names:
+            if self.names is None:
+                message = f"X has feature names, but {owner} was fitted without feature names"
+            elif table.names is None:
+                message = f"X does not have valid feature names, but {owner} was fitted with feature names"
+            else:
+                return _match_names(self.names, table.names)
+            warnings.warn(message, UserWarning, stacklevel=4)
+        if table.shape[1] != self.n_columns:
+            raise ValueError(
+                f"X has {table.shape[1]} features, but {owner} is expecting {self.n_columns} features as input."
+            )
+        return range(self.n_columns)
+
+
+def _match_names(wanted: tuple[str, ...], given: tuple[str, ...]) -> list[int]:
+    positions = {name: index for index, name in enumerate(given)}
+    missing = set(wanted) - positions.keys()
+    if missing:
+        raise ValueError(
+            "The feature names should match those that were passed during fit.\n"
+            + _listing("Feature names unseen at fit time", positions.keys() - set(wanted))
+            + _listing("Feature names seen at fit time, yet now missing", missing)
+        )
+    return [positions[name] for name in wanted]
+
+
+def _listing(title: str, names: set[str]) -> str:
+    lines = [f"- {name}\n" for name in sorted(names)[:NAMES_SHOWN]]
+    if len(names) > NAMES_SHOWN:
+        lines.append(f"- and {len(names) - NAMES_SHOWN} more\n")
+    return f"{title}:\n{''.join(lines)}" if names else ""

@@ -1,0 +1,127 @@
+"""`Table`: any X that the user may pass, behind one way to ask for its shape, names and columns."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import narwhals as nw
+import numpy as np
+from scipy import sparse
+
+from bosco.data.matrix import Matrix, canonical_sparse, check_shape
+from bosco.data.vectors import Vector
+
+
+@dataclass(frozen=True)
+class Table:
+    """Rows and columns, still in the user's types."""
+
+    data: Any
+    """A Narwhals frame, a 2-D array of any dtype, or a canonical sparse array."""
+    names: tuple[str, ...] | None = None
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return self.data.shape
+
+    @property
+    def matrix(self) -> Matrix | None:
+        """The data itself, if it is a `Matrix` already."""
+        is_dense = type(self.data) is np.ndarray and self.data.dtype.kind in "biuf"
+        return self.data if is_dense or sparse.issparse(self.data) else None
+
+    def vector(self, index: int) -> Vector:
+        if sparse.issparse(self.data):
+            return self.data[:, [index]].toarray().ravel()
+        if self.names is not None and isinstance(self.data, nw.DataFrame):
+            return self.data.get_column(self.names[index])
+        return self.data[:, index]
+
+    def copy_numbers(self, sources: Sequence[int], wanted: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Start a matrix of the columns `sources`, and return it with a mask of those that are filled in.
+
+        Of the `wanted` columns, those of a plain numeric dtype are filled in, with no work for each
+        column where the library allows it. The caller fills in the rest.
+        """
+        matrix = np.empty((self.shape[0], len(sources)), order="F")
+        if not isinstance(self.data, nw.DataFrame):
+            return matrix, np.zeros(len(sources), dtype=bool)
+        native, is_pandas = self.data.to_native(), self.data.implementation.is_pandas_like()
+        if is_pandas:
+            numeric = [dtype.kind in "iuf" for dtype in native.dtypes]
+        else:
+            numeric = [dtype.is_integer() or dtype.is_float() for dtype in self.data.schema.values()]
+        filled = wanted & np.array(numeric)[list(sources)]
+        targets, taken = np.flatnonzero(filled), np.asarray(sources)[filled].tolist()
+        if not taken:
+            return matrix, filled
+        if is_pandas:
+            everything = taken == list(range(self.shape[1]))
+            block = (native if everything else native.iloc[:, taken]).to_numpy(np.float64, na_value=np.nan)
+        elif self.data.implementation.is_polars():
+            block = self.data[:, taken].select(nw.all().cast(nw.Float64)).to_numpy()
+        else:
+            for target, source in zip(targets, taken, strict=True):
+                matrix[:, target] = native.column(source).to_numpy()
+            return matrix, filled
+        if filled.all():
+            return block, filled
+        matrix[:, targets] = block
+        return matrix, filled
+
+
+def open_table(X: Any) -> Table:
+    if sparse.issparse(X):
+        return Table(canonical_sparse(X))
+    data = frame_or_array(X, "X")
+    check_shape(data.shape)
+    if not isinstance(data, nw.DataFrame):
+        return Table(data)
+    names = _string_names(data.columns)
+    native = data.to_native()
+    if data.implementation.is_pandas() and all(_is_sparse_zero(dtype) for dtype in native.dtypes):
+        return Table(canonical_sparse(native.sparse.to_coo()), names)
+    return Table(data, names)
+
+
+def frame_or_array(data: Any, what: str) -> Any:
+    """A Narwhals frame or series, or else a NumPy array in which each value has kept its type."""
+    if isinstance(data, np.ndarray):
+        return data if np.ma.is_masked(data) else np.asarray(data)
+    try:
+        wrapped = nw.from_native(data, allow_series=True, pass_through=True)
+    except nw.exceptions.DuplicateError as error:
+        raise ValueError(f"{what} has duplicate column names. {error}") from None
+    if isinstance(wrapped, nw.DataFrame | nw.Series):
+        return wrapped
+    if isinstance(wrapped, nw.LazyFrame):
+        raise TypeError(f"{what} is a lazy frame. Collect it first.")
+    try:
+        array = np.asarray(data)
+    except ValueError as error:
+        raise ValueError(f"{what} is ragged: its rows must all have the same length. {error}") from None
+    if array.ndim == 0 and array.dtype.kind in "OSU":
+        raise ValueError(
+            f"Expected {what} to be an array, a list or a data frame, got {type(data).__name__}."
+        )
+    if array.dtype.kind in "SU" and isinstance(data, list | tuple):
+        objects = np.array(data, dtype=object)
+        if not set(map(type, objects.flat)) <= {str, np.str_}:  # NumPy spelled out numbers and NaN.
+            return objects
+    return array
+
+
+def _string_names(columns: Sequence[Any]) -> tuple[str, ...] | None:
+    others = [name for name in columns if not isinstance(name, str)]
+    if not others:
+        return tuple(map(str, columns))
+    if len(others) < len(columns):
+        raise TypeError(
+            f"Column names must be all strings or none, but X mixes strings with {others[0]!r}. "
+            "Convert them with X.columns = X.columns.astype(str)."
+        )
+    return None
+
+
+def _is_sparse_zero(dtype: Any) -> bool:
+    return type(dtype).__name__ == "SparseDtype" and dtype.kind in "biuf" and dtype.fill_value in (0,)
