@@ -189,3 +189,16 @@ def test_sparse_frames_stay_sparse():
 def test_bad_input(X, error, message):
     with pytest.raises(error, match=message):
         read_features(X)
+
+
+def test_polars_names_are_not_patterns():
+    X = pl.DataFrame({"*": [1], "^a$": [2.5], "a": [3], "^.*$": [True]})
+    X = X.hstack(
+        pl.DataFrame({"^d$": [date(1970, 1, 2)], "^e$": pl.Series(["u"], dtype=pl.Enum(["t", "u"]))})
+    )
+    assert_array_equal(read_features(X)[1], [[1, 2.5, 3, 1, DAY, 1]])
+
+
+def test_arrow_chunks_with_different_dictionaries():
+    chunks = [pa.array(values).dictionary_encode() for values in (["b", None], ["a", "b"])]
+    assert_array_equal(read_features(pa.table({"c": pa.chunked_array(chunks)}))[1][:, 0], [1, NAN, 0, 1])

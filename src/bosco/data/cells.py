@@ -9,7 +9,15 @@ import numpy as np
 from bosco.data.column import LEVELLED_KINDS, Column, Kind
 from bosco.data.times import array_to_microseconds, zone_name
 from bosco.data.values import family_of_kind, kind_of, level_key, plain, spelled_number
-from bosco.data.vectors import Vector, factorize, is_categorical, keep_only, occurring, typed_array
+from bosco.data.vectors import (
+    Vector,
+    factorize,
+    is_categorical,
+    is_ordered,
+    keep_only,
+    occurring,
+    typed_array,
+)
 
 
 @dataclass(frozen=True)
@@ -130,7 +138,7 @@ def _read_coded(vector: Vector, where: str) -> Cells:
     distinct, codes = factorize(vector, where)
     declared: Literal["category", "ordered"] | None = None
     if isinstance(vector, nw.Series) and is_categorical(vector):
-        declared = "ordered" if nw.is_ordered_categorical(vector) else "category"
+        declared = "ordered" if is_ordered(vector) else "category"
     if declared == "category":
         distinct, codes = keep_only(distinct, codes, occurring(len(distinct), codes))
     levels = [value if type(value) is str else plain(value, where) for value in distinct]

@@ -77,7 +77,7 @@ def _chosen_mask(categorical_features: Any, table: Table) -> np.ndarray:
     if isinstance(categorical_features, str) and categorical_features in ("auto", "from_dtype"):
         return mask
     is_list = np.iterable(categorical_features) and not isinstance(categorical_features, str)
-    items = list(categorical_features) if is_list else [None]
+    items: list[Any] = list(categorical_features) if is_list else [None]
     if not items:
         return mask
     if all(isinstance(item, bool | np.bool_) for item in items):

@@ -109,7 +109,8 @@ class Schema:
             warnings.warn(message, UserWarning, stacklevel=4)
         if table.shape[1] != self.n_columns:
             raise ValueError(
-                f"X has {table.shape[1]} features, but {owner} is expecting {self.n_columns} features as input."
+                f"X has {table.shape[1]} features, but {owner} is expecting {self.n_columns} "
+                "features as input."
             )
         return range(self.n_columns)
 

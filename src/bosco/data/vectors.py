@@ -20,6 +20,13 @@ def is_categorical(vector: Vector) -> bool:
     return isinstance(vector, nw.Series) and vector.dtype in (nw.Categorical, nw.Enum)
 
 
+def is_ordered(series: "nw.Series[Any]") -> bool:
+    """Whether a categorical declares an order. Narwhals cannot tell for Arrow data inside pandas."""
+    in_pandas = series.implementation.is_pandas_like()
+    arrow_type = getattr(series.to_native().dtype, "pyarrow_dtype", None) if in_pandas else None
+    return nw.is_ordered_categorical(series) if arrow_type is None else arrow_type.ordered
+
+
 def typed_array(vector: Vector, where: str) -> np.ndarray | None:
     """Numbers, booleans or times, with NaN or NaT for gaps. None when the values need `factorize`."""
     if isinstance(vector, nw.Series):
@@ -82,6 +89,7 @@ def _factorize_objects(values: list[Any], where: str) -> tuple[list[Any], np.nda
 
 
 def _factorize_series(series: "nw.Series[Any]", where: str) -> tuple[list[Any], np.ndarray]:
+    series = series.alias("values")  # Polars takes a name such as "^a$" for a pattern.
     # Narwhals has no factorize, so each library's own does the hashing.
     native, library = series.to_native(), series.implementation
     if library.is_pandas_like() and native.dtype.name == "category":
