@@ -1,0 +1,135 @@
+"""Bringing one column's ranks into the node in hand.
+
+Every kind of split is a cut in some *variant* of a column: its ranks with missing values last or
+first, or a category's levels in some order. `loading` chooses among these steps.
+"""
+
+from bosco.engine.compiling import inlined, optional, step
+from bosco.engine.memory import Span, word_at
+from bosco.engine.ranking import NONE, SparseRanks
+from bosco.engine.sorting import count_below
+from bosco.engine.state import BEYOND, MISSING_FIRST, Column, Membership, Work
+from bosco.engine.vectors import (
+    WIDE,
+    largest,
+    load,
+    maximum,
+    minimum,
+    smallest,
+    store,
+    where,
+    wide,
+    wide_from,
+)
+
+ENTRIES_PER_SEARCH = 16  # walking this many of a sparse column's entries costs one binary search
+ENTRIES_PER_COLUMN = 16  # and walking this many of the rows' entries costs one look into a column
+
+
+@inlined
+def gather(work: Work, index: int) -> None:
+    """The column's own ranks, with missing values last."""
+    column, described, size = work.column, work.table.columns[index], work.node.size
+    column.index, column.variant, column.count, column.common = index, 0, size, described.common
+    column.first_value = 0
+    if work.membership is not None:
+        _gather_sparse(work.table.sparse, work.membership, work, index)
+        return
+    rows, ranks = work.sample.rows[work.node.start :], column.ranks
+    cells, width = work.table.cells[described.start :], int(described.width)
+    for i in range(size):
+        ranks[i] = word_at(cells, rows[i] * width)
+    settle(column, size, (1 << 8 * width) - 1)
+    if work.orders.starts[index] != NONE:
+        translate(column, size, work.orders.positions[work.orders.starts[index] :])
+
+
+@inlined
+def settle(column: Column, size: int, mask: int) -> None:
+    """Drop the bits that are not the ranks', pad the last vector, and find the range."""
+    ranks, count = column.ranks, column.count
+    low, high = wide(column.common if count < size else BEYOND), wide(column.common if count < size else 0)
+    for at in range(0, count, WIDE):
+        held, seen = wide_from(at) < count, load(ranks, at) & mask
+        padded = where(held, seen, BEYOND)
+        store(ranks, at, padded)
+        low, high = minimum(low, padded), maximum(high, where(held, seen, 0))
+    column.low, column.high = smallest(low), largest(high)
+
+
+@step
+def translate(column: Column, size: int, positions: Span) -> None:
+    """Replace each rank by its position in a table."""
+    ranks = column.ranks
+    for i in range(column.count):
+        ranks[i] = positions[ranks[i]]
+    column.common = NONE
+    settle(column, size, BEYOND)
+
+
+@step
+def put_missing_first(column: Column, size: int, missing: int) -> None:
+    """Missing becomes rank 0, and every other rank rises by one."""
+    ranks = column.ranks
+    for at in range(0, column.count, WIDE):
+        store(ranks, at, where(load(ranks, at) == missing, 0, load(ranks, at) + 1))
+    if column.common != NONE:
+        column.common = 0 if column.common == missing else column.common + 1
+    column.variant, column.first_value = MISSING_FIRST, column.low + 1
+    settle(column, size, BEYOND)
+
+
+@optional
+def enter_node(sparse: SparseRanks, membership: Membership, work: Work) -> None:
+    """Note the node's rows and, if that is quicker than finding out one by one, its columns."""
+    rows, n_entries = work.sample.rows[work.node.start :], 0
+    for i in range(work.node.size):
+        membership.row_places[rows[i]] = i
+        n_entries += sparse.row_starts[rows[i] + 1] - sparse.row_starts[rows[i]]
+    membership.stamp += 1
+    membership.stamped = n_entries < ENTRIES_PER_COLUMN * len(work.table.columns)
+    stamps, stamp, columns = membership.column_stamps, membership.stamp, sparse.columns
+    for i in range(work.node.size if membership.stamped else 0):
+        for entry in range(sparse.row_starts[rows[i]], sparse.row_starts[rows[i] + 1]):
+            stamps[columns[entry]] = stamp
+
+
+@optional
+def _gather_sparse(sparse: SparseRanks, membership: Membership, work: Work, index: int) -> None:
+    column, size, count = work.column, work.node.size, 0
+    if membership.stamped and membership.column_stamps[index] != membership.stamp:
+        column.count, column.low, column.high = 0, column.common, column.common
+        return
+    rows, first = work.sample.rows[work.node.start :], sparse.column_starts[index]
+    entry_rows, entry_ranks = sparse.rows[first:], sparse.ranks[first:]
+    n_entries, ranks, places = sparse.column_starts[index + 1] - first, column.ranks, column.places
+    if n_entries <= ENTRIES_PER_SEARCH * size:
+        row_places = membership.row_places
+        for entry in range(n_entries):
+            place = minimum(row_places[entry_rows[entry]], size - 1)  # it may be left from another node
+            ranks[count], places[count] = entry_ranks[entry], place
+            count += rows[place] == entry_rows[entry]
+    else:
+        for place in range(size):
+            entry = count_below(entry_rows, n_entries - 1, rows[place])
+            ranks[count], places[count] = entry_ranks[entry], place
+            count += rows[place] == entry_rows[entry]
+    column.count = count
+    settle(column, size, BEYOND)
+
+
+@inlined
+def fill_in(column: Column, size: int) -> None:
+    """Give a sparse column a rank for every row of the node."""
+    if column.count == size:
+        return
+    ranks, end = column.ranks, size
+    # From the back, since an entry never moves toward the front.
+    for entry in range(column.count - 1, -2, -1):
+        place = column.places[entry] if entry >= 0 else -1
+        for i in range(place + 1, end):
+            ranks[i] = column.common
+        if entry >= 0:
+            ranks[place], end = ranks[entry], place
+    column.count = size
+    store(ranks, size, wide(BEYOND))

@@ -1,0 +1,220 @@
+"""One thread's means of growing trees: it lays out the memory, runs the kernel and copies each tree out."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from bosco.engine import state
+from bosco.engine.growth import grow
+from bosco.engine.levels import N_SUBSETS
+from bosco.engine.memory import Span
+from bosco.engine.nodes import NODE
+from bosco.engine.ranking import NONE, RankedTable
+from bosco.engine.sampling import order_levels
+from bosco.engine.search import STRETCH_ROOM
+from bosco.engine.sorting import spare_size
+from bosco.engine.vectors import WIDE
+
+PAIR_LIMIT = 64  # rows
+MAX_SLOTS = 2048
+HISTOGRAM_CELLS = 1 << 18  # with very many classes there are fewer slots
+
+
+@dataclass(frozen=True)
+class Problem:
+    """What all the trees of a fit share. Outputs are rows x outputs."""
+
+    table: RankedTable
+    settings: state.Settings
+    labels: Span | None  # classes, numbered on from one output to the next
+    targets: Span | None
+    n_classes: int
+    ordered: Span  # which categories get one order of levels for each tree, in place of subsets
+
+
+class Grown(NamedTuple):
+    """A tree as the kernel leaves it. `state.Output` and `state.Orders` describe the fields."""
+
+    nodes: Span
+    flags: Span
+    margins: Span
+    leaf_rows: Span
+    leaf_weights: Span
+    leaf_values: Span
+    leaf_starts: Span
+    leaf_classes: Span
+    leaf_impurity: Span
+    subset_starts: Span
+    subset_levels: Span
+    order_starts: Span
+    order_positions: Span
+    node_values: Span
+    node_impurity: Span
+
+
+def slot_limit(n_lanes: int) -> int:
+    return min(MAX_SLOTS, max(N_SUBSETS, 1 << (HISTOGRAM_CELLS // n_lanes).bit_length() >> 1))
+
+
+def _ints(size: int) -> Span:
+    return np.empty(size, np.int32)
+
+
+class Grower:
+    """Weights come as int32 where they are whole and the task is classification, and else as float64."""
+
+    def __init__(self, problem: Problem, weight_type: type, stop: Span) -> None:
+        self.problem, self.weight_type, self.stop = problem, weight_type, stop
+        self.labels = problem.labels
+        if problem.settings.criterion == state.ABSOLUTE and problem.targets is not None:
+            self.labels = np.argsort(np.argsort(problem.targets, axis=0), axis=0).astype(np.int32, order="C")
+        self.work = _lay_out(problem, weight_type, stop, n_subset_levels=problem.table.n_rows)
+
+    def grow(self, weights: Span, seed: int) -> Grown:
+        """Grow a tree on the rows whose weight is above 0."""
+        problem, work = self.problem, self.work
+        if len(work.orders.positions):
+            self._order_levels(weights, seed)
+        grow(work, weights, self.labels, problem.targets, seed)
+        needed = int(work.output.subset_starts[work.output.counts[2]])
+        if needed > len(work.output.subset_levels):
+            self.work = _lay_out(problem, self.weight_type, self.stop, needed)
+            return self.grow(weights, seed)
+        return self._copy_out()
+
+    def _order_levels(self, weights: Span, seed: int) -> None:
+        """With several classes or outputs, each tree orders by its own random blend of them."""
+        problem, table, generator = self.problem, self.problem.table, np.random.default_rng(seed)
+        if problem.labels is not None:
+            scores = generator.normal(size=problem.n_classes).take(problem.labels).sum(axis=1)
+        else:
+            assert problem.targets is not None
+            scores = problem.targets @ generator.normal(size=problem.settings.n_outputs)
+        most = int(table.columns["n_levels"].max()) + 1
+        scratch = _ints(table.n_rows + 1), np.empty(2 * most), np.empty(most + spare_size(most), np.int64)
+        order_levels(self.work.orders, table, weights, scores, int(generator.integers(2**63)), *scratch)
+
+    def _copy_out(self) -> Grown:
+        out, orders, n_outputs = self.work.output, self.work.orders, self.problem.settings.n_outputs
+        n_nodes, n_leaves, n_subsets = out.counts.tolist()
+        classifies = self.problem.targets is None
+        n_values = out.leaf_starts[n_leaves] if classifies else n_leaves * n_outputs
+        return Grown(
+            nodes=out.nodes[:n_nodes].view(np.int64).copy().view(NODE),  # records are copied field by field
+            flags=out.flags[:n_nodes].copy(),
+            margins=out.margins[:n_nodes].copy(),
+            leaf_rows=out.leaf_rows[:n_leaves].copy(),
+            leaf_weights=out.leaf_weights[:n_leaves].copy(),
+            leaf_values=out.leaf_values[:n_values].copy(),
+            leaf_starts=out.leaf_starts[: (n_leaves + 1) * classifies].copy(),
+            leaf_classes=out.leaf_classes[:n_values].copy(),
+            leaf_impurity=out.leaf_impurity[:n_leaves].copy(),
+            subset_starts=out.subset_starts[: n_subsets + 1].copy(),
+            subset_levels=out.subset_levels[: out.subset_starts[n_subsets]].copy(),
+            order_starts=orders.starts,
+            order_positions=orders.positions.copy(),
+            node_values=out.node_values[: n_nodes * n_outputs].copy(),
+            node_impurity=out.node_impurity[:n_nodes].copy(),
+        )
+
+
+def _lay_out(problem: Problem, weight_type: type, stop: Span, n_subset_levels: int) -> state.Work:
+    """Arrays are sized for the worst case. Pages that are never written are never given memory."""
+    table, settings, regresses = problem.table, problem.settings, problem.targets is not None
+    n_outputs, n_columns, n_levels = settings.n_outputs, len(table.columns), table.columns["n_levels"]
+    rows = table.n_rows + 2 * WIDE  # vectors read and write past a node's last row
+    cells = rows * n_outputs
+    n_lanes = state.FIRST_TARGET + (2 * n_outputs if regresses else problem.n_classes)
+    absolute, sparse = settings.criterion == state.ABSOLUTE, table.sparse is not None
+    order_sizes = np.where(problem.ordered, n_levels + 1, 0)
+    most_levels = int(n_levels[~problem.ordered].max(initial=0))
+    return state.Work(
+        table=table,
+        settings=settings,
+        sample=state.Sample(
+            half=rows,
+            rows=_ints(2 * rows),
+            weights=np.empty(2 * rows, weight_type),
+            labels=_ints(2 * cells) if absolute or not regresses else None,
+            targets=np.empty(2 * cells) if regresses else None,
+        ),
+        node=state.Node(
+            np.zeros(n_lanes), _ints(n_lanes), _ints(cells), np.empty(cells) if regresses else None,
+            *np.zeros((4, n_outputs)),
+        ),
+        column=state.Column(_ints(rows), _ints(rows * sparse)),
+        spare_column=state.Column(_ints(rows), _ints(rows * sparse)),
+        histogram=_histogram(settings, rows, n_lanes, weight_type),
+        best=state.Best(),
+        draw=state.Draw(*np.empty((4, n_columns + 1), np.int32)[:, :-1], *np.empty((2, n_columns))),
+        tasks=np.empty(rows, state.TASK),
+        waiting=np.empty(rows * (settings.max_leaves != NONE), state.TASK),
+        output=_output(problem, rows, n_subset_levels if most_levels else 0),
+        stop=stop,
+        membership=state.Membership(np.zeros(rows, np.int32), np.zeros(n_columns, np.int64)) if sparse else None,
+        orders=state.Orders(
+            starts=np.where(problem.ordered, np.cumsum(order_sizes) - order_sizes, NONE),
+            positions=_ints(order_sizes.sum()),
+        ),
+        levels=_levels(most_levels + 1) if most_levels else None,
+        medians=_medians(rows, cells) if absolute else None,
+    )  # fmt: skip
+
+
+def _histogram(settings: state.Settings, rows: int, n_lanes: int, weight_type: type) -> state.Histogram:
+    stride = slot_limit(n_lanes) + 3 * WIDE  # not a power of two, or lanes would fight over cache sets
+    return state.Histogram(
+        stride=stride,
+        sums=np.zeros(n_lanes * stride, weight_type),
+        left=np.zeros(n_lanes * stride),
+        base=np.zeros(n_lanes),
+        scores=np.empty(stride),
+        slots=_ints(settings.pair_limit + WIDE),
+        chosen_ranks=_ints(rows),
+        chosen_places=_ints(rows),
+        every_place=np.arange(rows, dtype=np.int32),
+        zeros=np.zeros(rows, np.int32),
+        ones=np.ones(rows * (settings.min_leaf_rows > 1), weight_type),
+        stretches=np.empty(STRETCH_ROOM, state.STRETCH),
+        stretch_bases=np.empty(STRETCH_ROOM * n_lanes),
+    )
+
+
+def _output(problem: Problem, rows: int, n_subset_levels: int) -> state.Output:
+    settings, regresses = problem.settings, problem.targets is not None
+    cells = rows * settings.n_outputs
+    states_nodes = settings.criterion == state.ABSOLUTE or len(settings.directions) > 0
+    return state.Output(
+        nodes=np.empty(2 * rows, NODE),
+        flags=np.empty(2 * rows, np.uint8),
+        margins=np.empty(2 * rows, np.int16),
+        leaf_rows=_ints(rows),
+        leaf_weights=np.empty(rows),
+        leaf_values=np.empty(cells),
+        leaf_starts=_ints(1 if regresses else rows),
+        leaf_classes=_ints(0 if regresses else cells),
+        leaf_impurity=np.empty(rows * regresses),
+        subset_starts=np.empty(rows if n_subset_levels else 1, np.int64),
+        subset_levels=_ints(n_subset_levels),
+        node_values=np.empty(2 * cells * states_nodes),
+        node_impurity=np.empty(2 * rows * states_nodes),
+        counts=np.zeros(3, np.int64),
+    )
+
+
+def _levels(size: int) -> state.Levels:
+    return state.Levels(
+        index_of=np.full(size, NONE, np.int32),
+        codes=_ints(size),
+        weights=np.empty(size),
+        sums=np.empty(size),
+        positions=_ints(size),
+        entries=np.empty(size, np.int64),
+        spare=np.empty(spare_size(size), np.int64),
+    )
+
+
+def _medians(rows: int, cells: int) -> state.Medians:
+    entries, spare = np.empty(rows, np.int64), np.empty(spare_size(rows), np.int64)
+    return state.Medians(_ints(cells), _ints(cells), np.empty(cells), entries, spare, np.empty(2 * rows), *np.empty((3, rows)))

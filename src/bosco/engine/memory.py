@@ -1,0 +1,246 @@
+"""What kernels see of memory: spans and structs.
+
+A *span* is a contiguous NumPy array seen as a pointer and a length. Its indices never wrap
+around, and its integers are read as int64, so kernels need no unsigned casts. Layout and the
+read-only flag are not part of its type, so they never cause a second compilation.
+
+A *struct* is a dataclass of spans, numbers and other structs, passed as one pointer. Numba would
+pass a named tuple of arrays as seven words for each array, at every call.
+"""
+
+import dataclasses
+import functools
+import hashlib
+import operator
+import struct
+from typing import Any, TypeAlias
+
+import numba
+import numpy as np
+from llvmlite import ir
+from numba.core import cgutils, types
+from numba.core.imputils import lower_builtin, lower_getattr_generic, lower_setattr_generic
+from numba.core.typing.templates import (
+    AbstractTemplate,
+    AttributeTemplate,
+    infer_getattr,
+    infer_global,
+    signature,
+)
+from numba.extending import NativeValue, intrinsic, models, register_model, unbox
+from numpy.typing import NDArray
+
+Span: TypeAlias = NDArray[Any]
+Record: TypeAlias = Any  # one element of a span with a structured dtype
+
+WORD = ir.IntType(64)
+_SCALARS = {int: types.int64, float: types.float64, bool: types.boolean}
+
+
+def _short(description: object) -> str:
+    """Type names end up in every symbol, so a long description is hashed."""
+    return hashlib.sha256(str(description).encode()).hexdigest()[:10]
+
+
+class SpanType(types.Type):
+    mutable = True
+
+    def __init__(self, dtype: types.Type) -> None:
+        self.dtype = dtype
+        super().__init__(f"Span({_short(dtype) if isinstance(dtype, types.Record) else dtype})")
+
+    @property
+    def widened(self) -> types.Type:
+        return types.int64 if isinstance(self.dtype, types.Integer) else self.dtype
+
+
+class StructType(types.Type):
+    """Every field takes two words, which is what a span needs."""
+
+    mutable = True
+
+    def __init__(self, name: str, fields: tuple[tuple[str, types.Type], ...]) -> None:
+        self.fields = dict(fields)
+        super().__init__(f"{name}_{_short(fields)}")
+
+
+register_model(StructType)(models.OpaqueModel)
+
+
+@register_model(SpanType)
+class _SpanModel(models.StructModel):
+    def __init__(self, manager: Any, span: SpanType) -> None:
+        super().__init__(manager, span, [("data", types.voidptr), ("size", types.int64)])
+
+
+@functools.cache
+def _span_type(dtype: np.dtype[Any]) -> SpanType:
+    return SpanType(numba.from_dtype(dtype))
+
+
+_struct_type = functools.cache(StructType)
+
+
+def type_of(value: Any) -> types.Type:
+    """The type that a kernel sees for a Python value."""
+    if isinstance(value, np.ndarray):
+        if not value.flags.c_contiguous:
+            raise ValueError("A kernel needs contiguous arrays.")
+        return _span_type(value.dtype)
+    if isinstance(value, Struct):
+        return value.kernel_type
+    return types.none if value is None else _SCALARS[type(value)]
+
+
+class Struct:
+    """Base of the dataclasses that kernels read and write.
+
+    Numbers are copied in once: Python does not see what a kernel writes to them.
+    """
+
+    def __post_init__(self) -> None:
+        fields, words, layout = [], [], ""
+        for field in dataclasses.fields(self):  # type: ignore[arg-type]
+            value = getattr(self, field.name)
+            if field.type in _SCALARS:
+                value = field.type(value)  # type: ignore[operator]
+            fields.append((field.name, type_of(value)))
+            if isinstance(value, np.ndarray):
+                words += [value.ctypes.data, value.size]
+            else:
+                words += [value.address if isinstance(value, Struct) else value or 0, 0]
+            layout += "dq" if isinstance(value, float) else "qq"
+        self.kernel_type = _struct_type(type(self).__name__, tuple(fields))
+        self._memory = np.frombuffer(bytearray(struct.pack(layout, *words)), np.int64)
+        self.address: int = self._memory.ctypes.data
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A copy needs addresses of its own."""
+        fields = dataclasses.fields(self)  # type: ignore[arg-type]
+        return type(self), tuple(getattr(self, field.name) for field in fields)
+
+
+@unbox(StructType)
+def _unbox_struct(_: StructType, value: ir.Value, c: Any) -> NativeValue:
+    address = c.pyapi.object_getattr_string(value, "address")
+    pointer = c.pyapi.long_as_voidptr(address)
+    c.pyapi.decref(address)
+    return NativeValue(pointer)
+
+
+@unbox(SpanType)
+def _unbox_span(span: SpanType, value: ir.Value, c: Any) -> NativeValue:
+    buffer = c.pyapi.alloca_buffer()
+    failed = cgutils.is_not_null(c.builder, c.pyapi.get_buffer(value, buffer))
+    # A Py_buffer opens with the data, its owner and the number of bytes.
+    words = c.builder.bitcast(buffer, WORD.as_pointer())
+    data, n_bytes = (c.builder.load(c.builder.gep(words, [WORD(i)])) for i in (0, 2))
+    c.pyapi.release_buffer(buffer)  # the caller holds the array until the kernel returns
+    size = c.builder.udiv(n_bytes, WORD(c.context.get_abi_sizeof(c.context.get_data_type(span.dtype))))
+    pointer = c.builder.inttoptr(data, cgutils.voidptr_t)
+    return NativeValue(cgutils.make_anonymous_struct(c.builder, [pointer, size]), is_error=failed)
+
+
+def element_pointer(context: Any, builder: Any, kind: SpanType, span: Any, index: Any, count: int = 1) -> Any:
+    """The address of `count` elements, checked when NUMBA_BOUNDSCHECK is set."""
+    if context.enable_boundscheck:
+        end = builder.add(index, WORD(count))
+        too_far = builder.icmp_signed(">", end, builder.extract_value(span, 1))
+        with cgutils.if_unlikely(builder, builder.or_(too_far, builder.icmp_signed("<", index, WORD(0)))):
+            context.call_conv.return_user_exc(builder, IndexError, ("index is out of bounds",))
+    data = builder.bitcast(builder.extract_value(span, 0), context.get_data_type(kind.dtype).as_pointer())
+    return builder.gep(data, [index])
+
+
+@infer_global(operator.getitem)
+class _GetItem(AbstractTemplate):
+    def generic(self, args: Any, _: Any) -> Any:
+        span, index = args
+        if not isinstance(span, SpanType):
+            return None
+        if isinstance(index, types.SliceType):
+            return signature(span, span, types.slice2_type)
+        return signature(span.widened, span, types.int64) if isinstance(index, types.Integer) else None
+
+
+@infer_global(operator.setitem)
+class _SetItem(AbstractTemplate):
+    def generic(self, args: Any, _: Any) -> Any:
+        span = args[0]
+        return signature(types.none, span, types.int64, span.dtype) if isinstance(span, SpanType) else None
+
+
+@infer_global(len)
+class _Length(AbstractTemplate):
+    def generic(self, args: Any, _: Any) -> Any:
+        return signature(types.int64, *args) if isinstance(args[0], SpanType) else None
+
+
+@lower_builtin(len, SpanType)
+def _length(_: Any, builder: Any, __: Any, args: Any) -> Any:
+    return builder.extract_value(args[0], 1)
+
+
+@lower_builtin(operator.getitem, SpanType, types.Integer)
+def _get_item(context: Any, builder: Any, sig: Any, args: Any) -> Any:
+    span = sig.args[0]
+    pointer = element_pointer(context, builder, span, *args)
+    if isinstance(span.dtype, types.Record):
+        return pointer
+    return context.cast(builder, context.unpack_value(builder, span.dtype, pointer), span.dtype, span.widened)
+
+
+@lower_builtin(operator.getitem, SpanType, types.SliceType)
+def _get_tail(context: Any, builder: Any, sig: Any, args: Any) -> Any:
+    """`span[start:]`, the only slice that kernels take."""
+    start = builder.extract_value(args[1], 0)
+    data = builder.bitcast(element_pointer(context, builder, sig.args[0], args[0], start, 0), cgutils.voidptr_t)
+    return cgutils.make_anonymous_struct(builder, [data, builder.sub(builder.extract_value(args[0], 1), start)])
+
+
+@lower_builtin(operator.setitem, SpanType, types.Integer, types.Any)
+def _set_item(context: Any, builder: Any, sig: Any, args: Any) -> None:
+    span = sig.args[0]
+    context.pack_value(builder, span.dtype, args[2], element_pointer(context, builder, span, *args[:2]))
+
+
+@infer_getattr
+class _Fields(AttributeTemplate):
+    key = StructType
+
+    def generic_resolve(self, kind: StructType, name: str) -> types.Type | None:
+        return kind.fields.get(name)
+
+
+def _field_pointer(context: Any, builder: Any, kind: StructType, value: Any, name: str) -> Any:
+    address = builder.gep(value, [WORD(16 * list(kind.fields).index(name))])
+    return builder.bitcast(address, context.get_data_type(kind.fields[name]).as_pointer())
+
+
+@lower_getattr_generic(StructType)
+def _get_field(context: Any, builder: Any, kind: StructType, value: Any, name: str) -> Any:
+    return context.unpack_value(builder, kind.fields[name], _field_pointer(context, builder, kind, value, name))
+
+
+@lower_setattr_generic(StructType)
+def _set_field(context: Any, builder: Any, sig: Any, args: Any, name: str) -> None:
+    field = sig.args[0].fields[name]
+    value = context.cast(builder, args[1], sig.args[1], field)
+    context.pack_value(builder, field, value, _field_pointer(context, builder, sig.args[0], args[0], name))
+
+
+@intrinsic
+def struct_at(_: Any, address: Any, like: Any) -> Any:
+    """The struct at an address, which has the type of `like`."""
+    return like(types.int64, like), lambda _, builder, __, args: builder.inttoptr(args[0], cgutils.voidptr_t)
+
+
+@intrinsic
+def word_at(_: Any, span: Any, index: Any) -> Any:
+    """Four bytes from any place in a span of bytes, the first of them lowest."""
+
+    def emit(context: Any, builder: Any, _: Any, args: Any) -> Any:
+        pointer = element_pointer(context, builder, span, args[0], args[1], 4)
+        return builder.load(builder.bitcast(pointer, ir.IntType(32).as_pointer()), align=1)
+
+    return types.int32(span, types.int64), emit

@@ -1,0 +1,55 @@
+"""The layout of a grown tree, which growth writes and everything else reads.
+
+Siblings lie side by side, after their parent. A row goes from a node to `left`, or to `left + 1`
+if its value is above `threshold`. A leaf is its own `left` and has a NaN threshold, so a row that
+has arrived stays, with no branch. That NaN's spare bits hold the leaf's number and, if all its
+rows are of one class, that class.
+"""
+
+import numpy as np
+
+from bosco.engine.bits import bits_of, float_of
+from bosco.engine.compiling import inlined
+from bosco.engine.memory import Record, Span
+
+NODE = np.dtype([("threshold", "f8"), ("column", "i4"), ("left", "i4")])
+
+# Flags, one byte for each node.
+MISSING_LEFT = 1
+SUBSET = 2  # `threshold` numbers a list of levels, which go the other way than missing values
+CONTINUES = 4  # a further arm of its parent's multiway question
+
+EXACT = -1100  # the margin of a threshold that has no digit to spare
+
+MIXED = -1
+_NAN = 0x7FF8 << 48
+_NUMBER_BITS = 32
+_CLASS_LIMIT = (1 << 19) - 1
+
+
+@inlined
+def leaf_mark(number: int, only_class: int) -> float:
+    """The threshold of a leaf."""
+    stored = only_class + 1 if only_class < _CLASS_LIMIT else 0
+    return float_of(_NAN | stored << _NUMBER_BITS | number)
+
+
+@inlined
+def leaf_number(node: Record) -> int:
+    return bits_of(node.threshold) & ((1 << _NUMBER_BITS) - 1)
+
+
+@inlined
+def leaf_class(node: Record) -> int:
+    """The leaf's only class, or MIXED."""
+    return (bits_of(node.threshold) >> _NUMBER_BITS & _CLASS_LIMIT) - 1
+
+
+def leaf_marks(only_classes: Span) -> Span:
+    """The thresholds of leaves 0, 1, 2 and so on."""
+    stored = np.where(only_classes < _CLASS_LIMIT, only_classes.astype(np.int64) + 1, 0)
+    return (_NAN | stored << _NUMBER_BITS | np.arange(len(stored))).view(np.float64)
+
+
+def leaf_numbers(thresholds: Span) -> Span:
+    return thresholds.view(np.int64) & ((1 << _NUMBER_BITS) - 1)

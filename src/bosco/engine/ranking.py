@@ -1,0 +1,222 @@
+"""A table's values replaced by their ranks, once for all trees.
+
+A *rank* is a value's index among its column's distinct values, and "missing" ranks last. A dense
+column's ranks take 1 to 4 bytes each. A sparse table keeps the ranks of its stored entries only.
+"""
+
+import threading
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import scipy.sparse
+
+from bosco.engine.bits import bit_length
+from bosco.engine.compiling import kernel, step
+from bosco.engine.memory import Record, Span, Struct
+from bosco.engine.threads import blocks, share
+from bosco.engine.vectors import maximum, minimum, where
+
+NONE = -1
+COLUMN = np.dtype(
+    [
+        ("start", "i8"),  # of its ranks, in bytes
+        ("first_value", "i8"),
+        ("width", "i4"),  # bytes for each rank
+        ("n_values", "i4"),  # distinct values; also the rank of a missing one
+        ("common", "i4"),  # the rank that the search visits by subtraction, or NONE
+        ("n_levels", "i4"),  # 0 unless it is a category, whose ranks are its codes
+    ]
+)
+COMMON_SHARE = 0.5  # of the rows: from here on, skipping a value is quicker than counting it
+BLOCK_CELLS = 1 << 17  # a block of columns stays in the cache while it is ranked
+LINE_COLUMNS = 8  # columns that share a cache line in a row-major table
+
+
+@dataclass
+class SparseRanks(Struct):
+    """Stored entries by column, and which columns each row stores."""
+
+    column_starts: Span
+    rows: Span
+    ranks: Span
+    row_starts: Span
+    columns: Span
+
+
+@dataclass
+class RankedTable(Struct):
+    n_rows: int
+    columns: Span
+    cells: Span
+    values: Span
+    sparse: SparseRanks | None
+
+
+def rank_table(matrix: Any, n_levels: Span, n_threads: int) -> RankedTable:
+    """Rank a 2-D array or a sparse matrix. Columns with levels hold codes from 0, or NaN."""
+    columns = np.zeros(matrix.shape[1], COLUMN)
+    columns["n_levels"] = n_levels
+    if scipy.sparse.issparse(matrix):
+        return _rank_sparse(matrix, columns)
+    return _rank_dense(matrix, columns, n_threads)
+
+
+def _rank_dense(matrix: Span, columns: Span, n_threads: int) -> RankedTable:
+    n_rows, n_columns = matrix.shape
+    longest = max(n_rows, int(columns["n_levels"].max()))
+    # Room for the worst case. Pages that are never written are never given memory.
+    cells = np.empty(matrix.size * (longest.bit_length() + 7 >> 3) + 4, np.uint8)
+    values = np.empty(matrix.size + int(columns["n_levels"].sum()))
+    used, lock = [0, 0], threading.Lock()
+
+    def rank_blocks(jobs: Iterator[slice], _: Span) -> None:
+        for block in jobs:
+            source = np.ascontiguousarray(matrix[:, block].T, np.float64)
+            described, ranks = columns[block], np.empty(source.shape, np.int32)
+            distinct, counts = np.empty((len(source), longest)), np.empty(longest + 1, np.int32)
+            unranked = np.empty(len(source), bool)
+            _rank_whole_numbers(source, described, ranks, distinct, counts, unranked)
+            if unranked.any():
+                which = np.flatnonzero(unranked)
+                order = np.argsort(source if unranked.all() else source[which], axis=1)
+                _rank_sorted(source, which, order, described, ranks, distinct)
+            n_bytes, n_values = _measure(described, ranks)
+            with lock:
+                start, first_value = used
+                used[:] = start + n_bytes, first_value + n_values
+            _pack(described, ranks, distinct, cells, start, values, first_value)
+
+    per_block = max(BLOCK_CELLS // n_rows, min(LINE_COLUMNS, n_columns // (4 * n_threads), 32 * BLOCK_CELLS // n_rows))
+    share(rank_blocks, blocks(n_columns, per_block), n_threads, brief=n_rows <= 8 * BLOCK_CELLS)
+    return RankedTable(n_rows, columns, cells[: used[0] + 4], values[: used[1]], None)
+
+
+@step
+def _whole_range(source: Span, n_rows: int, limit: int) -> tuple[float, int]:
+    """The lowest value and the number of whole numbers from it to the highest; 0 if that will not do."""
+    low, high = np.inf, -np.inf
+    for row in range(n_rows):
+        value = source[row]
+        if value == value:
+            if not (abs(value) < 2.0**52 and float(int(value)) == value):
+                return 0.0, 0
+            low, high = minimum(value, low), maximum(value, high)
+    return (low, int(high - low) + 1) if 0 <= high - low < limit else (0.0, 0)
+
+
+@kernel
+def _rank_whole_numbers(source: Span, columns: Span, ranks: Span, distinct: Span, counts: Span, unranked: Span) -> None:
+    """Rank by counting, with no sort, the columns that hold whole numbers in a short range."""
+    n_rows, longest = len(source) // len(columns), len(counts) - 1
+    for index in range(len(columns)):
+        column, cells, out = columns[index], source[index * n_rows :], ranks[index * n_rows :]
+        low, size = (0.0, int(column.n_levels)) if column.n_levels else _whole_range(cells, n_rows, longest)
+        unranked[index] = size == 0
+        if size == 0:
+            continue
+        for slot in range(size + 1):
+            counts[slot] = 0
+        for row in range(n_rows):
+            out[row] = int(where(cells[row] == cells[row], cells[row] - low, float(size)))
+            counts[out[row]] += 1
+        rank, column.common = 0, NONE
+        for slot in range(size + 1):
+            if counts[slot] >= COMMON_SHARE * n_rows:
+                column.common = rank
+            present = slot < size and (counts[slot] > 0 or column.n_levels > 0)
+            counts[slot] = rank
+            if present:
+                distinct[index * longest + rank] = low + slot
+                rank += 1
+        column.n_values = rank
+        for row in range(n_rows):
+            out[row] = counts[out[row]]
+
+
+@kernel
+def _rank_sorted(source: Span, which: Span, order: Span, columns: Span, ranks: Span, distinct: Span) -> None:
+    n_rows, longest = len(source) // len(columns), len(distinct) // len(columns)
+    for turn in range(len(which)):
+        index, rows = which[turn], order[turn * n_rows :]
+        column, cells, out = columns[index], source[index * n_rows :], ranks[index * n_rows :]
+        values, rank, previous = distinct[index * longest :], -1, np.nan
+        for i in range(n_rows):
+            value = cells[rows[i]]
+            rank += (i == 0) | (value > previous) | ((value != value) & (previous == previous))
+            out[rows[i]], values[rank], previous = rank, value, value
+        column.n_values = rank + (previous == previous)
+        # A value that fills half of the rows is the median.
+        median, count = out[rows[n_rows // 2]], 0
+        for row in range(n_rows):
+            count += out[row] == median
+        column.common = median if count >= COMMON_SHARE * n_rows else NONE
+
+
+@kernel
+def _measure(columns: Span, ranks: Span) -> tuple[int, int]:
+    """Choose each column's width. Returns the bytes and the values that the columns need."""
+    n_rows, n_bytes, n_values = len(ranks) // len(columns), 0, 0
+    for index in range(len(columns)):
+        column, top = columns[index], columns[index].n_values - 1
+        if top & 255 == 255:  # one more rank, for missing values, would take another byte
+            for row in range(n_rows):
+                top = maximum(top, ranks[index * n_rows + row])
+        column.width = maximum((bit_length(top) + 7) >> 3, 1)
+        n_bytes += column.width * n_rows
+        n_values += column.n_values
+    return n_bytes, n_values
+
+
+@kernel
+def _pack(columns: Span, ranks: Span, distinct: Span, cells: Span, start: int, values: Span, first_value: int) -> None:
+    n_rows, longest = len(ranks) // len(columns), len(distinct) // len(columns)
+    for index in range(len(columns)):
+        column, source, width = columns[index], ranks[index * n_rows :], columns[index].width
+        column.start, column.first_value = start, first_value
+        for byte in range(width):
+            for row in range(n_rows):
+                cells[start + row * width + byte] = source[row] >> (8 * byte)
+        for rank in range(column.n_values):
+            values[first_value + rank] = distinct[index * longest + rank]
+        start += width * n_rows
+        first_value += column.n_values
+
+
+def _rank_sparse(matrix: Any, columns: Span) -> RankedTable:
+    by_column, by_row = matrix.tocsc(), matrix.tocsr()
+    starts, data = by_column.indptr.astype(np.int64), np.ascontiguousarray(by_column.data, np.float64)
+    columns["first_value"] = starts[:-1] + np.arange(len(columns))  # each column has a zero as well
+    columns["common"] = NONE
+    owners = np.repeat(np.arange(len(columns), dtype=np.int32), np.diff(starts))
+    ranks, values = np.empty(len(data), np.int32), np.empty(len(data) + len(columns))
+    _rank_entries(data, np.argsort(data), owners, columns, ranks, values)
+    rows, row_columns = (np.ascontiguousarray(form.indices, np.int32) for form in (by_column, by_row))
+    sparse = SparseRanks(starts, rows, ranks, by_row.indptr.astype(np.int64), row_columns)
+    return RankedTable(matrix.shape[0], columns, np.empty(0, np.uint8), values, sparse)
+
+
+@step
+def _rank_next(column: Record, values: Span, value: float) -> int:
+    """The rank of a value that is not below any that the column has had."""
+    if value != value:
+        return column.n_values
+    if column.n_values == 0 or values[column.first_value + column.n_values - 1] < value:
+        values[column.first_value + column.n_values] = value
+        column.n_values += 1
+    return column.n_values - 1
+
+
+@kernel
+def _rank_entries(data: Span, order: Span, owners: Span, columns: Span, ranks: Span, values: Span) -> None:
+    """Deal the entries out to their columns from lowest to highest, with a zero in its place."""
+    for i in range(len(order)):
+        entry = order[i]
+        column = columns[owners[entry]]
+        if column.common == NONE and not data[entry] < 0:
+            column.common = _rank_next(column, values, 0.0)
+        ranks[entry] = _rank_next(column, values, data[entry])
+    for index in range(len(columns)):
+        if columns[index].common == NONE:
+            columns[index].common = _rank_next(columns[index], values, 0.0)

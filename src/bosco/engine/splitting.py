@@ -1,0 +1,121 @@
+"""Carrying out the best split: its question goes into the tree, and its rows to the two sides."""
+
+import numpy as np
+
+from bosco.engine.bits import bit_count, bits_of
+from bosco.engine.columns import fill_in
+from bosco.engine.compiling import inlined, optional, step
+from bosco.engine.memory import Span
+from bosco.engine.nodes import EXACT, MISSING_LEFT, SUBSET
+from bosco.engine.search import load_variant, splits_by_levels
+from bosco.engine.state import BEYOND, MISSING_FIRST, WEIGHT, Levels, Work
+from bosco.engine.summary import TIE
+from bosco.engine.vectors import (
+    WIDE,
+    append,
+    largest,
+    load,
+    mask_bits,
+    maximum,
+    minimum,
+    smallest,
+    where,
+    wide,
+)
+
+N_NODES, N_LEAVES, N_SUBSETS = range(3)  # places in `Output.counts`
+
+
+@inlined
+def other_half(work: Work) -> int:
+    """Where the node's rows go."""
+    start, half = work.node.start, work.sample.half
+    return start + half if start < half else start - half
+
+
+@step
+def split(work: Work, at: int) -> int:
+    """Write the best split into node `at`, and move the rows. Returns how many went left."""
+    best, size, sample = work.best, work.node.size, work.sample
+    load_variant(work, best.column, best.variant)
+    fill_in(work.column, size)
+    ranks, cut, below, above, n_left = work.column.ranks, best.cut, wide(0), wide(BEYOND), 0
+    for i in range(0, size, WIDE):
+        seen = load(ranks, i)
+        below, above = maximum(below, where(seen <= cut, seen, 0)), minimum(above, where(seen > cut, seen, BEYOND))
+        n_left += bit_count(mask_bits(seen <= cut))
+    work.output.nodes[at].column = best.column
+    if splits_by_levels(work, best.column):
+        _write_subset(work.levels, work, at)
+    else:
+        _write_threshold(work, at, largest(below), smallest(above))
+    _move(sample.rows, work, 1, n_left)
+    _move(sample.weights, work, 1, n_left)
+    _move(sample.labels, work, work.settings.n_outputs, n_left)
+    _move(sample.targets, work, work.settings.n_outputs, n_left)
+    return n_left
+
+
+@optional
+def _move(by_output: Span, work: Work, n_outputs: int, n_left: int) -> None:
+    """A stable partition without branches, so that a node's rows stay in the table's order."""
+    ranks, cut, size = work.column.ranks, work.best.cut, work.node.size
+    for output in range(n_outputs):
+        values = by_output[2 * output * work.sample.half :]
+        source, left = values[work.node.start :], other_half(work)
+        right = left + n_left
+        for at in range(0, size, WIDE):
+            seen, moved = load(ranks, at), load(source, at)
+            left = append(values, left, moved, seen <= cut)
+            right = append(values, right, moved, (seen > cut) & (seen < BEYOND))
+
+
+@inlined
+def _left_is_heavier(work: Work) -> bool:
+    return work.best.left_weight > work.node.totals[WEIGHT] * (0.5 + TIE)
+
+
+@inlined
+def midpoint(low: float, high: float) -> float:
+    """A threshold that is at least `low` and below `high`, and finite if one can be."""
+    if low == -np.inf:
+        return 0.0 if high == np.inf else high - maximum(abs(high), 1.0)
+    middle = low / 2 + high / 2
+    return middle if low <= middle < high else low
+
+
+@inlined
+def _write_threshold(work: Work, at: int, below: int, above: int) -> None:
+    best, output, described = work.best, work.output, work.table.columns[work.best.column]
+    values, missing_first = work.table.values[described.first_value :], best.variant == MISSING_FIRST
+    if missing_first or work.column.high == described.n_values:
+        output.flags[at] |= MISSING_LEFT * missing_first
+    else:
+        output.flags[at] |= MISSING_LEFT * _left_is_heavier(work)
+    below, above = below - missing_first, above - missing_first
+    if above == described.n_values:  # "is missing"
+        output.nodes[at].threshold, output.margins[at] = np.inf, EXACT
+        return
+    threshold = best.threshold if work.settings.random_cuts else midpoint(values[below], values[above])
+    exponent = bits_of(minimum(threshold - values[below], values[above] - threshold)) >> 52 & 0x7FF
+    output.nodes[at].threshold = threshold
+    output.margins[at] = exponent - 1023 if 0 < exponent < 0x7FF else EXACT
+
+
+@optional
+def _write_subset(levels: Levels, work: Work, at: int) -> None:
+    output, cut, last = work.output, work.best.cut, levels.count - 1
+    if levels.codes[last] == work.table.columns[work.best.column].n_values:
+        missing_left = levels.positions[last] <= cut
+    else:
+        missing_left = _left_is_heavier(work)
+    number = output.counts[N_SUBSETS]
+    end = output.subset_starts[number]
+    for index in range(levels.count):
+        if (levels.positions[index] <= cut) != missing_left:
+            # Past the end, only count: the caller makes room and grows the tree again.
+            output.subset_levels[minimum(end, len(output.subset_levels) - 1)] = levels.codes[index]
+            end += 1
+    output.subset_starts[number + 1], output.counts[N_SUBSETS] = end, number + 1
+    output.nodes[at].threshold, output.margins[at] = number, EXACT
+    output.flags[at] |= SUBSET | MISSING_LEFT * missing_left

@@ -1,0 +1,246 @@
+"""The memory in which one thread grows trees. It is linear in the rows and in the columns.
+
+A node's rows are summed in *lanes*: their number, their weight, and one lane for each *target*,
+which is a class or an output. A regression output may have a second lane for what lies below the
+node's mean. Rows reach lanes through *channels*: for each output, each row has a lane and an amount.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from bosco.engine.memory import Span, Struct
+from bosco.engine.ranking import NONE, RankedTable
+
+COUNT, WEIGHT, FIRST_TARGET = 0, 1, 2  # lanes
+BEYOND = 2**31 - 1  # above every rank and label; it pads the last vector of a node
+MISSING_LAST, MISSING_FIRST = 0, 1  # the variants of a column with ordered values
+
+SQUARED, ENTROPY, POISSON, ABSOLUTE = range(4)  # Gini is squared error on one-hot targets
+
+# What is known of a task's node.
+UNSEARCHED, CHOSEN, LEAF, ARM = range(4)
+TASK = np.dtype(
+    [
+        *[(name, "i8") for name in ("start", "seed")],
+        *[(name, "f8") for name in ("floor", "ceiling", "gain")],
+        *[(name, "i4") for name in ("size", "node", "depth", "n_constant", "status", "column", "branches", "_")],
+    ]
+)
+# A range of ranks that may hide a better cut than the best so far.
+STRETCH = np.dtype([("bound", "f8"), ("column", "i4"), ("variant", "i4"), ("low", "i4"), ("high", "i4")])
+
+
+@dataclass
+class Settings(Struct):
+    criterion: int
+    n_outputs: int
+    max_depth: int
+    max_leaves: int  # NONE grows depth first; a limit grows best first
+    max_columns: int
+    min_split_rows: int
+    min_leaf_rows: int
+    min_leaf_share: float
+    min_decrease: float
+    shuffles: bool  # whether columns are tried in random order, which also breaks ties
+    random_cuts: bool
+    multiway: bool
+    gain_ratio: bool
+    directions: Span  # for each column, +1 or -1 if the first target may only rise or fall; or empty
+    ignored: Span  # columns that are never tried
+    # Switch points between ways of searching. They change the speed, and never the tree.
+    pair_limit: int
+    max_slots: int
+
+
+@dataclass
+class Sample(Struct):
+    """The tree's rows. A split moves a node's rows from one half of each array to the other."""
+
+    half: int
+    rows: Span
+    weights: Span
+    labels: Span | None  # for each output: the class, or for absolute error the target's rank
+    targets: Span | None  # for each output
+    weight: float = 0.0
+
+
+@dataclass
+class Node(Struct):
+    """The node in hand. Regression amounts are (y - centre) / unit, so they lie within 1."""
+
+    totals: Span  # by lane
+    classes: Span  # by target
+    lanes: Span  # by output and row, as offsets into the histogram
+    amounts: Span | None  # by output and row; a classifier's amounts are the weights
+    centres: Span  # these four by output
+    values: Span
+    rise: Span  # the least weight that can add 1 to the target's sum
+    fall: Span  # and that can take 1 from it
+    start: int = 0
+    size: int = 0
+    seed: int = 0
+    n_targets: int = 0
+    n_scored: int = 0  # two classes have the same squared gain, so one stands for both
+    n_lanes: int = 0
+    has_down_lanes: bool = False
+    constrained: bool = False
+    pure: bool = False
+    impurity: float = 0.0  # times the weight, summed over outputs, in the units of a gain
+    unit: float = 1.0
+    gain_unit: float = 1.0  # turns a gain into the user's units
+    slack: float = 0.0  # gains that differ by no more than this are tied
+    floor: float = 0.0  # monotonic limits on the node's value
+    ceiling: float = 0.0
+
+
+@dataclass
+class Column(Struct):
+    """One column's ranks in the node. A sparse column holds only some rows: the rest have rank `common`."""
+
+    ranks: Span
+    places: Span  # in the node, of the rows that it holds
+    index: int = NONE
+    variant: int = 0
+    count: int = 0
+    low: int = 0
+    high: int = 0
+    common: int = NONE
+    first_value: int = 0  # with missing values first, the lowest rank that is not missing
+
+
+@dataclass
+class Histogram(Struct):
+    """Sums by lane and slot. Slot 0 stands for all the rows below the ranks being scanned."""
+
+    stride: int
+    sums: Span  # all zero between scans
+    left: Span  # running totals: the left side of a cut after each slot
+    base: Span  # by lane: what slot 0 holds
+    scores: Span  # by slot
+    slots: Span  # by row, where pairs of rows were compared
+    chosen_ranks: Span  # the rows within a range of ranks
+    chosen_places: Span
+    every_place: Span  # 0, 1, 2, ...
+    zeros: Span
+    ones: Span
+    stretches: Span
+    stretch_bases: Span
+    n_stretches: int = 0
+
+
+@dataclass
+class Best(Struct):
+    """The best split so far: the ranks up to `cut`, in one variant of one column, go left."""
+
+    gain: float = 0.0
+    column: int = NONE
+    variant: int = 0
+    cut: int = 0
+    left_weight: float = 0.0
+    middle: float = 0.0  # between the two sides' values, under a monotonic constraint
+    threshold: float = 0.0  # where cuts are random
+    branches: int = 2
+    spread: float = 0.0  # the entropy of a multiway split's own shares
+
+
+@dataclass
+class Draw(Struct):
+    """A permutation of the columns. Those known to be constant in the node come first."""
+
+    columns: Span
+    places: Span  # its inverse
+    picks: Span  # the swaps made at this node
+    constants: Span  # found at this node
+    gains: Span  # by turn, for the gain ratio
+    ratios: Span
+
+
+@dataclass
+class Membership(Struct):
+    """Which rows and columns of a sparse table the node in hand has."""
+
+    row_places: Span
+    column_stamps: Span
+    stamp: int = 0
+    stamped: bool = False
+
+
+@dataclass
+class Orders(Struct):
+    """A position for each level of each category, the same throughout one tree."""
+
+    starts: Span  # by column; NONE for other columns
+    positions: Span
+
+
+@dataclass
+class Levels(Struct):
+    """The levels that one category has in the node. Missing is the last of them."""
+
+    index_of: Span  # by code; NONE between uses
+    codes: Span  # these three by index
+    weights: Span
+    sums: Span
+    positions: Span
+    entries: Span
+    spare: Span
+    count: int = 0
+
+
+@dataclass
+class Medians(Struct):
+    """What absolute error needs: the node's rows in the order of each output."""
+
+    by_target: Span
+    target_places: Span  # its inverse
+    centred: Span  # in that order
+    entries: Span
+    spare: Span
+    tree: Span  # a Fenwick tree of (weight, amount)
+    costs: Span
+    left_medians: Span
+    right_medians: Span
+
+
+@dataclass
+class Output(Struct):
+    """The tree so far. See `nodes` for its layout."""
+
+    nodes: Span
+    flags: Span
+    margins: Span  # a threshold can move by less than 2**margin and still split its rows alike
+    leaf_rows: Span
+    leaf_weights: Span
+    leaf_values: Span  # a classifier's shares, or a regressor's outputs
+    leaf_starts: Span  # of each leaf's shares
+    leaf_classes: Span
+    leaf_impurity: Span
+    subset_starts: Span
+    subset_levels: Span
+    node_values: Span  # these two only where they do not follow from the leaves
+    node_impurity: Span
+    counts: Span  # how many nodes, leaves and subsets there are
+
+
+@dataclass
+class Work(Struct):
+    table: RankedTable
+    settings: Settings
+    sample: Sample
+    node: Node
+    column: Column
+    spare_column: Column  # keeps the best column's ranks for the partition
+    histogram: Histogram
+    best: Best
+    draw: Draw
+    tasks: Span
+    waiting: Span  # a heap of tasks, when growing best first
+    output: Output
+    stop: Span
+    membership: Membership | None
+    orders: Orders
+    levels: Levels | None
+    medians: Medians | None
+    n_tasks: int = 0
+    n_waiting: int = 0

@@ -1,0 +1,56 @@
+"""Sharing jobs out among Python threads. Kernels release the GIL, so the threads run at once."""
+
+import threading
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
+from typing import TypeVar
+
+import numpy as np
+
+from bosco.engine.memory import Span
+
+Job = TypeVar("Job")
+Worker = Callable[[Iterator[Job], Span], None]
+
+_SIGNAL_SECONDS = 0.1  # Windows delivers Ctrl-C only between waits
+
+
+def share(worker: Worker[Job], jobs: Iterable[Job], n_threads: int, brief: bool = True) -> None:
+    """Run `worker(jobs, stop)` on each thread, until the threads have taken every job.
+
+    `stop[0]` becomes true on Ctrl-C or an error, for long kernels to see. Python handles Ctrl-C
+    only on the calling thread, so that thread takes jobs too only if each of them is `brief`.
+    """
+    jobs = list(jobs)
+    waiting, lock, stop = iter(jobs), threading.Lock(), np.zeros(1, bool)
+
+    def take_jobs() -> Iterator[Job]:
+        while not stop[0]:
+            with lock:
+                job = next(waiting, None)
+            if job is None:
+                return
+            yield job
+
+    n_helpers = min(n_threads, len(jobs)) - brief
+    if n_helpers <= 0:
+        worker(take_jobs(), stop)
+        return
+    pool = ThreadPoolExecutor(n_helpers, thread_name_prefix="bosco")
+    try:
+        running = {pool.submit(worker, take_jobs(), stop) for _ in range(n_helpers)}
+        if brief:
+            worker(take_jobs(), stop)
+        while running:
+            finished, running = wait(running, _SIGNAL_SECONDS, FIRST_EXCEPTION)
+            for future in finished:
+                future.result()
+    finally:
+        stop[0] = True
+        pool.shutdown(wait=False)
+
+
+def blocks(count: int, size: int) -> list[slice]:
+    """Slices of at most `size`, and at least one, that cover `count` items."""
+    size = max(size, 1)
+    return [slice(start, min(start + size, count)) for start in range(0, count, size)]
