@@ -23,7 +23,9 @@ def _unary(result: types.Type, argument: types.Type, emit: Callable[[Any, Any], 
 
 bit_count = _unary(types.int64, types.int64, lambda builder, x: builder.ctpop(x))
 lowest_bit = _unary(types.int64, types.int64, lambda builder, x: builder.cttz(x, _ZERO_ALLOWED))
-bit_length = _unary(types.int64, types.int64, lambda builder, x: builder.sub(WORD(64), builder.ctlz(x, _ZERO_ALLOWED)))
+bit_length = _unary(
+    types.int64, types.int64, lambda builder, x: builder.sub(WORD(64), builder.ctlz(x, _ZERO_ALLOWED))
+)
 bits_of = _unary(types.int64, types.float64, lambda builder, x: builder.bitcast(x, WORD))
 float_of = _unary(types.float64, types.int64, lambda builder, x: builder.bitcast(x, ir.DoubleType()))
 

@@ -44,7 +44,10 @@ def _target_bound(work: Work, target: int, at: int, before: Vector, after: Vecto
     rise = left_of(work, lane, at + 1) - left_of(work, lane, at)
     climb = rise if node.amounts is None else rise * node.rise[target]
     bound = maximum(
-        maximum(target_gain(criterion, start, before, whole, weight), target_gain(criterion, end, after, whole, weight)),
+        maximum(
+            target_gain(criterion, start, before, whole, weight),
+            target_gain(criterion, end, after, whole, weight),
+        ),
         maximum(
             target_gain(criterion, start + rise, before + climb, whole, weight),
             target_gain(criterion, end - rise, after - climb, whole, weight),
@@ -66,7 +69,9 @@ def _bucket_bounds(work: Work, at: int, n_buckets: int) -> Vector:
         bounds += _target_bound(work, target, at, before, after)
     if node.constrained:
         possible &= is_large_enough(work, left_of(work, COUNT, at + 1), after)
-        possible &= is_large_enough(work, node.totals[COUNT] - left_of(work, COUNT, at), node.totals[WEIGHT] - before)
+        possible &= is_large_enough(
+            work, node.totals[COUNT] - left_of(work, COUNT, at), node.totals[WEIGHT] - before
+        )
     return where(possible, bounds, -np.inf)
 
 
@@ -86,7 +91,11 @@ def note_open_buckets(work: Work, low: int, high: int, shift: int, n_buckets: in
         if last < 0:
             continue
         stretch = histogram.stretches[histogram.n_stretches]
-        stretch.bound, stretch.column, stretch.variant = largest(highest), work.column.index, work.column.variant
+        stretch.bound, stretch.column, stretch.variant = (
+            largest(highest),
+            work.column.index,
+            work.column.variant,
+        )
         stretch.low, stretch.high = low + (first << shift), minimum(low + ((last + 1) << shift) - 1, high)
         for lane in range(node.n_lanes):
             base = histogram.left[lane * histogram.stride + first]

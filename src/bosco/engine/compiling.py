@@ -89,7 +89,9 @@ def _register_step(function: Function, inline: bool, optional: bool) -> Function
         flags.error_model, flags.forceinline = "numpy", inline
         typing, target = cpu_target.typing_context, cpu_target.target_context
         library = _StepLibrary(target.codegen(), function.__name__)
-        return compiler.compile_extra(typing, target, function, arguments, None, flags, {}, library, _StepCompiler)
+        return compiler.compile_extra(
+            typing, target, function, arguments, None, flags, {}, library, _StepCompiler
+        )
 
     class Typing(AbstractTemplate):
         key = staticmethod(function)
@@ -143,7 +145,9 @@ class _Cache(caching.FunctionCache):
     def _file_for(self, sig: Any, generator: Any) -> Any:
         """One index for each signature, so that processes that compile at once cannot mix them up."""
         key = hashlib.sha256(repr(self._index_key(sig, generator)).encode()).hexdigest()[:16]
-        return caching.IndexDataCacheFile(self.cache_path, f"{self._impl.filename_base}.{key}", _engine_stamp())
+        return caching.IndexDataCacheFile(
+            self.cache_path, f"{self._impl.filename_base}.{key}", _engine_stamp()
+        )
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
         # Numba's own method first imports all of its compiler, which cached code does not need.

@@ -48,9 +48,13 @@ def target_gain(criterion: int, left_sum: Vector, left_weight: Vector, total: fl
 
 
 @inlined
-def branch_gain(criterion: int, branch_sum: Vector, branch_weight: Vector, total: float, weight: float) -> Vector:
+def branch_gain(
+    criterion: int, branch_sum: Vector, branch_weight: Vector, total: float, weight: float
+) -> Vector:
     """What one target adds to a multiway gain in one branch."""
     expected = branch_weight * (total / weight)
     if criterion != SQUARED:
         return surprise(branch_sum, expected)
-    return where(branch_weight > _TINY, (branch_sum - expected) * (branch_sum - expected) / branch_weight, 0.0)
+    return where(
+        branch_weight > _TINY, (branch_sum - expected) * (branch_sum - expected) / branch_weight, 0.0
+    )

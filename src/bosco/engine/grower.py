@@ -1,6 +1,7 @@
 """One thread's means of growing trees: it lays out the memory, runs the kernel and copies each tree out."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -32,6 +33,12 @@ class Problem:
     n_classes: int
     ordered: Span  # which categories get one order of levels for each tree, in place of subsets
 
+    @cached_property
+    def order_starts(self) -> Span:
+        """Where each column's order lies among a tree's positions, or NONE. Missing has a position too."""
+        sizes = np.where(self.ordered, self.table.columns["n_levels"] + 1, 0)
+        return np.where(self.ordered, np.cumsum(sizes) - sizes, NONE)
+
 
 class Grown(NamedTuple):
     """A tree as the kernel leaves it. `state.Output` and `state.Orders` describe the fields."""
@@ -53,8 +60,8 @@ class Grown(NamedTuple):
     node_impurity: Span
 
 
-def slot_limit(n_lanes: int) -> int:
-    return min(MAX_SLOTS, max(N_SUBSETS, 1 << (HISTOGRAM_CELLS // n_lanes).bit_length() >> 1))
+def slot_limit(n_targets: int) -> int:
+    return min(MAX_SLOTS, max(N_SUBSETS, 1 << (HISTOGRAM_CELLS // n_targets).bit_length() >> 1))
 
 
 def _ints(size: int) -> Span:
@@ -127,7 +134,6 @@ def _lay_out(problem: Problem, weight_type: type, stop: Span, n_subset_levels: i
     cells = rows * n_outputs
     n_lanes = state.FIRST_TARGET + (2 * n_outputs if regresses else problem.n_classes)
     absolute, sparse = settings.criterion == state.ABSOLUTE, table.sparse is not None
-    order_sizes = np.where(problem.ordered, n_levels + 1, 0)
     most_levels = int(n_levels[~problem.ordered].max(initial=0))
     return state.Work(
         table=table,
@@ -153,17 +159,16 @@ def _lay_out(problem: Problem, weight_type: type, stop: Span, n_subset_levels: i
         output=_output(problem, rows, n_subset_levels if most_levels else 0),
         stop=stop,
         membership=state.Membership(np.zeros(rows, np.int32), np.zeros(n_columns, np.int64)) if sparse else None,
-        orders=state.Orders(
-            starts=np.where(problem.ordered, np.cumsum(order_sizes) - order_sizes, NONE),
-            positions=_ints(order_sizes.sum()),
-        ),
+        orders=state.Orders(problem.order_starts, _ints((n_levels[problem.ordered] + 1).sum())),
         levels=_levels(most_levels + 1) if most_levels else None,
         medians=_medians(rows, cells) if absolute else None,
     )  # fmt: skip
 
 
 def _histogram(settings: state.Settings, rows: int, n_lanes: int, weight_type: type) -> state.Histogram:
-    stride = slot_limit(n_lanes) + 3 * WIDE  # not a power of two, or lanes would fight over cache sets
+    stride = (
+        max(settings.max_slots, N_SUBSETS) + 3 * WIDE
+    )  # not a power of two, or lanes would fight over cache sets
     return state.Histogram(
         stride=stride,
         sums=np.zeros(n_lanes * stride, weight_type),
@@ -217,4 +222,6 @@ def _levels(size: int) -> state.Levels:
 
 def _medians(rows: int, cells: int) -> state.Medians:
     entries, spare = np.empty(rows, np.int64), np.empty(spare_size(rows), np.int64)
-    return state.Medians(_ints(cells), _ints(cells), np.empty(cells), entries, spare, np.empty(2 * rows), *np.empty((3, rows)))
+    return state.Medians(
+        _ints(cells), _ints(cells), np.empty(cells), entries, spare, np.empty(2 * rows), *np.empty((3, rows))
+    )

@@ -65,7 +65,12 @@ def _plant(work: Work, weights: Span, labels: Span | None, targets: Span | None,
         swap_places(draw, place, draw.places[work.settings.ignored[place]])
     root = work.tasks[0]
     root.start, root.size, root.node, root.depth, root.seed = 0, size, 0, 0, seed
-    root.n_constant, root.status, root.floor, root.ceiling = len(work.settings.ignored), UNSEARCHED, -np.inf, np.inf
+    root.n_constant, root.status, root.floor, root.ceiling = (
+        len(work.settings.ignored),
+        UNSEARCHED,
+        -np.inf,
+        np.inf,
+    )
     output.counts[N_NODES], output.counts[N_LEAVES], output.counts[N_SUBSETS] = 1, 0, 0
     output.flags[0] = output.leaf_starts[0] = output.subset_starts[0] = 0
     work.n_tasks, work.n_waiting = 1, 0

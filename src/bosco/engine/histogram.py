@@ -4,7 +4,6 @@ Each row falls in a *slot*, and the candidates are the cuts between slots. A slo
 *bucket* of neighbouring ranks, or, among few rows, the number of rows with a lower rank.
 """
 
-from bosco.engine.bits import bit_count
 from bosco.engine.compiling import inlined, step
 from bosco.engine.memory import Span
 from bosco.engine.state import BEYOND, COUNT, FIRST_TARGET, WEIGHT, Work
@@ -13,12 +12,11 @@ from bosco.engine.vectors import (
     NARROW,
     WIDE,
     Vector,
-    as_floats,
     append,
+    as_floats,
     largest,
     load,
     load_narrow,
-    mask_bits,
     maximum,
     minimum,
     narrow,

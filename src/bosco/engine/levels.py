@@ -128,7 +128,10 @@ def multiway_gain(levels: Levels, work: Work) -> tuple[float, float]:
             weights = where(real, left_of(work, WEIGHT, at + 1) - left_of(work, WEIGHT, at), 0.0)
             allowed = is_large_enough(work, left_of(work, COUNT, at + 1) - left_of(work, COUNT, at), weights)
             for target in range(node.n_scored):
-                whole, sums = node.totals[FIRST_TARGET + target], left_sum(work, target, at + 1) - left_sum(work, target, at)
+                whole, sums = (
+                    node.totals[FIRST_TARGET + target],
+                    left_sum(work, target, at + 1) - left_sum(work, target, at),
+                )
                 gains += branch_gain(criterion, sums, weights, whole, weight)
                 if criterion == POISSON:
                     allowed &= sums >= TIE * whole

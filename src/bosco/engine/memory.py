@@ -194,8 +194,12 @@ def _get_item(context: Any, builder: Any, sig: Any, args: Any) -> Any:
 def _get_tail(context: Any, builder: Any, sig: Any, args: Any) -> Any:
     """`span[start:]`, the only slice that kernels take."""
     start = builder.extract_value(args[1], 0)
-    data = builder.bitcast(element_pointer(context, builder, sig.args[0], args[0], start, 0), cgutils.voidptr_t)
-    return cgutils.make_anonymous_struct(builder, [data, builder.sub(builder.extract_value(args[0], 1), start)])
+    data = builder.bitcast(
+        element_pointer(context, builder, sig.args[0], args[0], start, 0), cgutils.voidptr_t
+    )
+    return cgutils.make_anonymous_struct(
+        builder, [data, builder.sub(builder.extract_value(args[0], 1), start)]
+    )
 
 
 @lower_builtin(operator.setitem, SpanType, types.Integer, types.Any)
@@ -219,7 +223,9 @@ def _field_pointer(context: Any, builder: Any, kind: StructType, value: Any, nam
 
 @lower_getattr_generic(StructType)
 def _get_field(context: Any, builder: Any, kind: StructType, value: Any, name: str) -> Any:
-    return context.unpack_value(builder, kind.fields[name], _field_pointer(context, builder, kind, value, name))
+    return context.unpack_value(
+        builder, kind.fields[name], _field_pointer(context, builder, kind, value, name)
+    )
 
 
 @lower_setattr_generic(StructType)

@@ -88,7 +88,9 @@ def _rank_dense(matrix: Span, columns: Span, n_threads: int) -> RankedTable:
                 used[:] = start + n_bytes, first_value + n_values
             _pack(described, ranks, distinct, cells, start, values, first_value)
 
-    per_block = max(BLOCK_CELLS // n_rows, min(LINE_COLUMNS, n_columns // (4 * n_threads), 32 * BLOCK_CELLS // n_rows))
+    per_block = max(
+        BLOCK_CELLS // n_rows, min(LINE_COLUMNS, n_columns // (4 * n_threads), 32 * BLOCK_CELLS // n_rows)
+    )
     share(rank_blocks, blocks(n_columns, per_block), n_threads, brief=n_rows <= 8 * BLOCK_CELLS)
     return RankedTable(n_rows, columns, cells[: used[0] + 4], values[: used[1]], None)
 
@@ -107,7 +109,9 @@ def _whole_range(source: Span, n_rows: int, limit: int) -> tuple[float, int]:
 
 
 @kernel
-def _rank_whole_numbers(source: Span, columns: Span, ranks: Span, distinct: Span, counts: Span, unranked: Span) -> None:
+def _rank_whole_numbers(
+    source: Span, columns: Span, ranks: Span, distinct: Span, counts: Span, unranked: Span
+) -> None:
     """Rank by counting, with no sort, the columns that hold whole numbers in a short range."""
     n_rows, longest = len(source) // len(columns), len(counts) - 1
     for index in range(len(columns)):
@@ -170,7 +174,9 @@ def _measure(columns: Span, ranks: Span) -> tuple[int, int]:
 
 
 @kernel
-def _pack(columns: Span, ranks: Span, distinct: Span, cells: Span, start: int, values: Span, first_value: int) -> None:
+def _pack(
+    columns: Span, ranks: Span, distinct: Span, cells: Span, start: int, values: Span, first_value: int
+) -> None:
     n_rows, longest = len(ranks) // len(columns), len(distinct) // len(columns)
     for index in range(len(columns)):
         column, source, width = columns[index], ranks[index * n_rows :], columns[index].width

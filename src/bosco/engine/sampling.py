@@ -2,17 +2,18 @@
 
 import numpy as np
 
-from bosco.engine.bits import bit_length, random_below, random_bits, uniform
+from bosco.engine.bits import random_below, uniform
 from bosco.engine.compiling import kernel
 from bosco.engine.memory import Span, word_at
 from bosco.engine.ranking import NONE, RankedTable
 from bosco.engine.sorting import sort_entries
 from bosco.engine.state import Orders
-from bosco.engine.vectors import maximum, minimum
+from bosco.engine.vectors import maximum
 
 LEAST_OUT_OF_BAG = 0.1  # the share of trees that leave out even the heaviest row
 ORDER_SHARE = 0.3  # of a tree's rows order the levels; the others then show which cuts are real
 SMOOTHING = 5.0  # rows at the overall mean, added to each level
+_DRAW_STREAM = 1 << 40  # added to a tree's seed, so that its rows and its columns are drawn apart
 _MEAN_BITS, _LEVEL_BITS = 16, 31
 
 
@@ -23,15 +24,15 @@ class Bootstrap:
         self.n_rows, self.n_draws = n_rows, n_draws
         self.chances = None if weights is None or weights.min() == weights.max() else weights / weights.max()
 
-    def counts(self, seed: int, dtype: type = np.int32) -> Span:
+    def counts(self, seed: int) -> Span:
         """How often each row is drawn."""
-        counts = np.zeros(self.n_rows, np.int32)
+        counts, seed = np.zeros(self.n_rows, np.int32), seed + _DRAW_STREAM
         if self.chances is None:
             _draw_evenly(counts, self.n_draws, seed)
         else:
             scratch = np.empty(self.n_rows), np.empty(self.n_rows, np.int32)
             _draw_by_chances(counts, self.n_draws, seed, self.chances, float(self.chances.sum()), *scratch)
-        return counts.astype(dtype, copy=False)
+        return counts
 
 
 @kernel
@@ -41,7 +42,9 @@ def _draw_evenly(counts: Span, n_draws: int, seed: int) -> None:
 
 
 @kernel
-def _draw_by_chances(counts: Span, n_draws: int, seed: int, chances: Span, whole: float, ends: Span, guide: Span) -> None:
+def _draw_by_chances(
+    counts: Span, n_draws: int, seed: int, chances: Span, whole: float, ends: Span, guide: Span
+) -> None:
     """A row that nearly every tree would draw sits some trees out, so that it gets out-of-bag votes."""
     n_rows, end, heavy = len(counts), 0.0, -np.log(LEAST_OUT_OF_BAG) * whole / n_draws
     for may_sit_out in (True, False):
@@ -68,14 +71,20 @@ def _draw_by_chances(counts: Span, n_draws: int, seed: int, chances: Span, whole
 
 @kernel
 def order_levels(
-    orders: Orders, table: RankedTable, weights: Span, scores: Span, seed: int, rows: Span, sums: Span, entries: Span
+    orders: Orders,
+    table: RankedTable,
+    weights: Span,
+    scores: Span,
+    seed: int,
+    rows: Span,
+    sums: Span,
+    entries: Span,
 ) -> None:
     """Order each category's levels by their smoothed mean score, over some of the tree's own rows."""
     count, weight, mean = 0, 0.0, 0.0
-    share = maximum(ORDER_SHARE, minimum(1.0, 0.0))
     for row in range(table.n_rows):
         rows[count] = row
-        count += (weights[row] > 0) & (uniform(seed, row) < share)
+        count += (weights[row] > 0) & (uniform(seed, row) < ORDER_SHARE)
     for i in range(count):
         weight, mean = weight + weights[rows[i]], mean + weights[rows[i]] * scores[rows[i]]
     mean, prior = (mean / weight, SMOOTHING * weight / count) if count else (0.0, 1.0)

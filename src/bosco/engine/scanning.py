@@ -29,7 +29,9 @@ def _bucket_shift(work: Work, count: int, span: int) -> int:
     A bound is loose by about one bucket's rows, against sums that wander by the root of the
     node's rows. So the number of buckets grows as that root.
     """
-    bits = minimum(maximum((bit_length(count) + 3) >> 1, MIN_BUCKET_BITS), bit_length(work.settings.max_slots) - 1)
+    bits = minimum(
+        maximum((bit_length(count) + 3) >> 1, MIN_BUCKET_BITS), bit_length(work.settings.max_slots) - 1
+    )
     if span < minimum(work.settings.max_slots, maximum(4 << bits, count >> 1)):
         return 0
     return bit_length(span) - bits
@@ -53,7 +55,11 @@ def scan(work: Work, part: int, count: int, low: int, high: int) -> None:
     gain = score_slots(work, int(part != HIGHEST), last - (part != LOWEST))
     if is_contender(work, gain):
         slot = first_tied(histogram.scores, gain, work.node.slack)
-        cut = _highest_in(ranks, keys, count, slot, low) if by_pairs else minimum(low + (slot << shift) - 1, high)
+        cut = (
+            _highest_in(ranks, keys, count, slot, low)
+            if by_pairs
+            else minimum(low + (slot << shift) - 1, high)
+        )
         offer_slot(work, gain, column.variant, cut, slot)
     if shift > 0:
         note_open_buckets(work, low, high, shift, last)
@@ -87,7 +93,9 @@ def clear_base(work: Work) -> None:
 def scan_column(work: Work) -> None:
     """Rows with the column's common value are never visited: their sums follow by subtraction."""
     column, size = work.column, work.node.size
-    if column.count == size and (size <= work.settings.pair_limit or not column.low <= column.common <= column.high):
+    if column.count == size and (
+        size <= work.settings.pair_limit or not column.low <= column.common <= column.high
+    ):
         scan(work, ALL, size, column.low, column.high)
         return
     if column.low < column.common:

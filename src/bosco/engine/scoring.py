@@ -69,7 +69,9 @@ def is_large_enough(work: Work, count: Vector, weight: Vector) -> Vector:
     """Whether rows can form a leaf. Without a limit on rows they are not counted."""
     settings = work.settings
     least_weight = settings.min_leaf_share * work.sample.weight - TIE * work.node.totals[WEIGHT]
-    return (weight >= least_weight) & ((count >= settings.min_leaf_rows) | (narrow(settings.min_leaf_rows) == 1))
+    return (weight >= least_weight) & (
+        (count >= settings.min_leaf_rows) | (narrow(settings.min_leaf_rows) == 1)
+    )
 
 
 @inlined
@@ -79,7 +81,10 @@ def is_allowed(work: Work, left_count: Vector, left_weight: Vector, left: Vector
     allowed = is_large_enough(work, left_count, left_weight)
     allowed &= is_large_enough(work, node.totals[COUNT] - left_count, node.totals[WEIGHT] - left_weight)
     if len(directions) and directions[work.column.index] != 0:
-        floor, ceiling = (node.floor - node.centres[0]) / node.unit, (node.ceiling - node.centres[0]) / node.unit
+        floor, ceiling = (
+            (node.floor - node.centres[0]) / node.unit,
+            (node.ceiling - node.centres[0]) / node.unit,
+        )
         allowed &= (minimum(left, right) >= floor - TIE) & (maximum(left, right) <= ceiling + TIE)
         allowed &= (right - left) * directions[work.column.index] >= -TIE
     return allowed

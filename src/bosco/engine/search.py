@@ -29,7 +29,11 @@ _CUT_DRAWS = 1 << 32  # the node's random numbers from here on belong to random 
 
 @inlined
 def splits_by_levels(work: Work, index: int) -> bool:
-    return work.levels is not None and work.table.columns[index].n_levels > 0 and work.orders.starts[index] == NONE
+    return (
+        work.levels is not None
+        and work.table.columns[index].n_levels > 0
+        and work.orders.starts[index] == NONE
+    )
 
 
 @inlined
@@ -132,7 +136,12 @@ def next_arm(levels: Levels, work: Work, index: int) -> None:
 def _search_at_random(work: Work, index: int) -> None:
     """Try one threshold, drawn evenly between the node's lowest and highest value."""
     described, seed, draws = work.table.columns[index], work.node.seed, _CUT_DRAWS + 2 * index
-    values, low, high, variant = work.table.values[described.first_value :], work.column.low, work.column.high, 0
+    values, low, high, variant = (
+        work.table.values[described.first_value :],
+        work.column.low,
+        work.column.high,
+        0,
+    )
     if high == described.n_values:
         load_variant(work, index, MISSING_FIRST)
         high = work.column.high - 1
@@ -208,7 +217,9 @@ def search_node(work: Work, n_constant: int) -> int:
     node, draw, settings, n_columns = work.node, work.draw, work.settings, len(work.table.columns)
     drawn, n_found, n_tried, next_column = n_constant, 0, 0, 0
     perfect = node.impurity - node.slack
-    while drawn < n_columns and n_tried < settings.max_columns and work.best.gain < perfect and not work.stop[0]:
+    while (
+        drawn < n_columns and n_tried < settings.max_columns and work.best.gain < perfect and not work.stop[0]
+    ):
         if settings.shuffles:
             pick = drawn + random_below(node.seed, drawn + 2, n_columns - drawn)
         else:

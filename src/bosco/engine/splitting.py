@@ -42,7 +42,10 @@ def split(work: Work, at: int) -> int:
     ranks, cut, below, above, n_left = work.column.ranks, best.cut, wide(0), wide(BEYOND), 0
     for i in range(0, size, WIDE):
         seen = load(ranks, i)
-        below, above = maximum(below, where(seen <= cut, seen, 0)), minimum(above, where(seen > cut, seen, BEYOND))
+        below, above = (
+            maximum(below, where(seen <= cut, seen, 0)),
+            minimum(above, where(seen > cut, seen, BEYOND)),
+        )
         n_left += bit_count(mask_bits(seen <= cut))
     work.output.nodes[at].column = best.column
     if splits_by_levels(work, best.column):

@@ -24,7 +24,10 @@ TASK = np.dtype(
     [
         *[(name, "i8") for name in ("start", "seed")],
         *[(name, "f8") for name in ("floor", "ceiling", "gain")],
-        *[(name, "i4") for name in ("size", "node", "depth", "n_constant", "status", "column", "branches", "_")],
+        *[
+            (name, "i4")
+            for name in ("size", "node", "depth", "n_constant", "status", "column", "branches", "_")
+        ],
     ]
 )
 # A range of ranks that may hide a better cut than the best so far.

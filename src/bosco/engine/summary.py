@@ -87,7 +87,9 @@ def _summarise_classes(all_labels: Span, targets: Span | None, work: Work) -> No
         node.totals[WEIGHT] = weight
     weight, impurity = node.totals[WEIGHT], 0.0
     node.n_targets, node.pure = n_targets, n_targets == work.settings.n_outputs
-    node.n_scored = 1 if n_targets == 2 and work.settings.n_outputs == 1 and criterion == SQUARED else n_targets
+    node.n_scored = (
+        1 if n_targets == 2 and work.settings.n_outputs == 1 and criterion == SQUARED else n_targets
+    )
     for target in range(0 if node.pure else node.n_scored):
         part = node.totals[FIRST_TARGET + target]
         impurity += part * (np.log(weight / part) if criterion == ENTROPY else (weight - part) / weight)

@@ -92,7 +92,9 @@ def _define_operator(function: Any, emit: Callable[..., Any], gives_mask: bool =
                 return None
             return signature(kind.mask if gives_mask else kind, kind, kind)
 
-    lower_builtin(function, VectorType, VectorType)(lambda _, builder, sig, args: emit(builder, sig.args[0], *args))
+    lower_builtin(function, VectorType, VectorType)(
+        lambda _, builder, sig, args: emit(builder, sig.args[0], *args)
+    )
 
 
 def _instruction(for_integers: str, for_floats: str = "") -> Callable[..., Any]:
@@ -141,7 +143,9 @@ def _reduction(combine: Callable[..., Any]) -> Any:
         def emit(context: Any, builder: Any, _: Any, args: Any) -> Any:
             value, width = args[0], vector.width
             while width := width // 2:
-                halves = [builder.shuffle_vector(value, value, _indices(range(at, at + width))) for at in (0, width)]
+                halves = [
+                    builder.shuffle_vector(value, value, _indices(range(at, at + width))) for at in (0, width)
+                ]
                 value = combine(builder, vector, *halves)
             return context.cast(builder, builder.extract_element(value, _INT(0)), vector.dtype, result)
 
@@ -223,7 +227,15 @@ def append(_: Any, span: Any, at: Any, vector: Any, mask: Any) -> Any:
             counts = _splat(context, builder, types.int64, VectorType(types.int32, part.width), count)
             filled = builder.icmp_signed("<", _indices(range(part.width)), counts)
             pointer = element_pointer(context, builder, span, args[0], end, part.width)
-            _call(builder, f"llvm.masked.store.{part.suffix}.p0", ir.VoidType(), packed, pointer, _INT(4), filled)
+            _call(
+                builder,
+                f"llvm.masked.store.{part.suffix}.p0",
+                ir.VoidType(),
+                packed,
+                pointer,
+                _INT(4),
+                filled,
+            )
             end = builder.add(end, count)
         return end
 
@@ -243,7 +255,9 @@ def where(_: Any, mask: Any, if_true: Any, if_false: Any) -> Any:
 def mask_bits(_: Any, mask: Any) -> Any:
     """A mask as an integer, with lane 0 in the lowest bit."""
     packed = ir.IntType(mask.width)
-    return types.int64(mask), lambda _, builder, __, args: builder.zext(builder.bitcast(args[0], packed), WORD)
+    return types.int64(mask), lambda _, builder, __, args: builder.zext(
+        builder.bitcast(args[0], packed), WORD
+    )
 
 
 @intrinsic
@@ -264,7 +278,9 @@ def running_total(_: Any, vector: Any) -> Any:
         value, width = args[0], vector.width
         for power in range(width.bit_length() - 1):
             moved = _indices(range(width - 2**power, 2 * width - 2**power))
-            value = _add(builder, vector, value, builder.shuffle_vector(ir.Constant(vector.llvm, None), value, moved))
+            value = _add(
+                builder, vector, value, builder.shuffle_vector(ir.Constant(vector.llvm, None), value, moved)
+            )
         return value
 
     return vector(vector), emit

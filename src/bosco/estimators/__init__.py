@@ -1,0 +1,1 @@
+"""scikit-learn's protocol: parameters, validation, threads and the bootstrap."""

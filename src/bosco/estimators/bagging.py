@@ -1,0 +1,95 @@
+"""Which rows each tree of a forest drew, and what the trees that left a row out say of it."""
+
+import warnings
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+
+from bosco.engine.memory import Span
+from bosco.engine.sampling import Bootstrap
+from bosco.engine.threads import share
+from bosco.estimators.training import Training
+from bosco.model import Model
+
+MOST_DRAWS = 2**31 - 2
+
+
+@dataclass(frozen=True, eq=False)
+class Bag:
+    """One tree's rows. They are not stored: the seed draws them again."""
+
+    n_given: int  # rows passed to `fit`
+    rows: Span | None  # those of them with a weight above 0; None for all
+    bootstrap: Bootstrap | None
+    seed: int
+
+    def counts(self) -> Span:
+        """How often the tree drew each row that was passed to `fit`."""
+        counts = np.zeros(self.n_given, np.int32)
+        counts[slice(None) if self.rows is None else self.rows] = (
+            self.bootstrap.counts(self.seed) if self.bootstrap else 1
+        )
+        return counts
+
+
+def make_bootstrap(training: Training, max_samples: float | None) -> Bootstrap:
+    if isinstance(max_samples, Integral):
+        n_draws = int(max_samples)
+    else:
+        n_draws = max(1, int(training.n_rows * (max_samples or 1)))
+    if n_draws > MOST_DRAWS:
+        raise ValueError(f"max_samples={max_samples} asks for {n_draws} draws, and the most is {MOST_DRAWS}.")
+    return Bootstrap(training.n_rows, n_draws, training.weights)
+
+
+def in_bag_bits(bags: Sequence[Bag], n_threads: int) -> Span:
+    """Trees x rows, packed into bits: whether the tree drew the row."""
+    bits = np.empty((len(bags), (bags[0].n_given + 7) // 8), np.uint8)
+
+    def draw(jobs: Iterator[int], _: Span) -> None:
+        for job in jobs:
+            bits[job] = np.packbits(bags[job].counts() > 0)
+
+    share(draw, range(len(bags)), n_threads)
+    return bits
+
+
+def out_of_bag_attributes(
+    model: Model, bags: Sequence[Bag], training: Training, scorer: Any, n_threads: int
+) -> dict[str, Any]:
+    """`oob_score_`, and the predictions that it scores. `scorer` is a function, or True for the usual one."""
+    if any(bag.n_given != training.given_matrix.shape[0] for bag in bags):
+        raise ValueError(
+            "oob_score needs every tree to have been grown on these rows, and some were grown on others."
+        )
+    answers = model.answers(training.given_matrix, n_threads, in_bag_bits(bags, n_threads))
+    counted = answers if training.rows is None else answers[training.rows]
+    known = ~np.isnan(counted[:, 0])
+    if not known.all():
+        warnings.warn(
+            f"Some inputs do not have OOB scores: {np.count_nonzero(~known)} rows were drawn by every tree. "
+            "They are NaN, and oob_score_ leaves them out. More trees would score them too.",
+            stacklevel=3,
+        )
+    score = _score(model, training.y[known], counted[known], scorer) if known.any() else np.nan
+    if not model.classes:
+        return {"oob_score_": score, "oob_prediction_": model.predictions(answers)}
+    tables = model.by_output(answers)
+    shares = np.zeros((len(answers), max(table.shape[1] for table in tables), len(tables)))
+    for output, table in enumerate(tables):
+        shares[:, : table.shape[1], output] = table
+    return {"oob_score_": score, "oob_decision_function_": shares[:, :, 0] if len(tables) == 1 else shares}
+
+
+def _score(model: Model, y: Span, answers: Span, scorer: Any) -> float:
+    predicted, truth = model.predictions(answers), model.decode(y)
+    if callable(scorer):
+        return scorer(truth, predicted)
+    if model.classes:
+        return float((predicted == truth).reshape(len(y), -1).all(axis=1).mean())
+    from sklearn.metrics import r2_score  # slow to import, and most fits do not need it
+
+    return float(r2_score(truth, predicted))

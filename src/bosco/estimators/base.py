@@ -1,0 +1,150 @@
+"""What trees and forests have in common: their growth parameters, fitted attributes and predictions."""
+
+from numbers import Integral, Real
+from typing import Any, ClassVar
+
+import numpy as np
+from sklearn.base import BaseEstimator, ClassifierMixin, MultiOutputMixin
+from sklearn.exceptions import NotFittedError
+from sklearn.utils import Tags
+from sklearn.utils._param_validation import Interval, RealNotInt, StrOptions
+
+from bosco.data import Matrix
+from bosco.engine.memory import Span
+from bosco.estimators.cores import thread_count
+from bosco.estimators.planning import CLASSIFIER_CRITERIA, REGRESSOR_CRITERIA
+from bosco.model import Model
+from bosco.model.model import THREAD_WALKS
+
+SEED_LIMIT = 2**31 - 1
+
+GROWTH_CONSTRAINTS: dict[str, list[Any]] = {
+    "max_depth": [Interval(Integral, 1, None, closed="left"), None],
+    "min_samples_split": [
+        Interval(Integral, 2, None, closed="left"),
+        Interval(RealNotInt, 0, 1, closed="right"),
+    ],
+    "min_samples_leaf": [
+        Interval(Integral, 1, None, closed="left"),
+        Interval(RealNotInt, 0, 1, closed="neither"),
+    ],
+    "min_weight_fraction_leaf": [Interval(Real, 0, 0.5, closed="both")],
+    "max_features": [
+        Interval(Integral, 1, None, closed="left"),
+        Interval(RealNotInt, 0, 1, closed="right"),
+        StrOptions({"sqrt", "log2"}),
+        None,
+    ],
+    "max_leaf_nodes": [Interval(Integral, 2, None, closed="left"), None],
+    "min_impurity_decrease": [Interval(Real, 0, None, closed="left")],
+    "monotonic_cst": ["array-like", dict, None],
+    "categorical_features": ["array-like", StrOptions({"auto", "from_dtype"}), None],
+    "random_state": ["random_state"],
+    "n_jobs": [Integral, None],
+}
+CLASSIFIER_CONSTRAINTS: dict[str, list[Any]] = {
+    "criterion": [StrOptions(set(CLASSIFIER_CRITERIA))],
+    "class_weight": [dict, list, StrOptions({"balanced"}), None],
+}
+REGRESSOR_CONSTRAINTS: dict[str, list[Any]] = {"criterion": [StrOptions(set(REGRESSOR_CRITERIA))]}
+
+
+def model_of(estimator: Any) -> Model:
+    """The fitted model inside one of Bosco's estimators: how explanations and exports read it."""
+    if not isinstance(estimator, BoscoEstimator):
+        kind = type(estimator)
+        raise TypeError(
+            f"Expected one of Bosco's trees or forests, but got a {kind.__module__}.{kind.__name__}."
+        )
+    if not estimator.__sklearn_is_fitted__():
+        raise NotFittedError(f"This {type(estimator).__name__} instance is not fitted yet. Call 'fit' first.")
+    return estimator._current_model()
+
+
+def fitted_attributes(model: Model) -> dict[str, Any]:
+    """scikit-learn's attributes that follow from the columns and the classes."""
+    schema, is_category = model.schema, model.schema.n_levels > 0
+    attributes: dict[str, Any] = {
+        "n_features_in_": schema.n_columns,
+        "n_outputs_": model.n_outputs,
+        "is_categorical_": is_category if is_category.any() else None,
+    }
+    if schema.names is not None:
+        attributes["feature_names_in_"] = np.array(schema.names, dtype=object)
+    if len(model.classes) == 1:
+        attributes |= {"classes_": model.classes[0], "n_classes_": len(model.classes[0])}
+    elif model.classes:
+        attributes |= {"classes_": model.classes, "n_classes_": np.array(model.trees[0].n_classes)}
+    return attributes
+
+
+class BoscoEstimator(MultiOutputMixin, BaseEstimator):
+    _parameter_constraints: ClassVar[dict[str, list[Any]]]
+    _model: Model
+    n_jobs: int | None
+    random_state: Any
+
+    def _keep(self, arguments: dict[str, Any]) -> None:
+        """Store a constructor's `locals()` as the parameters."""
+        vars(self).update(
+            {name: value for name, value in arguments.items() if name not in ("self", "__class__")}
+        )
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "_model")
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = tags.input_tags.allow_nan = True
+        return tags
+
+    def _current_model(self) -> Model:
+        return self._model
+
+    def _adopt(self, model: Model, attributes: dict[str, Any]) -> None:
+        """Become fitted. Nothing here can fail, so an error in `fit` leaves the earlier model whole."""
+        for name in [name for name in vars(self) if name.endswith("_") and not name.startswith("_")]:
+            delattr(self, name)
+        self._model = model
+        vars(self).update(attributes)
+
+    def _encode(self, X: Any) -> tuple[Model, Matrix, int]:
+        """The model, the rows as it reads them, and the threads to use."""
+        model = model_of(self)
+        matrix = model.schema.encode(X, type(self).__name__)
+        return (
+            model,
+            matrix,
+            thread_count(self.n_jobs) if matrix.shape[0] * len(model.trees) > THREAD_WALKS else 1,
+        )
+
+    def _answers(self, X: Any) -> Span:
+        model, matrix, n_threads = self._encode(X)
+        return model.answers(matrix, n_threads)
+
+    def predict(self, X: Any) -> Span:
+        """Each row's likeliest class or its predicted value, with a column for each of several outputs."""
+        answers = self._answers(X)
+        return self._model.predictions(answers)
+
+
+class Classifier(ClassifierMixin):
+    _model: Model
+    _answers: Any
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.classifier_tags.multi_label = True
+        return tags
+
+    def predict_proba(self, X: Any) -> Span | list[Span]:
+        """Rows x classes, in the order of `classes_`; a list of those for several outputs."""
+        answers = self._answers(X)
+        tables = self._model.by_output(answers)
+        return tables[0] if len(tables) == 1 else tables
+
+    def predict_log_proba(self, X: Any) -> Span | list[Span]:
+        """The logarithm of `predict_proba`: -inf where a class has no chance."""
+        shares = self.predict_proba(X)
+        with np.errstate(divide="ignore"):
+            return [np.log(table) for table in shares] if isinstance(shares, list) else np.log(shares)

@@ -1,0 +1,209 @@
+"""What every forest does: grow its members, keep them, and answer with their mean."""
+
+import warnings
+from collections.abc import Iterator
+from numbers import Integral
+from typing import Any, ClassVar, Self
+
+import numpy as np
+import scipy.sparse
+from sklearn.base import MetaEstimatorMixin
+from sklearn.exceptions import DataConversionWarning
+from sklearn.utils import check_random_state
+from sklearn.utils._param_validation import Interval, RealNotInt
+
+from bosco.engine.memory import Span
+from bosco.estimators.bagging import Bag, make_bootstrap, out_of_bag_attributes
+from bosco.estimators.base import GROWTH_CONSTRAINTS, SEED_LIMIT, BoscoEstimator, fitted_attributes, model_of
+from bosco.estimators.cores import thread_count
+from bosco.estimators.growing import Nursery
+from bosco.estimators.planning import plan
+from bosco.estimators.training import Training, read_training
+from bosco.estimators.trees import DecisionTree
+from bosco.model import Model, Tree
+
+FOREST_CONSTRAINTS = GROWTH_CONSTRAINTS | {
+    "n_estimators": [Interval(Integral, 1, None, closed="left")],
+    "bootstrap": ["boolean"],
+    "oob_score": ["boolean", callable],
+    "verbose": ["verbose"],
+    "warm_start": ["boolean"],
+    "max_samples": [
+        Interval(Integral, 1, None, closed="left"),
+        Interval(RealNotInt, 0, None, closed="neither"),
+        None,
+    ],
+}
+
+
+class Forest(MetaEstimatorMixin, BoscoEstimator):
+    _member_class: ClassVar[type[DecisionTree]]
+    _splitter: ClassVar[str]
+    estimator_params = ("criterion", *GROWTH_CONSTRAINTS)
+    estimators_: list[DecisionTree]
+    n_estimators: int
+    bootstrap: bool
+    oob_score: Any
+    verbose: int
+    warm_start: bool
+    max_samples: float | None
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Grow the forest. X is an array, a list of rows, a data frame or a sparse matrix."""
+        self._check_parameters()
+        earlier = model_of(self) if self.warm_start and self.__sklearn_is_fitted__() else None
+        members = list(self.estimators_) if earlier else []
+        n_threads, training = thread_count(self.n_jobs), read_training(self, X, y, sample_weight, earlier)
+        if training.y.shape[1] == 1 and len(getattr(y, "shape", ())) == 2:
+            message = "A column-vector y was passed when a 1d array was expected. It is read as one output."
+            warnings.warn(message, DataConversionWarning, stacklevel=2)
+        seeds, nursery = self._new_seeds(len(members)), self._nursery(training, n_threads)
+        members += self._members(self._grow(nursery, seeds, n_threads), seeds, nursery, training)
+        model = self._model_with(members)
+        attributes = fitted_attributes(model) | {"estimators_": members, "estimator_": self.estimator}
+        if self.oob_score:
+            attributes |= out_of_bag_attributes(model, bags_of(members), training, self.oob_score, n_threads)
+        self._adopt(model, attributes)
+        return self
+
+    def _check_parameters(self) -> None:
+        self._validate_params()
+        if self.oob_score and not self.bootstrap:
+            raise ValueError(
+                "Out of bag estimation only available if bootstrap=True: without it no row is left out."
+            )
+        if self.max_samples is not None and not self.bootstrap:
+            raise ValueError(
+                "max_samples cannot be set if bootstrap=False, since every tree then gets every row."
+            )
+
+    def _new_seeds(self, n_kept: int) -> list[int]:
+        """The same seeds whether the forest is grown at once or in steps."""
+        if self.n_estimators < n_kept:
+            raise ValueError(
+                f"n_estimators={self.n_estimators} must be larger or equal to len(estimators_)={n_kept} "
+                "when warm_start==True."
+            )
+        if self.n_estimators == n_kept:
+            warnings.warn(
+                "Warm-start fitting without increasing n_estimators does not fit new trees.", stacklevel=3
+            )
+        return (
+            check_random_state(self.random_state)
+            .randint(SEED_LIMIT, size=self.n_estimators)[n_kept:]
+            .tolist()
+        )
+
+    def _nursery(self, training: Training, n_threads: int) -> Nursery:
+        n_classes = tuple(map(len, training.classes))
+        bootstrap = make_bootstrap(training, self.max_samples) if self.bootstrap else None
+        problem = plan(self.estimator, training, n_threads, in_forest=True)
+        if bootstrap is None:
+            return Nursery(problem, n_classes, training.weights)
+        return Nursery(
+            problem, n_classes, None, bootstrap, getattr(self, "class_weight", None) == "balanced_subsample"
+        )
+
+    def _grow(self, nursery: Nursery, seeds: list[int], n_threads: int) -> list[Tree]:
+        if not self.verbose:
+            return nursery.grow(seeds, n_threads)
+        from tqdm import tqdm  # slow to import, and most fits are silent
+
+        with tqdm(total=len(seeds), desc="Growing", unit="tree") as bar:
+
+            def count_tree() -> None:
+                with bar.get_lock():
+                    bar.update()
+
+            return nursery.grow(seeds, n_threads, count_tree)
+
+    def _members(
+        self, trees: list[Tree], seeds: list[int], nursery: Nursery, training: Training
+    ) -> list[DecisionTree]:
+        models = [Model(training.schema, training.classes, [tree]) for tree in trees]
+        shared = vars(self.estimator) | {
+            "max_features_": nursery.problem.settings.max_columns,
+            "set_aside_": [],
+        }
+        shared |= fitted_attributes(models[0]) if models else {}
+        members = [object.__new__(self._member_class) for _ in models]
+        for member, model, seed in zip(members, models, seeds, strict=True):
+            bag = Bag(training.given_matrix.shape[0], training.rows, nursery.bootstrap, seed)
+            vars(member).update(shared, random_state=seed, _model=model, _bag=bag)
+        return members
+
+    def _model_with(self, members: list[DecisionTree]) -> Model:
+        if not members:
+            raise ValueError("This forest has no trees: estimators_ is empty.")
+        models = [model_of(member) for member in members]
+        if not all(model.can_join(models[0]) for model in models):
+            raise ValueError(
+                "The trees in estimators_ were not all grown by forests on the same columns and classes."
+            )
+        return Model(
+            models[0].schema, models[0].classes, [model.trees[0] for model in models], self._votes_hard()
+        )
+
+    def _votes_hard(self) -> bool:
+        return getattr(self, "voting", None) == "hard"
+
+    def _current_model(self) -> Model:
+        """Programs edit `estimators_` to shrink or merge forests, and set `voting` on a fitted one."""
+        trees = [member._model.trees[0] for member in self.estimators_]
+        if trees != self._model.trees or self._votes_hard() != self._model.hard_voting:
+            self._model = self._model_with(self.estimators_)
+        return self._model
+
+    @property
+    def estimator(self) -> DecisionTree:
+        """An unfitted tree with the members' parameters."""
+        parameters = {name: getattr(self, name) for name in self.estimator_params}
+        return self._member_class(splitter=self._splitter, **parameters)
+
+    @property
+    def estimators_samples_(self) -> list[Span]:
+        """For each tree, the positions of the rows that it drew, once for each draw."""
+        model_of(self)
+        return [
+            np.repeat(np.arange(bag.n_given, dtype=np.int32), bag.counts())
+            for bag in bags_of(self.estimators_)
+        ]
+
+    @property
+    def feature_importances_(self) -> Span:
+        """The mean of the trees' shares of the fall in impurity. It favours columns with many values."""
+        model_of(self)
+        shares = np.sum([member.feature_importances_ for member in self.estimators_], axis=0)
+        return shares / shares.sum() if shares.any() else shares
+
+    def apply(self, X: Any) -> Span:
+        """Rows x trees: the leaf that each row reaches, as each member's `tree_` numbers it."""
+        model, matrix, n_threads = self._encode(X)
+        leaves = model.leaves(matrix, n_threads)
+        return np.array(
+            [tree.numbers[found] for tree, found in zip(model.trees, leaves.T, strict=True)], np.intp
+        ).T
+
+    def decision_path(self, X: Any) -> tuple[scipy.sparse.csr_matrix, Span]:
+        """Rows x the nodes of all trees, with a 1 where a row passes; and where each tree's nodes start."""
+        leaves = self.apply(X)
+        paths = [
+            member.tree_.paths_to(found) for member, found in zip(self.estimators_, leaves.T, strict=True)
+        ]
+        return scipy.sparse.hstack(paths, "csr"), np.cumsum([0, *(path.shape[1] for path in paths)])
+
+    def __len__(self) -> int:
+        return len(self.estimators_)
+
+    def __getitem__(self, index: int) -> DecisionTree:
+        return self.estimators_[index]
+
+    def __iter__(self) -> Iterator[DecisionTree]:
+        return iter(self.estimators_)
+
+    def __bool__(self) -> bool:
+        return True  # or `forest or other` would ask an unfitted forest for its length
+
+
+def bags_of(members: list[DecisionTree]) -> list[Bag]:
+    return [member._bag for member in members]

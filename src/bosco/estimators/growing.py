@@ -1,0 +1,90 @@
+"""Growing a fit's trees on threads, each from its own seed and its own weights for the rows."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from bosco.engine.grower import Grower, Grown, Problem
+from bosco.engine.memory import Span
+from bosco.engine.ranking import NONE
+from bosco.engine.sampling import Bootstrap
+from bosco.engine.threads import share
+from bosco.estimators.training import balancing_weights
+from bosco.model import Tree
+
+# A tree below both limits grows in moments, whatever its shape, so Ctrl-C can wait for it.
+BRIEF_ROWS, BRIEF_CELLS = 2000, 100_000
+THREAD_CELLS = 2000  # smaller trees spend longer in Python than in the kernel, so threads only queue
+_LARGEST_SUM = 2**31 - 1
+
+
+@dataclass(frozen=True)
+class Nursery:
+    """All that is needed to grow any tree of a fit from its seed."""
+
+    problem: Problem
+    n_classes: tuple[int, ...]
+    weights: Span | None = None  # of the rows, where there is no bootstrap
+    bootstrap: Bootstrap | None = None
+    balances_draws: bool = False
+
+    def grow(
+        self, seeds: Sequence[int], n_threads: int, on_tree: Callable[[], object] | None = None
+    ) -> list[Tree]:
+        trees, table = dict[int, Tree](), self.problem.table
+        weights, unit = self._fixed_weights()
+        whole = weights.dtype == np.int32 and not self.balances_draws
+        weight_type = np.int32 if whole and self.n_classes else np.float64
+        weights = weights.astype(weight_type, copy=False)
+
+        def grow_trees(jobs: Iterator[int], stop: Span) -> None:
+            grower = Grower(self.problem, weight_type, stop)
+            for job in jobs:
+                seed = int(seeds[job])
+                grown = grower.grow(
+                    self._drawn_weights(seed, weight_type) if self.bootstrap else weights, seed
+                )
+                if stop[0]:
+                    return
+                trees[job] = self._finish(grown, unit)
+                if on_tree:
+                    on_tree()
+
+        cells = table.n_rows * len(table.columns)
+        brief = table.n_rows <= BRIEF_ROWS and cells <= BRIEF_CELLS
+        share(grow_trees, range(len(seeds)), n_threads if cells >= THREAD_CELLS else 1, brief)
+        return [trees[job] for job in range(len(seeds))]
+
+    def _fixed_weights(self) -> tuple[Span, float]:
+        """Weights in a unit of their own, so that their scale cannot matter: whole numbers if possible."""
+        if self.weights is None:
+            return np.ones(self.problem.table.n_rows, np.int32), 1.0
+        lightest, heaviest = float(self.weights[self.weights > 0].min()), float(self.weights.max())
+        for unit in (lightest, 1.0):
+            if heaviest / _LARGEST_SUM < unit:
+                whole = np.rint(self.weights / unit)
+                if (
+                    whole.sum() < _LARGEST_SUM
+                    and (np.abs(self.weights / unit - whole) <= 1e-15 * whole).all()
+                ):
+                    return whole.astype(np.int32), unit
+        return np.maximum(self.weights / heaviest, 1e-300 * (self.weights > 0)), heaviest
+
+    def _drawn_weights(self, seed: int, weight_type: type) -> Span:
+        assert self.bootstrap is not None
+        counts = self.bootstrap.counts(seed).astype(weight_type, copy=False)
+        if self.balances_draws and self.problem.labels is not None:
+            return counts * balancing_weights(self.problem.labels, counts)
+        return counts
+
+    def _finish(self, grown: Grown, unit: float) -> Tree:
+        settings = self.problem.settings
+        if unit != 1:
+            grown = grown._replace(leaf_weights=grown.leaf_weights * unit)
+        tree = Tree(
+            grown, settings.criterion, self.n_classes, settings.n_outputs, settings.max_leaves != NONE
+        )
+        if self.n_classes and len(settings.directions):
+            return tree.with_leaf_shares(tree.values()[tree.leaf_nodes()])
+        return tree

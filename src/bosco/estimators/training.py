@@ -1,0 +1,119 @@
+"""The user's X, y and weights, read and checked. Rows of weight 0 are dropped here, once."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import scipy.sparse
+from sklearn.base import is_classifier
+from sklearn.utils.class_weight import compute_class_weight
+
+from bosco.data import Matrix, Schema, read_features, read_labels, read_targets, read_weights
+from bosco.engine.memory import Span
+from bosco.model import Model
+
+LARGEST_TARGET = 1e300  # differences between targets must not overflow
+
+
+@dataclass(frozen=True)
+class Training:
+    schema: Schema
+    classes: list[Span]  # by output; empty for regression
+    given_matrix: Matrix  # with the rows of weight 0
+    rows: Span | None  # which of those count; None for all
+    matrix: Matrix
+    y: Span  # rows x outputs: each output's class numbers, or targets
+    weights: Span | None  # class weights included
+
+    @property
+    def n_rows(self) -> int:
+        return len(self.y)
+
+
+def read_training(
+    estimator: Any, X: Any, y: Any, sample_weight: Any, earlier: Model | None = None
+) -> Training:
+    """To add trees to an `earlier` model, the data is read with its columns and classes."""
+    if earlier is None:
+        schema, matrix = read_features(X, estimator.categorical_features)
+    else:
+        schema, matrix = earlier.schema, earlier.schema.encode(X, type(estimator).__name__)
+    if scipy.sparse.issparse(matrix) and schema.n_levels.any():
+        raise ValueError("A sparse X cannot have categorical_features. Pass a dense array or a data frame.")
+    n_rows, classes = matrix.shape[0], list[Span]()
+    weights = read_weights(sample_weight, n_rows)
+    if is_classifier(estimator):
+        classes, y = read_labels(y, n_rows)
+        weights = _with_class_weights(estimator, classes, y, weights)
+    else:
+        y = read_targets(y, n_rows)
+    if earlier is not None:
+        classes, y = earlier.classes, _in_earlier_terms(earlier, classes, y)
+    rows, given = None, matrix
+    if weights is not None and not weights.all():
+        rows = np.flatnonzero(weights)
+        if earlier is None and any(column.levels for _, column in schema.described):
+            schema, given = read_features(X, estimator.categorical_features, rows)
+        matrix, y, weights = given[rows], y[rows], weights[rows]
+    if not classes:
+        _check_targets(y, estimator.criterion)
+    return Training(schema, classes, given, rows, matrix, y, weights)
+
+
+def _check_targets(y: Span, criterion: str) -> None:
+    if np.abs(y).max() > LARGEST_TARGET:
+        raise ValueError(f"y has values too large to work with, beyond {LARGEST_TARGET}. Scale it down.")
+    if criterion == "poisson" and (y < 0).any():
+        raise ValueError("Some value(s) of y are negative, which the Poisson criterion does not allow.")
+    if criterion == "poisson" and not y.any():
+        raise ValueError("Sum of y is not positive, which the Poisson criterion needs.")
+
+
+def _in_earlier_terms(earlier: Model, classes: list[Span], y: Span) -> Span:
+    if y.shape[1] != earlier.n_outputs:
+        raise ValueError(
+            f"With warm_start, y must keep its {earlier.n_outputs} output(s), but it has {y.shape[1]}."
+        )
+    for output, (known, present) in enumerate(zip(earlier.classes, classes, strict=True)):
+        numbers = {label: number for number, label in enumerate(known.tolist())}
+        if new := [label for label in present.tolist() if label not in numbers]:
+            raise ValueError(f"With warm_start, y cannot bring classes that the earlier trees lack: {new}.")
+        y[:, output] = np.array([numbers[label] for label in present.tolist()])[y[:, output]]
+    return y
+
+
+def balancing_weights(labels: Span, weights: Span | None) -> Span:
+    """A factor for each row that gives each class the same total weight, in each output in turn."""
+    factors = np.ones(len(labels))
+    for column in labels.T:
+        totals = np.bincount(column, weights)
+        even = totals.sum() / np.count_nonzero(totals)
+        factors *= np.divide(even, totals, out=np.zeros(len(totals)), where=totals > 0)[column]
+    return factors
+
+
+def _with_class_weights(
+    estimator: Any, classes: list[Span], labels: Span, weights: Span | None
+) -> Span | None:
+    given, is_forest = estimator.class_weight, hasattr(estimator, "bootstrap")
+    if given is None or (given == "balanced_subsample" and estimator.bootstrap):
+        return weights
+    if isinstance(given, str):
+        # As in scikit-learn, a forest balances the classes' weights and a tree their rows.
+        factors = balancing_weights(labels, weights if is_forest or weights is None else np.sign(weights))
+    else:
+        by_output = [given] if isinstance(given, dict) else given
+        if len(by_output) != len(classes):
+            raise ValueError(
+                f"y has {len(classes)} output(s), so class_weight should be a list of {len(classes)} dict(s), "
+                f"one for each; got {len(by_output)}."
+            )
+        factors = np.ones(len(labels))
+        for column, present, weighting in zip(labels.T, classes, by_output, strict=True):
+            factors *= compute_class_weight(weighting, classes=present, y=present)[column]
+    combined = factors if weights is None else factors * weights
+    if not (np.isfinite(combined).all() and combined.min() >= 0 and combined.any()):
+        raise ValueError(
+            f"class_weight must be finite and not negative, and leave some row a weight; got {given}."
+        )
+    return combined

@@ -1,0 +1,143 @@
+"""Single decision trees."""
+
+from functools import cached_property
+from typing import Any, ClassVar, Self
+
+import scipy.sparse
+from sklearn.base import RegressorMixin
+from sklearn.utils import check_random_state, metadata_routing
+from sklearn.utils._param_validation import StrOptions
+
+from bosco.engine.memory import Span
+from bosco.estimators.bagging import Bag
+from bosco.estimators.base import (
+    CLASSIFIER_CONSTRAINTS,
+    GROWTH_CONSTRAINTS,
+    REGRESSOR_CONSTRAINTS,
+    SEED_LIMIT,
+    BoscoEstimator,
+    Classifier,
+    fitted_attributes,
+    model_of,
+)
+from bosco.estimators.cores import thread_count
+from bosco.estimators.growing import Nursery
+from bosco.estimators.manual import documented
+from bosco.estimators.planning import plan
+from bosco.estimators.training import read_training
+from bosco.model import Model, TreeView
+
+_TREE_CONSTRAINTS = GROWTH_CONSTRAINTS | {
+    "splitter": [StrOptions({"best", "random"})],
+    "multiway": ["boolean"],
+}
+_NOT_METADATA = {"check_input": metadata_routing.UNUSED}
+
+
+class DecisionTree(BoscoEstimator):
+    """scikit-learn's trees take `check_input`, and so do these. The input is checked all the same."""
+
+    __metadata_request__fit = __metadata_request__predict = _NOT_METADATA
+    _bag: Bag  # only a forest's members have one
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, check_input: bool = True) -> Self:
+        """Grow the tree. X is an array, a list of rows, a data frame or a sparse matrix."""
+        self._validate_params()
+        n_threads, training = thread_count(self.n_jobs), read_training(self, X, y, sample_weight)
+        problem = plan(self, training, n_threads, in_forest=False)
+        seed = check_random_state(self.random_state).randint(SEED_LIMIT) if problem.settings.shuffles else 0
+        nursery = Nursery(problem, tuple(map(len, training.classes)), training.weights)
+        model = Model(training.schema, training.classes, nursery.grow([seed], n_threads))
+        set_aside = [model.schema.column(index).name for index in problem.settings.ignored.tolist()]
+        grown_with = {"max_features_": problem.settings.max_columns, "set_aside_": set_aside}
+        self._adopt(model, fitted_attributes(model) | grown_with)
+        return self
+
+    @cached_property
+    def tree_(self) -> TreeView:
+        """The nodes, as scikit-learn's read-only arrays."""
+        return TreeView(model_of(self))
+
+    @property
+    def feature_importances_(self) -> Span:
+        """Each column's share of the fall in impurity. It favours columns with many values."""
+        return self.tree_.compute_feature_importances()
+
+    def get_depth(self) -> int:
+        return self.tree_.max_depth
+
+    def get_n_leaves(self) -> int:
+        return self.tree_.n_leaves
+
+    def predict(self, X: Any, check_input: bool = True) -> Span:
+        """Each row's likeliest class or its predicted value, with a column for each of several outputs."""
+        return super().predict(X)
+
+    def apply(self, X: Any, check_input: bool = True) -> Span:
+        """The leaf that each row reaches, as `tree_` numbers it."""
+        _, matrix, n_threads = self._encode(X)
+        return self.tree_.leaves(matrix, n_threads)
+
+    def decision_path(self, X: Any, check_input: bool = True) -> scipy.sparse.csr_matrix:
+        """Rows x nodes, with a 1 where a row passes through a node."""
+        return self.tree_.paths_to(self.apply(X))
+
+
+@documented
+class DecisionTreeClassifier(Classifier, DecisionTree):
+    """A decision tree that predicts a class, with the exact best split at every node."""
+
+    __metadata_request__predict_proba = _NOT_METADATA
+    _parameter_constraints: ClassVar = _TREE_CONSTRAINTS | CLASSIFIER_CONSTRAINTS
+
+    def __init__(
+        self,
+        *,
+        criterion: str = "gini",
+        splitter: str = "best",
+        max_depth: int | None = None,
+        min_samples_split: float = 2,
+        min_samples_leaf: float = 1,
+        min_weight_fraction_leaf: float = 0.0,
+        max_features: str | float | None = None,
+        random_state: Any = None,
+        max_leaf_nodes: int | None = None,
+        min_impurity_decrease: float = 0.0,
+        class_weight: Any = None,
+        monotonic_cst: Any = None,
+        categorical_features: Any = "auto",
+        multiway: bool = False,
+        n_jobs: int | None = None,
+    ) -> None:
+        self._keep(locals())
+
+    def predict_proba(self, X: Any, check_input: bool = True) -> Span | list[Span]:
+        """The class shares in each row's leaf, in the order of `classes_`; a list for several outputs."""
+        return super().predict_proba(X)
+
+
+@documented
+class DecisionTreeRegressor(RegressorMixin, DecisionTree):
+    """A decision tree that predicts a number, with the exact best split at every node."""
+
+    _parameter_constraints: ClassVar = _TREE_CONSTRAINTS | REGRESSOR_CONSTRAINTS
+
+    def __init__(
+        self,
+        *,
+        criterion: str = "squared_error",
+        splitter: str = "best",
+        max_depth: int | None = None,
+        min_samples_split: float = 2,
+        min_samples_leaf: float = 1,
+        min_weight_fraction_leaf: float = 0.0,
+        max_features: str | float | None = None,
+        random_state: Any = None,
+        max_leaf_nodes: int | None = None,
+        min_impurity_decrease: float = 0.0,
+        monotonic_cst: Any = None,
+        categorical_features: Any = "auto",
+        multiway: bool = False,
+        n_jobs: int | None = None,
+    ) -> None:
+        self._keep(locals())

@@ -1,0 +1,157 @@
+"""One fitted tree, in the engine's layout (see `engine.nodes`).
+
+Only leaves keep statistics, and a classifier's leaf lists only the classes that it has. What inner
+nodes hold is worked out on request, except where it does not follow from the leaves: medians, and
+values that a monotonic constraint has clipped. Those trees keep `node_values` and `node_impurity`.
+"""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import scipy.sparse
+
+from bosco.engine import folding
+from bosco.engine.grower import Grown
+from bosco.engine.memory import Span
+from bosco.engine.nodes import MIXED, leaf_marks, leaf_numbers
+from bosco.engine.state import ENTROPY, POISSON
+from bosco.engine.threads import blocks
+
+_CLASSES_AT_ONCE = 32  # keeps the memory of a pass over the nodes from growing with the classes
+
+
+@dataclass(frozen=True, eq=False)
+class Tree:
+    """Arrays by node are in the engine's order here. `TreeView` has them in scikit-learn's."""
+
+    arrays: Grown
+    criterion: int  # one of the engine's
+    n_classes: tuple[int, ...]  # by output; empty for regression
+    n_outputs: int
+    best_first: bool  # such a tree's nodes are numbered in the order in which they were made
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in self.__dataclass_fields__}
+
+    @property
+    def n_nodes(self) -> int:
+        return len(self.arrays.nodes)
+
+    @property
+    def n_values(self) -> int:
+        """The length of a node's answer: all the classes of all outputs, or the outputs."""
+        return sum(self.n_classes) or self.n_outputs
+
+    def is_leaf(self) -> Span:
+        return self.arrays.nodes["left"] == np.arange(self.n_nodes)
+
+    def leaf_nodes(self) -> Span:
+        """The node of each leaf, in the order of the arrays by leaf."""
+        leaves = np.flatnonzero(self.is_leaf())
+        nodes = np.empty_like(leaves)
+        nodes[leaf_numbers(self.arrays.nodes["threshold"][leaves])] = leaves
+        return nodes
+
+    def summed(self, by_leaf: Span) -> Span:
+        """For each node, the sum over its leaves."""
+        sums = np.zeros((self.n_nodes, *by_leaf.shape[1:]))
+        sums[self.leaf_nodes()] = by_leaf
+        folding.sum_up(self.arrays.nodes, sums)
+        return sums
+
+    @cached_property
+    def numbers(self) -> Span:
+        """scikit-learn's number for each node."""
+        numbers = np.arange(self.n_nodes, dtype=np.int32)
+        if not self.best_first:
+            sizes = np.ones(self.n_nodes)
+            folding.sum_up(self.arrays.nodes, sizes)
+            folding.number_depth_first(self.arrays.nodes, sizes, numbers)
+        return numbers
+
+    def depths(self, by_question: bool = True) -> Span:
+        """A multiway question counts as one level, unless told otherwise."""
+        depths, flags = np.empty(self.n_nodes, np.int32), self.arrays.flags
+        folding.measure_depths(self.arrays.nodes, flags if by_question else np.zeros_like(flags), depths)
+        return depths
+
+    def weights(self) -> Span:
+        return self.summed(self.arrays.leaf_weights)
+
+    def leaf_answers(self, part: slice = slice(None)) -> Span:
+        """Leaves x `n_values`, or some of those columns."""
+        arrays, shape = self.arrays, (len(self.arrays.leaf_rows), self.n_values)
+        if not self.n_classes:
+            return arrays.leaf_values.reshape(shape)[:, part]
+        shares = scipy.sparse.csr_array((arrays.leaf_values, arrays.leaf_classes, arrays.leaf_starts), shape)
+        return shares[:, part].toarray()
+
+    def values(self) -> Span:
+        """Nodes x `n_values`: what each node would answer as a leaf."""
+        if len(self.arrays.node_values):
+            stated = self.arrays.node_values.reshape(self.n_nodes, -1)
+            return np.hstack([stated, 1 - stated])[:, : self.n_values] if self.n_classes else stated
+        if self.n_classes:
+            return self._shares(slice(None), self.weights())
+        means = np.empty((self.n_nodes, self.n_values))
+        means[self.leaf_nodes()] = self.leaf_answers()
+        folding.average_up(self.arrays.nodes, self.weights(), means)
+        return means
+
+    def _shares(self, part: slice, weights: Span) -> Span:
+        answers = self.leaf_answers(part)
+        shares = self.summed(answers * self.arrays.leaf_weights[:, None]) / weights[:, None]
+        shares[self.leaf_nodes()] = answers  # the very bits that `predict` gives
+        return shares
+
+    def impurity(self) -> Span:
+        if len(self.arrays.node_impurity):
+            return self.arrays.node_impurity
+        weights = self.weights()
+        if not self.n_classes:
+            return self._regression_impurity(weights)
+        impurity = np.zeros(self.n_nodes)
+        for part in blocks(self.n_values, _CLASSES_AT_ONCE):
+            shares = self._shares(part, weights)
+            if self.criterion == ENTROPY:
+                impurity -= (shares * np.log2(shares, out=np.zeros_like(shares), where=shares > 0)).sum(
+                    axis=1
+                )
+            else:
+                impurity += (shares * (1 - shares)).sum(axis=1)
+        return impurity / self.n_outputs
+
+    def _regression_impurity(self, weights: Span) -> Span:
+        """A node's impurity is its leaves', plus the gain of every split below it."""
+        means, inner, masses = self.values(), np.flatnonzero(~self.is_leaf()), np.zeros(self.n_nodes)
+        masses[self.leaf_nodes()] = self.arrays.leaf_impurity * self.arrays.leaf_weights
+        for side in (0, 1):
+            child = self.arrays.nodes["left"][inner] + side
+            part, whole = means[child], means[inner]
+            if self.criterion == POISSON:
+                terms = part * np.log(np.divide(part, whole, out=np.ones_like(part), where=part > 0))
+            else:
+                terms = (part - whole) ** 2
+            masses[inner] += weights[child] * terms.mean(axis=1)
+        folding.sum_up(self.arrays.nodes, masses)
+        return masses / weights
+
+    def importances(self, n_columns: int) -> Span:
+        """The fall in impurity that each column brings, for each unit of the root's weight."""
+        weights, inner = self.weights(), np.flatnonzero(~self.is_leaf())
+        masses, splits = self.impurity() * (weights / weights[0]), self.arrays.nodes[inner]
+        gains = masses[inner] - masses[splits["left"]] - masses[splits["left"] + 1]
+        return np.bincount(splits["column"], np.maximum(gains, 0), n_columns).astype(np.float64)
+
+    def with_leaf_shares(self, shares: Span) -> "Tree":
+        """A classifier with other answers, given as leaves x classes."""
+        listed, nodes = scipy.sparse.csr_array(shares), self.arrays.nodes.copy()
+        only_classes = np.where(np.diff(listed.indptr) == 1, shares.argmax(axis=1), MIXED)
+        nodes["threshold"][self.leaf_nodes()] = leaf_marks(only_classes)
+        starts, classes = listed.indptr.astype(np.int32), listed.indices.astype(np.int32)
+        arrays = self.arrays._replace(
+            nodes=nodes, leaf_values=listed.data, leaf_starts=starts, leaf_classes=classes
+        )
+        return replace(self, arrays=arrays)

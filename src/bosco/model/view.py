@@ -1,0 +1,142 @@
+"""`tree_`: a tree as scikit-learn's read-only arrays, with its numbers for the nodes."""
+
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import scipy.sparse
+
+from bosco.data import Matrix
+from bosco.engine.folding import trace_paths
+from bosco.engine.memory import Span
+from bosco.engine.nodes import CONTINUES, MISSING_LEFT
+from bosco.model.model import Model
+
+TREE_LEAF, TREE_UNDEFINED = -1, -2
+
+
+class TreeView:
+    """A category split has a NaN threshold, and a multiway question is a chain of two-way nodes."""
+
+    def __init__(self, model: Model) -> None:
+        self.model = model
+        (self.tree,) = model.trees
+        self.node_count = self.capacity = self.tree.n_nodes
+        self.n_leaves = len(self.tree.arrays.leaf_rows)
+        self.n_features = model.schema.n_columns
+        self.n_outputs = model.n_outputs
+        self.n_classes = np.array(self.tree.n_classes or [1] * self.n_outputs, np.intp)
+        self.max_n_classes = int(self.n_classes.max())
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self.model,)
+
+    def renumbered(self, by_node: Span, dtype: type | None = None) -> Span:
+        """An array in the engine's order, put in this view's."""
+        array = np.empty(by_node.shape, dtype or by_node.dtype)
+        array[self.tree.numbers] = by_node
+        array.flags.writeable = False
+        return array
+
+    def _of_splits(self, by_node: Span, at_leaves: int, dtype: type) -> Span:
+        return self.renumbered(np.where(self.tree.is_leaf(), at_leaves, by_node), dtype)
+
+    def _children(self, side: int) -> Span:
+        children = self.tree.numbers.take(self.tree.arrays.nodes["left"] + side, mode="clip")
+        return self._of_splits(children, TREE_LEAF, np.intp)
+
+    @cached_property
+    def engine_nodes(self) -> Span:
+        """Where each node lies in the engine's order."""
+        return self.renumbered(np.arange(self.node_count))
+
+    @cached_property
+    def children_left(self) -> Span:
+        return self._children(0)
+
+    @cached_property
+    def children_right(self) -> Span:
+        return self._children(1)
+
+    @cached_property
+    def parents(self) -> Span:
+        """The root's is -1."""
+        parents, inner = np.full(self.node_count, -1), np.flatnonzero(self.children_left != TREE_LEAF)
+        parents[self.children_left[inner]] = parents[self.children_right[inner]] = inner
+        parents.flags.writeable = False
+        return parents
+
+    @cached_property
+    def feature(self) -> Span:
+        return self._of_splits(self.tree.arrays.nodes["column"], TREE_UNDEFINED, np.intp)
+
+    @cached_property
+    def threshold(self) -> Span:
+        nodes = self.tree.arrays.nodes
+        thresholds = np.where(self.model.schema.n_levels[nodes["column"]] > 0, np.nan, nodes["threshold"])
+        return self._of_splits(thresholds, TREE_UNDEFINED, np.float64)
+
+    @cached_property
+    def missing_go_to_left(self) -> Span:
+        return self._of_splits(self.tree.arrays.flags & MISSING_LEFT, 0, np.uint8)
+
+    @cached_property
+    def continues(self) -> Span:
+        """Whether a node is a further arm of its parent's multiway question."""
+        return self.renumbered(self.tree.arrays.flags & CONTINUES, bool)
+
+    @cached_property
+    def value(self) -> Span:
+        """Nodes x outputs x classes: class shares, or for regression one number."""
+        values, padded = self.tree.values(), np.zeros((self.node_count, self.n_outputs, self.max_n_classes))
+        for output, part in enumerate(np.split(values, np.cumsum(self.n_classes[:-1]), axis=1)):
+            padded[:, output, : part.shape[1]] = part
+        return self.renumbered(padded)
+
+    @cached_property
+    def impurity(self) -> Span:
+        return self.renumbered(self.tree.impurity())
+
+    @cached_property
+    def n_node_samples(self) -> Span:
+        return self.renumbered(self.tree.summed(self.tree.arrays.leaf_rows), np.intp)
+
+    @cached_property
+    def weighted_n_node_samples(self) -> Span:
+        return self.renumbered(self.tree.weights())
+
+    @cached_property
+    def max_depth(self) -> int:
+        return int(self.tree.depths().max())
+
+    def compute_node_depths(self) -> Span:
+        """The root's is 1, as in scikit-learn."""
+        return self.renumbered(self.tree.depths() + 1, np.int64)
+
+    def compute_feature_importances(self, normalize: bool = True) -> Span:
+        gains = self.tree.importances(self.n_features)
+        return gains / gains.sum() if normalize and gains.sum() > 0 else gains
+
+    def apply(self, X: Any) -> Span:
+        return self.leaves(self.model.schema.encode(X, "Tree"))
+
+    def predict(self, X: Any) -> Span:
+        values = self.value[self.apply(X)]
+        return values[:, 0] if self.n_outputs == 1 else values
+
+    def decision_path(self, X: Any) -> scipy.sparse.csr_matrix:
+        return self.paths_to(self.apply(X))
+
+    def leaves(self, matrix: Matrix, n_threads: int = 1) -> Span:
+        """`apply`, for rows that the schema has already encoded."""
+        return self.tree.numbers[self.model.leaves(matrix, n_threads)[:, 0]].astype(np.intp)
+
+    def paths_to(self, leaves: Span) -> scipy.sparse.csr_matrix:
+        """A row for each of these nodes, with a 1 for it and for each of its ancestors."""
+        lengths = self.renumbered(self.tree.depths(by_question=False) + 1, np.int64)[leaves]
+        starts = np.concatenate([[0], np.cumsum(lengths)])
+        nodes = np.empty(starts[-1], np.int32)
+        trace_paths(self.parents, np.ascontiguousarray(leaves, np.int64), starts[1:], nodes)
+        return scipy.sparse.csr_matrix(
+            (np.ones(len(nodes), np.intp), nodes, starts), (len(leaves), self.node_count)
+        )
