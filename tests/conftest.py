@@ -13,12 +13,12 @@ settings.register_profile(
 )
 settings.load_profile("bosco")
 
-# (most rows that are compared in pairs, most slots)
 STRATEGIES = {
-    "tuned": (grower.PAIR_LIMIT, 2048),
-    "pairs": (120, 2048),
-    "histogram": (0, 2048),
-    "buckets": (0, 16),
+    "tuned": {name: getattr(grower, name) for name in ("TILE_LIMIT", "PAIR_LIMIT", "MAX_SLOTS")},
+    "tiles": {"TILE_LIMIT": 10**9, "PAIR_LIMIT": 120, "MAX_SLOTS": 2048},
+    "pairs": {"TILE_LIMIT": 0, "PAIR_LIMIT": 120, "MAX_SLOTS": 2048},
+    "histogram": {"TILE_LIMIT": 0, "PAIR_LIMIT": 0, "MAX_SLOTS": 2048},
+    "buckets": {"TILE_LIMIT": 0, "PAIR_LIMIT": 0, "MAX_SLOTS": 16},
 }
 
 
@@ -27,8 +27,8 @@ def use_strategy(monkeypatch):
     """A function that forces one way of searching, however many rows a node has."""
 
     def use(name):
-        monkeypatch.setattr(grower, "PAIR_LIMIT", STRATEGIES[name][0])
-        monkeypatch.setattr(grower, "MAX_SLOTS", STRATEGIES[name][1])
+        for limit, value in STRATEGIES[name].items():
+            monkeypatch.setattr(grower, limit, value)
 
     return use
 

@@ -15,8 +15,9 @@ from bosco.engine.ranking import NONE, RankedTable
 from bosco.engine.sampling import order_levels
 from bosco.engine.search import STRETCH_ROOM
 from bosco.engine.sorting import spare_size
-from bosco.engine.vectors import WIDE
+from bosco.engine.vectors import NARROW, WIDE
 
+TILE_LIMIT = 1500  # pairs of rows, times lanes
 PAIR_LIMIT = 64  # rows
 MAX_SLOTS = 2048
 HISTOGRAM_CELLS = 1 << 18  # with very many classes there are fewer slots
@@ -78,12 +79,14 @@ class Grower:
             self.labels = np.argsort(np.argsort(problem.targets, axis=0), axis=0).astype(np.int32, order="C")
         self.work = _lay_out(problem, weight_type, stop, n_subset_levels=problem.table.n_rows)
 
-    def grow(self, weights: Span, seed: int) -> Grown:
-        """Grow a tree on the rows whose weight is above 0."""
+    def grow(self, weights: Span, seed: int) -> Grown | None:
+        """Grow a tree on the rows whose weight is above 0. None if it was stopped."""
         problem, work = self.problem, self.work
         if len(work.orders.positions):
             self._order_levels(weights, seed)
         grow(work, weights, self.labels, problem.targets, seed)
+        if self.stop[0]:
+            return None
         needed = int(work.output.subset_starts[work.output.counts[2]])
         if needed > len(work.output.subset_levels):
             self.work = _lay_out(problem, self.weight_type, self.stop, needed)
@@ -140,7 +143,7 @@ def _lay_out(problem: Problem, weight_type: type, stop: Span, n_subset_levels: i
         settings=settings,
         sample=state.Sample(
             half=rows,
-            rows=_ints(2 * rows),
+            rows=np.zeros(2 * rows, np.int32),  # what lies past a node must be rows too
             weights=np.empty(2 * rows, weight_type),
             labels=_ints(2 * cells) if absolute or not regresses else None,
             targets=np.empty(2 * cells) if regresses else None,
@@ -176,6 +179,8 @@ def _histogram(settings: state.Settings, rows: int, n_lanes: int, weight_type: t
         base=np.zeros(n_lanes),
         scores=np.empty(stride),
         slots=_ints(settings.pair_limit + WIDE),
+        tile=np.zeros((settings.pair_limit + NARROW) * NARROW, np.int32),
+        class_weights=np.empty(settings.pair_limit + WIDE, weight_type),
         chosen_ranks=_ints(rows),
         chosen_places=_ints(rows),
         every_place=np.arange(rows, dtype=np.int32),
@@ -202,6 +207,7 @@ def _output(problem: Problem, rows: int, n_subset_levels: int) -> state.Output:
         leaf_impurity=np.empty(rows * regresses),
         subset_starts=np.empty(rows if n_subset_levels else 1, np.int64),
         subset_levels=_ints(n_subset_levels),
+        neighbours=_ints(4 * rows),
         node_values=np.empty(2 * cells * states_nodes),
         node_impurity=np.empty(2 * rows * states_nodes),
         counts=np.zeros(3, np.int64),

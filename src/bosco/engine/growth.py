@@ -14,7 +14,7 @@ from bosco.engine.memory import Record, Span
 from bosco.engine.nodes import CONTINUES, MIXED, leaf_mark
 from bosco.engine.ranking import NONE
 from bosco.engine.search import begin_search, next_arm, search_node, search_one_column, swap_places
-from bosco.engine.splitting import N_LEAVES, N_NODES, N_SUBSETS, other_half, split
+from bosco.engine.splitting import N_LEAVES, N_NODES, N_SUBSETS, other_half, split, write_thresholds
 from bosco.engine.state import ARM, CHOSEN, FIRST_TARGET, LEAF, POISSON, UNSEARCHED, WEIGHT, Work
 from bosco.engine.summary import summarise
 from bosco.engine.vectors import maximum, minimum
@@ -33,6 +33,8 @@ def grow(work: Work, weights: Span, labels: Span | None, targets: Span | None, s
             task.status = CHOSEN if fits else LEAF
             n_leaves += (task.branches - 1) * fits
         _do_task(work)
+    if not work.stop[0]:
+        write_thresholds(work)
 
 
 @inlined
@@ -172,7 +174,6 @@ def _make_leaf(work: Work, task: Record) -> None:
             output.leaf_values[number * n_outputs + column] = node.values[column]
     leaf = output.nodes[task.node]
     leaf.threshold, leaf.column, leaf.left = leaf_mark(number, only_class), 0, task.node
-    output.margins[task.node] = 0
 
 
 @inlined

@@ -250,3 +250,18 @@ def word_at(_: Any, span: Any, index: Any) -> Any:
         return builder.load(builder.bitcast(pointer, ir.IntType(32).as_pointer()), align=1)
 
     return types.int32(span, types.int64), emit
+
+
+@intrinsic
+def prefetch(_: Any, span: Any, index: Any) -> Any:
+    """Start bringing an element into the cache."""
+
+    def emit(context: Any, builder: Any, _: Any, args: Any) -> None:
+        pointer = builder.bitcast(element_pointer(context, builder, span, *args), cgutils.voidptr_t)
+        options = [ir.IntType(32)(n) for n in (0, 3, 1)]  # to read, to keep, as data
+        kind = ir.FunctionType(ir.VoidType(), [value.type for value in (pointer, *options)])
+        builder.call(
+            cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0"), [pointer, *options]
+        )
+
+    return types.none(span, types.int64), emit

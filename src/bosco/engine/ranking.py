@@ -12,9 +12,10 @@ from typing import Any
 import numpy as np
 import scipy.sparse
 
-from bosco.engine.bits import bit_length
-from bosco.engine.compiling import kernel, step
+from bosco.engine.bits import bit_length, bits_of
+from bosco.engine.compiling import inlined, kernel, step
 from bosco.engine.memory import Record, Span, Struct
+from bosco.engine.sorting import sort_entries, spare_size
 from bosco.engine.threads import blocks, share
 from bosco.engine.vectors import maximum, minimum, where
 
@@ -31,6 +32,8 @@ COLUMN = np.dtype(
 )
 COMMON_SHARE = 0.5  # of the rows: from here on, skipping a value is quicker than counting it
 BLOCK_CELLS = 1 << 17  # a block of columns stays in the cache while it is ranked
+_HIGHEST = 2**63 - 1
+SLAB_ROWS = 4096  # are transposed at once, for the same reason
 LINE_COLUMNS = 8  # columns that share a cache line in a row-major table
 
 
@@ -72,27 +75,48 @@ def _rank_dense(matrix: Span, columns: Span, n_threads: int) -> RankedTable:
     used, lock = [0, 0], threading.Lock()
 
     def rank_blocks(jobs: Iterator[slice], _: Span) -> None:
+        ranker = _BlockRanker(per_block, n_rows, longest)
         for block in jobs:
-            source = np.ascontiguousarray(matrix[:, block].T, np.float64)
-            described, ranks = columns[block], np.empty(source.shape, np.int32)
-            distinct, counts = np.empty((len(source), longest)), np.empty(longest + 1, np.int32)
-            unranked = np.empty(len(source), bool)
-            _rank_whole_numbers(source, described, ranks, distinct, counts, unranked)
-            if unranked.any():
-                which = np.flatnonzero(unranked)
-                order = np.argsort(source if unranked.all() else source[which], axis=1)
-                _rank_sorted(source, which, order, described, ranks, distinct)
-            n_bytes, n_values = _measure(described, ranks)
+            ranks, distinct = ranker.rank(matrix[:, block], columns[block])
+            n_bytes, n_values = _measure(columns[block], ranks)
             with lock:
                 start, first_value = used
                 used[:] = start + n_bytes, first_value + n_values
-            _pack(described, ranks, distinct, cells, start, values, first_value)
+            _pack(columns[block], ranks, distinct, cells, start, values, first_value)
 
     per_block = max(
         BLOCK_CELLS // n_rows, min(LINE_COLUMNS, n_columns // (4 * n_threads), 32 * BLOCK_CELLS // n_rows)
     )
+    per_block = min(max(per_block, 1), n_columns)
     share(rank_blocks, blocks(n_columns, per_block), n_threads, brief=n_rows <= 8 * BLOCK_CELLS)
     return RankedTable(n_rows, columns, cells[: used[0] + 4], values[: used[1]], None)
+
+
+class _BlockRanker:
+    """One thread's memory for ranking a few columns at a time."""
+
+    def __init__(self, n_columns: int, n_rows: int, longest: int) -> None:
+        self.source, self.distinct = np.empty((n_columns, n_rows)), np.empty((n_columns, longest))
+        self.ranks, self.keys = (
+            np.empty((n_columns, n_rows), np.int32),
+            np.empty((n_columns, n_rows), np.int64),
+        )
+        self.spare, self.unranked = np.empty(spare_size(longest), np.int64), np.empty(n_columns, np.int64)
+
+    def rank(self, block: Span, columns: Span) -> tuple[Span, Span]:
+        """Each column's ranks and distinct values, valid until the next call."""
+        source, ranks, distinct = (
+            array[: len(columns)] for array in (self.source, self.ranks, self.distinct)
+        )
+        for rows in blocks(len(block), SLAB_ROWS):
+            source[:, rows] = block[rows].T
+        count = _rank_whole_numbers(source, columns, ranks, distinct, self.spare, self.unranked)
+        if count:
+            unranked, keys = self.unranked[:count], self.keys[:count]
+            _make_keys(source, unranked, keys)
+            keys.sort(axis=1)  # several times as fast as an argsort
+            _rank_sorted(source, unranked, keys, columns, ranks, distinct, self.spare)
+        return ranks, distinct
 
 
 @step
@@ -111,14 +135,17 @@ def _whole_range(source: Span, n_rows: int, limit: int) -> tuple[float, int]:
 @kernel
 def _rank_whole_numbers(
     source: Span, columns: Span, ranks: Span, distinct: Span, counts: Span, unranked: Span
-) -> None:
-    """Rank by counting, with no sort, the columns that hold whole numbers in a short range."""
-    n_rows, longest = len(source) // len(columns), len(counts) - 1
+) -> int:
+    """Rank by counting, with no sort, the columns that hold whole numbers in a short range.
+
+    Lists the other columns in `unranked`, and returns their number.
+    """
+    n_rows, longest, n_unranked = len(source) // len(columns), len(distinct) // len(columns), 0
     for index in range(len(columns)):
         column, cells, out = columns[index], source[index * n_rows :], ranks[index * n_rows :]
         low, size = (0.0, int(column.n_levels)) if column.n_levels else _whole_range(cells, n_rows, longest)
-        unranked[index] = size == 0
         if size == 0:
+            unranked[n_unranked], n_unranked = index, n_unranked + 1
             continue
         for slot in range(size + 1):
             counts[slot] = 0
@@ -137,14 +164,59 @@ def _rank_whole_numbers(
         column.n_values = rank
         for row in range(n_rows):
             out[row] = counts[out[row]]
+    return n_unranked
+
+
+@inlined
+def _sort_key(value: float) -> int:
+    """An integer that sorts as the value does, with both zeros equal and NaN last."""
+    bits = where(value == value, bits_of(value + 0.0), _HIGHEST)
+    return bits ^ (bits >> 63 & _HIGHEST)
 
 
 @kernel
-def _rank_sorted(source: Span, which: Span, order: Span, columns: Span, ranks: Span, distinct: Span) -> None:
+def _make_keys(source: Span, which: Span, keys: Span) -> None:
+    """Each value's sort key, with its row in place of the lowest bits."""
+    n_rows = len(keys) // len(which)
+    row_bits = bit_length(n_rows)
+    for turn in range(len(which)):
+        cells, out = source[which[turn] * n_rows :], keys[turn * n_rows :]
+        for row in range(n_rows):
+            out[row] = _sort_key(cells[row]) >> row_bits << row_bits | row
+
+
+@step
+def _sort_by_lowest_bits(cells: Span, keys: Span, first: int, end: int, row_bits: int, spare: Span) -> None:
+    mask = (1 << row_bits) - 1
+    for i in range(first, end):
+        keys[i] = (_sort_key(cells[keys[i] & mask]) & mask) << row_bits | keys[i] & mask
+    sort_entries(keys[first:], end - first, row_bits, row_bits, spare)
+
+
+@inlined
+def _finish_sort(cells: Span, keys: Span, n_rows: int, spare: Span) -> None:
+    """Values so close that only the bits lost to the row told them apart are still in the order of their rows."""
+    row_bits, first, disordered = bit_length(n_rows), 0, False
+    mask = (1 << row_bits) - 1
+    for i in range(1, n_rows + 1):
+        same = i < n_rows and keys[i] >> row_bits == keys[i - 1] >> row_bits
+        if disordered and not same:
+            _sort_by_lowest_bits(cells, keys, first, i, row_bits, spare)
+        disordered = same & (disordered | (cells[keys[i - (not same)] & mask] < cells[keys[i - 1] & mask]))
+        first = where(same, first, i)
+    for i in range(n_rows):
+        keys[i] &= mask
+
+
+@kernel
+def _rank_sorted(
+    source: Span, which: Span, keys: Span, columns: Span, ranks: Span, distinct: Span, spare: Span
+) -> None:
     n_rows, longest = len(source) // len(columns), len(distinct) // len(columns)
     for turn in range(len(which)):
-        index, rows = which[turn], order[turn * n_rows :]
+        index, rows = which[turn], keys[turn * n_rows :]
         column, cells, out = columns[index], source[index * n_rows :], ranks[index * n_rows :]
+        _finish_sort(cells, rows, n_rows, spare)
         values, rank, previous = distinct[index * longest :], -1, np.nan
         for i in range(n_rows):
             value = cells[rows[i]]

@@ -78,7 +78,7 @@ def offer_slot(work: Work, gain: float, variant: int, cut: int, slot: int) -> No
     if cut < work.column.first_value:
         return  # "is missing", which the other variant has already offered
     left_weight = work.histogram.left[WEIGHT * work.histogram.stride + slot]
-    if offer(work, gain, variant, cut, left_weight) and len(work.settings.directions):
+    if offer(work, gain, work.column.index, variant, cut, left_weight) and len(work.settings.directions):
         left, right = side_values(work, slot)
         work.best.middle = total(where(narrow_from(0) == 0, (left + right) / 2, 0.0))
 

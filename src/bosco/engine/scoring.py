@@ -106,9 +106,9 @@ def first_tied(scores: Span, gain: float, slack: float) -> int:
 
 
 @inlined
-def offer(work: Work, gain: float, variant: int, cut: int, left_weight: float) -> bool:
+def offer(work: Work, gain: float, index: int, variant: int, cut: int, left_weight: float) -> bool:
     """Keep a contender if it is better, or tied and earlier: by column, then variant, then cut."""
-    best, index = work.best, work.column.index
+    best = work.best
     if best.column != NONE and gain <= best.gain + work.node.slack:
         if index == best.column:
             earlier = variant < best.variant or (variant == best.variant and cut < best.cut)

@@ -20,7 +20,8 @@ from bosco.engine.scanning import BETWEEN, clear_base, scan, scan_column
 from bosco.engine.scoring import is_contender, offer
 from bosco.engine.sorting import count_below
 from bosco.engine.state import BEYOND, MISSING_FIRST, MISSING_LAST, WEIGHT, Draw, Levels, Medians, Work
-from bosco.engine.vectors import WIDE, load, maximum, minimum, store, where
+from bosco.engine.tiles import search_tile, suits_tiles
+from bosco.engine.vectors import NARROW, WIDE, load, maximum, minimum, store, where
 
 OPEN_LIMIT = 128  # stretches set aside before they are opened, which keeps their memory fixed
 STRETCH_ROOM = 512  # for those, and for what opening one adds at each of at most 31 levels
@@ -119,7 +120,7 @@ def _search_multiway(levels: Levels, medians: Medians | None, work: Work, index:
         subtract_level_costs(medians, levels, work)
         gain = medians.costs[0] if gain > -np.inf else gain
     arm = first_arm(levels, work.table.columns[index].n_values)
-    if is_contender(work, gain) and offer(work, gain, arm, 0, 0.0):
+    if is_contender(work, gain) and offer(work, gain, index, arm, 0, 0.0):
         work.best.branches, work.best.spread = levels.count, spread
 
 
@@ -128,7 +129,7 @@ def next_arm(levels: Levels, work: Work, index: int) -> None:
     """Go on with a multiway question, whatever this arm gains by itself."""
     gather(work, index)
     number_levels(levels, work)
-    offer(work, 0.0, first_arm(levels, work.table.columns[index].n_values), 0, 0.0)
+    offer(work, 0.0, index, first_arm(levels, work.table.columns[index].n_values), 0, 0.0)
     work.best.branches = levels.count
 
 
@@ -211,28 +212,45 @@ def swap_places(draw: Draw, a: int, b: int) -> None:
     draw.columns[a], draw.columns[b], draw.places[second], draw.places[first] = second, first, a, b
 
 
+@inlined
+def _draw_columns(work: Work, drawn: int, count: int, next_column: int) -> int:
+    """Move the next columns to try to the places from `drawn` on. Returns where a draw in order has got to."""
+    draw, n_columns = work.draw, len(work.table.columns)
+    for turn in range(drawn, drawn + count):
+        if work.settings.shuffles:
+            pick = turn + random_below(work.node.seed, turn + 2, n_columns - turn)
+        else:
+            while draw.places[next_column] < turn:
+                next_column += 1
+            pick = draw.places[next_column]
+        draw.picks[turn] = pick
+        swap_places(draw, turn, pick)
+    return next_column
+
+
 @step
 def search_node(work: Work, n_constant: int) -> int:
     """Find the best split. Returns how many columns are now known to be constant."""
     node, draw, settings, n_columns = work.node, work.draw, work.settings, len(work.table.columns)
-    drawn, n_found, n_tried, next_column = n_constant, 0, 0, 0
+    drawn, n_found, next_column, by_tiles = n_constant, 0, 0, suits_tiles(work)
     perfect = node.impurity - node.slack
-    while (
-        drawn < n_columns and n_tried < settings.max_columns and work.best.gain < perfect and not work.stop[0]
-    ):
-        if settings.shuffles:
-            pick = drawn + random_below(node.seed, drawn + 2, n_columns - drawn)
-        else:
-            while draw.places[next_column] < drawn:
-                next_column += 1
-            pick = draw.places[next_column]
-        index, draw.picks[drawn] = draw.columns[pick], pick
-        swap_places(draw, drawn, pick)
-        varies = _search_column(work, index)
-        draw.constants[n_found] = index
-        n_found, n_tried, drawn = n_found + (not varies), n_tried + varies, drawn + 1
+    while work.best.gain < perfect and not work.stop[0]:
+        tries_left = minimum(settings.max_columns - (drawn - n_constant - n_found), n_columns - drawn)
+        if tries_left == 0:
+            break
+        count, constant, others = 1, 0, 1
+        if by_tiles:
+            count = minimum(tries_left, NARROW)
+        next_column = _draw_columns(work, drawn, count, next_column)
+        if by_tiles:
+            constant, others = search_tile(work, draw.columns[drawn:], count)
+        for lane in range(count if constant | others else 0):
+            index = draw.columns[drawn + lane]
+            draw.constants[n_found] = index
+            n_found += not _search_column(work, index) if others >> lane & 1 else constant >> lane & 1 == 1
         if settings.gain_ratio:
-            _note_ratio(work, drawn - 1)
+            _note_ratio(work, drawn)
+        drawn += count
     if settings.gain_ratio:
         _choose_by_ratio(work, n_constant, drawn)
     elif work.histogram.n_stretches:

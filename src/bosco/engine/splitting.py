@@ -51,7 +51,7 @@ def split(work: Work, at: int) -> int:
     if splits_by_levels(work, best.column):
         _write_subset(work.levels, work, at)
     else:
-        _write_threshold(work, at, largest(below), smallest(above))
+        _write_cut(work, at, largest(below), smallest(above))
     _move(sample.rows, work, 1, n_left)
     _move(sample.weights, work, 1, n_left)
     _move(sample.labels, work, work.settings.n_outputs, n_left)
@@ -88,21 +88,38 @@ def midpoint(low: float, high: float) -> float:
 
 
 @inlined
-def _write_threshold(work: Work, at: int, below: int, above: int) -> None:
-    best, output, described = work.best, work.output, work.table.columns[work.best.column]
-    values, missing_first = work.table.values[described.first_value :], best.variant == MISSING_FIRST
-    if missing_first or work.column.high == described.n_values:
-        output.flags[at] |= MISSING_LEFT * missing_first
-    else:
-        output.flags[at] |= MISSING_LEFT * _left_is_heavier(work)
-    below, above = below - missing_first, above - missing_first
-    if above == described.n_values:  # "is missing"
-        output.nodes[at].threshold, output.margins[at] = np.inf, EXACT
-        return
-    threshold = best.threshold if work.settings.random_cuts else midpoint(values[below], values[above])
-    exponent = bits_of(minimum(threshold - values[below], values[above] - threshold)) >> 52 & 0x7FF
-    output.nodes[at].threshold = threshold
-    output.margins[at] = exponent - 1023 if 0 < exponent < 0x7FF else EXACT
+def _write_cut(work: Work, at: int, below: int, above: int) -> None:
+    best, output, missing_first = work.best, work.output, work.best.variant == MISSING_FIRST
+    saw_missing = missing_first | (work.column.high == work.table.columns[best.column].n_values)
+    output.flags[at] |= MISSING_LEFT * where(saw_missing, missing_first, _left_is_heavier(work))
+    output.neighbours[2 * at], output.neighbours[2 * at + 1] = below - missing_first, above - missing_first
+    output.nodes[at].threshold = best.threshold
+
+
+@step
+def write_thresholds(work: Work) -> None:
+    """Turn ranks into values. Done for the whole tree at once, the cache misses overlap."""
+    output = work.output
+    for at in range(output.counts[N_NODES]):
+        node, output.margins[at] = output.nodes[at], EXACT
+        if node.left == at or output.flags[at] & SUBSET:
+            continue
+        described, below, above = (
+            work.table.columns[node.column],
+            output.neighbours[2 * at],
+            output.neighbours[2 * at + 1],
+        )
+        if above == described.n_values:  # "is missing"
+            node.threshold = np.inf
+            continue
+        low, high = (
+            work.table.values[described.first_value + below],
+            work.table.values[described.first_value + above],
+        )
+        if not work.settings.random_cuts:
+            node.threshold = midpoint(low, high)
+        exponent = bits_of(minimum(node.threshold - low, high - node.threshold)) >> 52 & 0x7FF
+        output.margins[at] = exponent - 1023 if 0 < exponent < 0x7FF else EXACT
 
 
 @optional
@@ -120,5 +137,5 @@ def _write_subset(levels: Levels, work: Work, at: int) -> None:
             output.subset_levels[minimum(end, len(output.subset_levels) - 1)] = levels.codes[index]
             end += 1
     output.subset_starts[number + 1], output.counts[N_SUBSETS] = end, number + 1
-    output.nodes[at].threshold, output.margins[at] = number, EXACT
+    output.nodes[at].threshold = number
     output.flags[at] |= SUBSET | MISSING_LEFT * missing_left

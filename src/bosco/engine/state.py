@@ -52,6 +52,7 @@ class Settings(Struct):
     directions: Span  # for each column, +1 or -1 if the first target may only rise or fall; or empty
     ignored: Span  # columns that are never tried
     # Switch points between ways of searching. They change the speed, and never the tree.
+    tile_limit: int
     pair_limit: int
     max_slots: int
 
@@ -122,6 +123,8 @@ class Histogram(Struct):
     base: Span  # by lane: what slot 0 holds
     scores: Span  # by slot
     slots: Span  # by row, where pairs of rows were compared
+    tile: Span
+    class_weights: Span  # by row, for one class of a tile
     chosen_ranks: Span  # the rows within a range of ranks
     chosen_places: Span
     every_place: Span  # 0, 1, 2, ...
@@ -221,6 +224,7 @@ class Output(Struct):
     leaf_impurity: Span
     subset_starts: Span
     subset_levels: Span
+    neighbours: Span  # by node, the ranks on both sides of its cut
     node_values: Span  # these two only where they do not follow from the leaves
     node_impurity: Span
     counts: Span  # how many nodes, leaves and subsets there are

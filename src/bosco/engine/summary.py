@@ -104,6 +104,11 @@ def _summarise_targets(targets: Span, work: Work) -> None:
     """Centre and scale the outputs, so that no offset or unit of y can cancel or underflow."""
     node, size, criterion = work.node, work.node.size, work.settings.criterion
     weights, sums = in_node(work, work.sample.weights, 0), wide(0.0)
+    if size == 1:  # half of a full tree's nodes
+        node.totals[WEIGHT], node.pure = weights[0], True
+        for output in range(work.settings.n_outputs):
+            node.values[output] = in_node(work, targets, output)[0]
+        return
     for at in range(0, size, WIDE):
         sums += load_padded(weights, at, size, 0.0)
     node.totals[WEIGHT] = total(sums)

@@ -306,3 +306,32 @@ def split_exponent(_: Any, vector: Any) -> Any:
         return context.make_tuple(builder, sig.return_type, [mantissa, exponent])
 
     return types.UniTuple(vector, 2)(vector), emit
+
+
+@intrinsic
+def twice(_: Any, vector: Any) -> Any:
+    """A narrow vector repeated, as a wide one."""
+    lanes = _indices([*range(NARROW)] * 2)
+    result = VectorType(vector.dtype, WIDE)
+    return result(vector), lambda _, builder, __, args: builder.shuffle_vector(args[0], args[0], lanes)
+
+
+@intrinsic
+def gather_words(_: Any, span: Any, rows: Any, at: Any, stride: Any) -> Any:
+    """For each of the rows from `at`, the four bytes at row * stride."""
+    vector = VectorType(types.int32, WIDE)
+
+    def emit(context: Any, builder: Any, _: Any, args: Any) -> Any:
+        words, first = (
+            ir.Constant(vector.llvm, ir.Undefined),
+            element_pointer(context, builder, rows, *args[1:3], WIDE),
+        )
+        for lane in range(WIDE):
+            row = builder.zext(builder.load(builder.gep(first, [WORD(lane)])), WORD)
+            pointer = element_pointer(context, builder, span, args[0], builder.mul(row, args[3]), 4)
+            words = builder.insert_element(
+                words, builder.load(builder.bitcast(pointer, _INT.as_pointer()), align=1), _INT(lane)
+            )
+        return words
+
+    return vector(span, rows, types.int64, types.int64), emit

@@ -9,13 +9,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from bosco.engine.compiling import inlined, kernel, step
-from bosco.engine.memory import Span, Struct, struct_at
+from bosco.engine.memory import Span, Struct, prefetch, struct_at
 from bosco.engine.nodes import MISSING_LEFT, MIXED, SUBSET, leaf_class, leaf_number
 from bosco.engine.sorting import count_below
-from bosco.engine.vectors import WIDE, load, mask_bits, minimum, where
+from bosco.engine.vectors import WIDE, append, load, mask_bits, minimum, store, where, wide, wide_from
 
 BLOCK = 256  # rows
-STEPS_PER_SWEEP = 4  # between two removals of the rows that have arrived
 
 # What is gathered from the leaves.
 VALUES, SHARES, VOTES = range(3)
@@ -51,8 +50,19 @@ class Grove(Struct):
     class_outputs: Span  # the output that each class belongs to
 
 
-def new_scratch() -> Span:
-    return np.empty(4 * BLOCK, np.int32)
+@dataclass
+class Walkers(Struct):
+    """One thread's block of rows: those on their way, and those that have arrived."""
+
+    rows: Span
+    places: Span
+    earlier_places: Span
+    arrived_rows: Span
+    leaves: Span
+
+
+def new_walkers() -> Walkers:
+    return Walkers(*np.empty((5, BLOCK + 2 * WIDE), np.int32))
 
 
 @inlined
@@ -76,33 +86,57 @@ def _is_listed(tree: Paths, subset: int, code: float) -> bool:
 
 
 @inlined
-def _walk_with(tree: Paths, cells: Span, width: int, count: int, scratch: Span, care: int) -> None:
-    nodes, rows, places, leaves = tree.nodes, scratch[BLOCK:], scratch[2 * BLOCK :], scratch[3 * BLOCK :]
-    for i in range(count):
-        rows[i], places[i] = scratch[i], 0
-    while count:
-        for _ in range(STEPS_PER_SWEEP - 1):
-            for i in range(count):
-                places[i] = next_node(tree, nodes, places[i], cells[rows[i] * width :], care)
-        walking = 0
-        for i in range(count):
-            row = rows[i]
-            at = next_node(tree, nodes, places[i], cells[row * width :], care)
-            rows[walking], places[walking], leaves[row] = row, at, at
-            walking += nodes[at].left != at
-        count = walking
+def _advance(tree: Paths, nodes: Span, at: int, row: Span, care: int) -> int:
+    """Step, and ask for the next node a whole sweep before it is read."""
+    following = next_node(tree, nodes, at, row, care)
+    prefetch(nodes, following)
+    return following
+
+
+@inlined
+def _sweep_twice(tree: Paths, cells: Span, width: int, count: int, walkers: Walkers, care: int) -> None:
+    """Every row takes a step, and then every row another. Four at a time, their loads go out together."""
+    nodes, rows, old, new = tree.nodes, walkers.rows, walkers.places, walkers.earlier_places
+    for _ in range(2):
+        for i in range(0, count, 4):
+            new[i], new[i + 1], new[i + 2], new[i + 3] = (
+                _advance(tree, nodes, old[i], cells[rows[i] * width :], care),
+                _advance(tree, nodes, old[i + 1], cells[rows[i + 1] * width :], care),
+                _advance(tree, nodes, old[i + 2], cells[rows[i + 2] * width :], care),
+                _advance(tree, nodes, old[i + 3], cells[rows[i + 3] * width :], care),
+            )
+        old, new = new, old
 
 
 @step
-def walk(tree: Paths, cells: Span, width: int, count: int, scratch: Span, has_missing: bool) -> Span:
-    """Walk the rows of a block that the first `count` places of `scratch` list. Returns each row's leaf."""
-    if len(tree.subset_starts) > 1:
-        _walk_with(tree, cells, width, count, scratch, SUBSETS)
-    elif has_missing:
-        _walk_with(tree, cells, width, count, scratch, MISSING)
-    else:
-        _walk_with(tree, cells, width, count, scratch, NUMBERS)
-    return scratch[3 * BLOCK :]
+def walk(tree: Paths, cells: Span, width: int, count: int, walkers: Walkers, has_missing: bool) -> None:
+    """Take the first `count` of the walkers' rows to their leaves. They arrive in any order."""
+    rows, places, n_arrived = walkers.rows, walkers.places, 0
+    for at in range(0, count, WIDE):
+        store(places, at, wide(0))
+    while count:
+        store(rows, count, wide(0))  # a sweep may run past the last row
+        store(places, count, wide(0))
+        if len(tree.subset_starts) > 1:
+            _sweep_twice(tree, cells, width, count, walkers, SUBSETS)
+        elif has_missing:
+            _sweep_twice(tree, cells, width, count, walkers, MISSING)
+        else:
+            _sweep_twice(tree, cells, width, count, walkers, NUMBERS)
+        n_walking = 0
+        for at in range(0, count, WIDE):
+            row, place, earlier, real = (
+                load(rows, at),
+                load(places, at),
+                load(walkers.earlier_places, at),
+                wide_from(at) < count,
+            )
+            arrived, walking = real & (place == earlier), real & (place != earlier)
+            append(walkers.arrived_rows, n_arrived, row, arrived)
+            n_arrived = append(walkers.leaves, n_arrived, place, arrived)
+            append(rows, n_walking, row, walking)
+            n_walking = append(places, n_walking, place, walking)
+        count = n_walking
 
 
 @step
@@ -128,18 +162,39 @@ def place_levels(grove: Grove, tree: Paths, codes: Span, cells: Span, rows: Span
 
 
 @inlined
-def _add_leaf(grove: Grove, tree: Paths, at: int, sums: Span) -> None:
-    leaf = tree.nodes[at]
+def _list_rows(rows: Span, n_rows: int, skipped: Span) -> int:
+    count = 0
+    for at in range(0, 0 if len(skipped) else n_rows, WIDE):
+        count = append(rows, at, wide_from(at), wide_from(at) < n_rows)
+    for row in range(n_rows if len(skipped) else 0):
+        rows[count] = row
+        count += skipped[row] == 0
+    return count
+
+
+@inlined
+def _add_leaves(grove: Grove, tree: Paths, walkers: Walkers, count: int, sums: Span) -> None:
+    nodes, values, rows, leaves, n_sums = (
+        tree.nodes,
+        tree.leaf_values,
+        walkers.arrived_rows,
+        walkers.leaves,
+        grove.n_sums,
+    )
     if grove.gathers == VALUES:
-        for output in range(grove.n_sums):
-            sums[output] += tree.leaf_values[leaf_number(leaf) * grove.n_sums + output]
-    elif leaf_class(leaf) != MIXED:
-        sums[leaf_class(leaf)] += 1.0
-    elif grove.gathers == SHARES:
-        for entry in range(tree.leaf_starts[leaf_number(leaf)], tree.leaf_starts[leaf_number(leaf) + 1]):
-            sums[tree.leaf_classes[entry]] += tree.leaf_values[entry]
-    else:
-        _add_votes(grove, tree, leaf_number(leaf), sums)
+        for output in range(n_sums):
+            for i in range(count):
+                sums[rows[i] * n_sums + output] += values[leaf_number(nodes[leaves[i]]) * n_sums + output]
+        return
+    for i in range(count):
+        leaf, first = nodes[leaves[i]], rows[i] * n_sums
+        if leaf_class(leaf) != MIXED:
+            sums[first + leaf_class(leaf)] += 1.0
+        elif grove.gathers == SHARES:
+            for entry in range(tree.leaf_starts[leaf_number(leaf)], tree.leaf_starts[leaf_number(leaf) + 1]):
+                sums[first + tree.leaf_classes[entry]] += values[entry]
+        else:
+            _add_votes(grove, tree, leaf_number(leaf), sums[first:])
 
 
 @step
@@ -157,7 +212,7 @@ def _add_votes(grove: Grove, tree: Paths, number: int, sums: Span) -> None:
 
 @kernel
 def visit_leaves(
-    grove: Grove, cells: Span, codes: Span, skipped: Span, scratch: Span, sums: Span, found: Span
+    grove: Grove, cells: Span, codes: Span, skipped: Span, walkers: Walkers, sums: Span, found: Span
 ) -> None:
     """Add to each row's `sums`; or, if `found` is not empty, put there the row's leaf in each tree.
 
@@ -168,15 +223,12 @@ def visit_leaves(
     for index in range(n_trees):
         tree = struct_at(grove.addresses[index], grove.first)
         for start in range(0, n_rows, BLOCK):
-            block, count = cells[start * width :], 0
-            for row in range(minimum(BLOCK, n_rows - start)):
-                scratch[count] = row
-                count += len(skipped) == 0 or skipped[index * n_rows + start + row] == 0
-            place_levels(grove, tree, codes[start * len(grove.ordered) :], block, scratch, count)
-            leaves = walk(tree, block, width, count, scratch, has_missing)
-            for i in range(count):
-                row = scratch[i]
-                if len(found):
-                    found[(start + row) * n_trees + index] = leaves[row]
-                else:
-                    _add_leaf(grove, tree, leaves[row], sums[(start + row) * grove.n_sums :])
+            block, count = cells[start * width :], minimum(BLOCK, n_rows - start)
+            count = _list_rows(walkers.rows, count, skipped[(index * n_rows + start) * (len(skipped) > 0) :])
+            place_levels(grove, tree, codes[start * len(grove.ordered) :], block, walkers.rows, count)
+            walk(tree, block, width, count, walkers, has_missing)
+            rows, leaves = walkers.arrived_rows, walkers.leaves
+            for i in range(count if len(found) else 0):
+                found[(start + rows[i]) * n_trees + index] = leaves[i]
+            if len(sums):
+                _add_leaves(grove, tree, walkers, count, sums[start * grove.n_sums :])

@@ -45,7 +45,7 @@ class Nursery:
                 grown = grower.grow(
                     self._drawn_weights(seed, weight_type) if self.bootstrap else weights, seed
                 )
-                if stop[0]:
+                if grown is None:
                     return
                 trees[job] = self._finish(grown, unit)
                 if on_tree:

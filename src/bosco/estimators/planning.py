@@ -36,6 +36,9 @@ def plan(tree: Any, training: Training, n_threads: int, in_forest: bool) -> grow
     min_leaf_rows, random_cuts = _rows(tree.min_samples_leaf, n_rows), tree.splitter == "random"
     one_order = in_forest or (random_cuts and not tree.multiway)
     n_classes = [len(classes) for classes in training.classes]
+    plain = tree.criterion not in ("absolute_error", "gain_ratio") and tree.monotonic_cst is None
+    suits_tiles = plain and not random_cuts and isinstance(training.matrix, np.ndarray)
+    suits_tiles &= len(n_classes) <= 1
     settings = state.Settings(
         criterion=(CLASSIFIER_CRITERIA | REGRESSOR_CRITERIA)[tree.criterion],
         n_outputs=training.y.shape[1],
@@ -52,6 +55,7 @@ def plan(tree: Any, training: Training, n_threads: int, in_forest: bool) -> grow
         gain_ratio=tree.criterion == "gain_ratio",
         directions=_directions(tree.monotonic_cst, training),
         ignored=np.empty(0, np.int64) if in_forest else _identifiers(training),
+        tile_limit=grower.TILE_LIMIT if suits_tiles else 0,
         pair_limit=grower.PAIR_LIMIT,
         max_slots=grower.slot_limit(sum(n_classes) or 2 * training.y.shape[1]),
     )

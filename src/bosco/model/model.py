@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from bosco.engine.walking import Walkers
 from bosco.data import Matrix, Schema
 from bosco.engine import walking
 from bosco.engine.memory import Span
@@ -62,14 +63,14 @@ class Model:
         """
         sums = np.zeros((matrix.shape[0], self.grove.n_sums))
 
-        def visit(rows: slice, cells: Span, codes: Span, scratch: Span) -> None:
+        def visit(rows: slice, cells: Span, codes: Span, walkers: Walkers) -> None:
             skipped, n_trees = _NOTHING[np.uint8], len(self.trees)
             if in_bag is not None:
                 bits = np.unpackbits(in_bag[:, rows.start // 8 : (rows.stop + 7) // 8], axis=1)
                 skipped = np.ascontiguousarray(bits[:, rows.start % 8 :][:, : len(cells)])
                 seen_by = n_trees - skipped.sum(axis=0, dtype=np.int32)[:, None]
             part = sums[rows]
-            walking.visit_leaves(self.grove, cells, codes, skipped, scratch, part, _NOTHING[np.int32])
+            walking.visit_leaves(self.grove, cells, codes, skipped, walkers, part, _NOTHING[np.int32])
             part /= n_trees if in_bag is None else np.where(seen_by > 0, seen_by, np.nan)
 
         self.for_chunks(matrix, n_threads, visit)
@@ -79,9 +80,9 @@ class Model:
         """Rows x trees: the leaf that each row reaches, as a node in the engine's order."""
         found = np.empty((matrix.shape[0], len(self.trees)), np.int32)
 
-        def visit(rows: slice, cells: Span, codes: Span, scratch: Span) -> None:
+        def visit(rows: slice, cells: Span, codes: Span, walkers: Walkers) -> None:
             no_skips, no_sums = _NOTHING[np.uint8], _NOTHING[np.float64]
-            walking.visit_leaves(self.grove, cells, codes, no_skips, scratch, no_sums, found[rows])
+            walking.visit_leaves(self.grove, cells, codes, no_skips, walkers, no_sums, found[rows])
 
         self.for_chunks(matrix, n_threads, visit)
         return found
@@ -122,9 +123,9 @@ class Model:
         )
 
     def for_chunks(
-        self, matrix: Matrix, n_threads: int, visit: Callable[[slice, Span, Span, Span], None]
+        self, matrix: Matrix, n_threads: int, visit: Callable[[slice, Span, Span, Walkers], None]
     ) -> None:
-        """Call `visit(rows, cells, codes, scratch)` on chunks of the matrix, as `walking` takes them."""
+        """Call `visit(rows, cells, codes, walkers)` on chunks of the matrix, as `walking` takes them."""
         (n_rows, width), ordered = matrix.shape, self.grove.ordered
         source = matrix if isinstance(matrix, np.ndarray) else matrix.tocsr()
         n_threads = max(1, min(n_threads, n_rows * len(self.trees) // THREAD_WALKS))
@@ -132,12 +133,12 @@ class Model:
         n_chunks = -(-n_rows // (most * n_threads)) * n_threads
 
         def visit_chunks(chunks: Iterator[slice], _: Span | None = None) -> None:
-            scratch = walking.new_scratch()
+            walkers = walking.new_walkers()
             for rows, cells in _dense_chunks(source, chunks, most, copy=len(ordered) > 0):
                 codes = _NOTHING[np.int32]
                 if len(ordered):
                     codes = np.fmax(cells[:, ordered], -1).astype(np.int32, order="C")
-                visit(rows, cells, codes, scratch)
+                visit(rows, cells, codes, walkers)
 
         if n_chunks == 1:
             visit_chunks(iter([slice(0, n_rows)]))
