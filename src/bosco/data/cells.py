@@ -1,6 +1,8 @@
 """`Cells`: one column's values in a form that no longer depends on the library that held them."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import repeat
 from typing import Any, Literal
 
 import narwhals as nw
@@ -64,7 +66,10 @@ class Cells:
         """The levels that occur in `rows`, or in any row."""
         levels, codes = self.coded()
         seen = np.flatnonzero(occurring(len(levels), codes if rows is None else codes[rows]))
-        by_key = {level_key(levels[index]): levels[index] for index in seen}
+        present = [levels[index] for index in seen.tolist()]
+        if _all_text(present):
+            return tuple(sorted(set(present)))
+        by_key = {level_key(level): level for level in present}
         return tuple(by_key[key] for key in sorted(by_key))
 
     def with_numbers_parsed(self) -> "Cells":
@@ -91,6 +96,9 @@ class Cells:
         return cells.numbers()
 
     def _positions(self, column: Column) -> np.ndarray:
+        if self.levels is not None and _all_text(self.levels) and _all_text(column.levels):
+            by_text = dict(zip(column.levels, range(len(column.levels)), strict=True))
+            return self._look_up(list(map(by_text.get, self.levels, repeat(np.nan))))
         positions = {level_key(level): index for index, level in enumerate(column.levels)}
         expected = {family for family, _ in positions}
         cells = self if "text" in expected else self.with_numbers_parsed()
@@ -109,6 +117,11 @@ class Cells:
             f"Column {column.name!r} held {' and '.join(sorted(expected))} in training, "
             f"but now holds {level_key(stray)[0]}, such as {stray!r}."
         )
+
+
+def _all_text(levels: Sequence[Any]) -> bool:
+    """Text needs no keys to be matched or sorted, which matters with thousands of levels."""
+    return set(map(type, levels)) == {str}
 
 
 def read_cells(vector: Vector, name: str) -> Cells:

@@ -5,7 +5,7 @@ first, or a category's levels in some order. `loading` chooses among these steps
 """
 
 from bosco.engine.compiling import inlined, optional, step
-from bosco.engine.memory import Span
+from bosco.engine.memory import Span, word_at
 from bosco.engine.ranking import NONE, SparseRanks
 from bosco.engine.sorting import count_below
 from bosco.engine.state import BEYOND, MISSING_FIRST, Column, Membership, Work
@@ -38,11 +38,17 @@ def gather(work: Work, index: int) -> None:
         return
     rows, ranks = work.sample.rows[work.node.start :], column.ranks
     cells, width = work.table.cells[described.start :], int(described.width)
-    for at in range(0, size, WIDE):
-        store(ranks, at, gather_words(cells, rows, at, width))
-    settle(column, size, (1 << 8 * width) - 1)
-    if work.orders.starts[index] != NONE:
-        translate(column, size, work.orders.positions[work.orders.starts[index] :])
+    mask = (1 << 8 * width) - 1
+    if work.orders.starts[index] == NONE:
+        for at in range(0, size, WIDE):
+            store(ranks, at, gather_words(cells, rows, at, width))
+    else:
+        positions = work.orders.positions[work.orders.starts[index] :]
+        for i in range(size):
+            ranks[i] = positions[word_at(cells, rows[i] * width) & mask]
+        column.common = NONE if column.common == NONE else positions[column.common]
+        mask = BEYOND
+    settle(column, size, mask)
 
 
 @inlined

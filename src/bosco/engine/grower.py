@@ -12,7 +12,7 @@ from bosco.engine.levels import N_SUBSETS
 from bosco.engine.memory import Span
 from bosco.engine.nodes import NODE
 from bosco.engine.ranking import NONE, RankedTable
-from bosco.engine.sampling import order_levels
+from bosco.engine.sampling import LEVEL_SUMS, order_levels
 from bosco.engine.search import STRETCH_ROOM
 from bosco.engine.sorting import spare_size
 from bosco.engine.vectors import NARROW, WIDE
@@ -96,13 +96,20 @@ class Grower:
     def _order_levels(self, weights: Span, seed: int) -> None:
         """With several classes or outputs, each tree orders by its own random blend of them."""
         problem, table, generator = self.problem, self.problem.table, np.random.default_rng(seed)
-        if problem.labels is not None:
-            scores = generator.normal(size=problem.n_classes).take(problem.labels).sum(axis=1)
+        outputs = problem.labels if problem.targets is None else problem.targets
+        assert outputs is not None
+        if problem.n_classes > 2:
+            scores = generator.normal(size=problem.n_classes).take(outputs).sum(axis=1)
+        elif outputs.shape[1] > 1:
+            scores = outputs @ generator.normal(size=outputs.shape[1])
         else:
-            assert problem.targets is not None
-            scores = problem.targets @ generator.normal(size=problem.settings.n_outputs)
+            scores = outputs
         most = int(table.columns["n_levels"].max()) + 1
-        scratch = _ints(table.n_rows + 1), np.empty(2 * most), np.empty(most + spare_size(most), np.int64)
+        scratch = (
+            _ints(table.n_rows + 1),
+            np.empty(most, LEVEL_SUMS),
+            np.empty(most + spare_size(most), np.int64),
+        )
         order_levels(self.work.orders, table, weights, scores, int(generator.integers(2**63)), *scratch)
 
     def _copy_out(self) -> Grown:

@@ -2,19 +2,22 @@
 
 import numpy as np
 
-from bosco.engine.bits import random_below, uniform
-from bosco.engine.compiling import kernel
+from bosco.engine.bits import random_below, random_bits, uniform
+from bosco.engine.compiling import inlined, kernel
 from bosco.engine.memory import Span, word_at
 from bosco.engine.ranking import NONE, RankedTable
 from bosco.engine.sorting import sort_entries
 from bosco.engine.state import Orders
-from bosco.engine.vectors import maximum
+from bosco.engine.vectors import maximum, minimum
 
 LEAST_OUT_OF_BAG = 0.1  # the share of trees that leave out even the heaviest row
 ORDER_SHARE = 0.3  # of a tree's rows order the levels; the others then show which cuts are real
 SMOOTHING = 5.0  # rows at the overall mean, added to each level
+# Among many levels, some that few rows have would be extreme by chance. Those are placed at random.
+LEVELS_PER_ROW_NEEDED, MOST_ROWS_NEEDED = 25, 8
 _DRAW_STREAM = 1 << 40  # added to a tree's seed, so that its rows and its columns are drawn apart
 _MEAN_BITS, _LEVEL_BITS = 16, 31
+LEVEL_SUMS = np.dtype([("rows", "i8"), ("weight", "f8"), ("excess", "f8")])
 
 
 class Bootstrap:
@@ -91,23 +94,38 @@ def order_levels(
     for index in range(len(table.columns)):
         if orders.starts[index] == NONE:
             continue
-        column, positions = table.columns[index], orders.positions[orders.starts[index] :]
-        n_levels, cells, mask = int(column.n_levels), table.cells[column.start :], (1 << 8 * column.width) - 1
-        for level in range(n_levels + 1):
-            sums[2 * level], sums[2 * level + 1] = prior, 0.0
+        column = table.columns[index]
+        cells, width, mask = table.cells[column.start :], int(column.width), (1 << 8 * column.width) - 1
+        for level in range(column.n_levels + 1):
+            sums[level].rows, sums[level].weight, sums[level].excess = 0, prior, 0.0
         for i in range(count):
             row = rows[i]
-            level = word_at(cells, row * column.width) & mask
-            sums[2 * level] += weights[row]
-            sums[2 * level + 1] += weights[row] * (scores[row] - mean)
-        reach = 1e-300
-        for level in range(n_levels):
-            sums[2 * level + 1] /= sums[2 * level]
-            reach = maximum(reach, abs(sums[2 * level + 1]))
-        for level in range(n_levels):
-            key = int((sums[2 * level + 1] / reach + 1) * (2 ** (_MEAN_BITS - 1) - 1))
-            entries[level] = key << _LEVEL_BITS | level
-        sort_entries(entries, n_levels, _LEVEL_BITS, _MEAN_BITS, entries[n_levels:])
-        for position in range(n_levels):
-            positions[entries[position] & ((1 << _LEVEL_BITS) - 1)] = position
-        positions[n_levels] = n_levels  # missing stays last
+            own = sums[word_at(cells, row * width) & mask]
+            own.rows += 1
+            own.weight += weights[row]
+            own.excess += weights[row] * (scores[row] - mean)
+        positions = orders.positions[orders.starts[index] :]
+        _place_levels(sums, column.n_levels, random_bits(seed, -1 - index), entries, positions)
+
+
+@inlined
+def _place_levels(sums: Span, n_levels: int, seed: int, entries: Span, positions: Span) -> None:
+    """Levels below the mean, then those with too few rows in random order, then those above, then missing."""
+    needed = maximum(minimum(n_levels // LEVELS_PER_ROW_NEEDED, MOST_ROWS_NEEDED), 1)
+    unknown, n_known, n_unknown, n_below, reach = entries[n_levels:], 0, 0, 0, 1e-300
+    for level in range(n_levels):
+        entries[n_known] = unknown[n_unknown] = level
+        n_known, n_unknown = n_known + (sums[level].rows >= needed), n_unknown + (sums[level].rows < needed)
+    for i in range(n_known):
+        own = sums[entries[i]]
+        own.excess /= own.weight
+        n_below, reach = n_below + (own.excess < 0), maximum(reach, abs(own.excess))
+    for i in range(n_unknown - 1, -1, -1):
+        pick = random_below(seed, i, i + 1)
+        positions[unknown[pick]], unknown[pick] = n_below + i, unknown[i]
+    for i in range(n_known):
+        entries[i] |= int((sums[entries[i]].excess / reach + 1) * ((1 << _MEAN_BITS - 1) - 1)) << _LEVEL_BITS
+    sort_entries(entries, n_known, _LEVEL_BITS, _MEAN_BITS, entries[n_levels:])
+    for i in range(n_known):
+        positions[entries[i] & ((1 << _LEVEL_BITS) - 1)] = i + n_unknown * (i >= n_below)
+    positions[n_levels] = n_levels

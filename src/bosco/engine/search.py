@@ -57,7 +57,9 @@ def load_variant(work: Work, index: int, variant: int) -> None:
     elif work.spare_column.index == index and work.spare_column.variant == variant:
         _swap_columns(work)
     elif work.column.index != index or work.column.variant != variant:
-        _load_plain(work, index)
+        is_kept = work.column.index == work.best.column and work.column.variant == work.best.variant
+        if is_kept or work.column.index != index or work.column.variant != MISSING_LAST:
+            _load_plain(work, index)
         if variant == MISSING_FIRST:
             put_missing_first(work.column, work.node.size, work.table.columns[index].n_values)
 

@@ -12,11 +12,12 @@ from bosco.engine.compiling import inlined, step
 from bosco.engine.memory import Span, word_at
 from bosco.engine.ranking import NONE
 from bosco.engine.scoring import is_contender, offer, score_slots
-from bosco.engine.state import BEYOND, COUNT, FIRST_TARGET, MISSING_LAST, WEIGHT, Work
+from bosco.engine.state import BEYOND, COUNT, FIRST_TARGET, MISSING_FIRST, MISSING_LAST, WEIGHT, Work
 from bosco.engine.summary import in_node
 from bosco.engine.vectors import (
     NARROW,
     WIDE,
+    Vector,
     as_floats,
     largest,
     load,
@@ -49,43 +50,59 @@ def suits_tiles(work: Work) -> bool:
 def search_tile(work: Work, indices: Span, n_lanes: int) -> tuple[int, int]:
     """Offer the best cut in these columns.
 
-    Returns two sets of lanes, as bits: those that are constant, and those left for the general
-    search because they have missing values or are split by their levels.
+    Returns two sets of lanes, as bits: those that are constant, and those that are split by their
+    levels, which is left to the general search.
     """
-    node, tile, size = work.node, work.histogram.tile, work.node.size
-    limits = tile[len(tile) - NARROW :]
+    tile, end = work.histogram.tile, work.node.size * NARROW
+    missing_ranks = tile[len(tile) - NARROW :]
     for lane in range(n_lanes):
-        limits[lane] = _gather_lane(work, indices[lane], tile[lane:])
-    low, high = narrow(BEYOND), narrow(0)
-    for i in range(size):
-        low, high = minimum(low, load_narrow(tile, i * NARROW)), maximum(high, load_narrow(tile, i * NARROW))
-    used, plain = (1 << n_lanes) - 1, high < load_narrow(limits, 0)
-    constant = mask_bits(low == high) & used
-    others = used & ~constant & ~mask_bits(plain)
-    if constant | others == used:
-        return constant, others
+        missing_ranks[lane] = _gather_lane(work, indices[lane], tile[lane:])
+    low, high, missing = narrow(BEYOND), narrow(0), load_narrow(missing_ranks, 0)
+    for at in range(0, end, NARROW):
+        low, high = minimum(low, load_narrow(tile, at)), maximum(high, load_narrow(tile, at))
+    varies = (low < high) & (narrow_from(0) < n_lanes)
+    if mask_bits(varies & (missing != NONE)):
+        _offer_best(work, indices, MISSING_LAST, where(varies & (missing != NONE), high, 0))
+    if mask_bits(varies & (high == missing)):
+        highest = narrow(0)
+        for at in range(0, end, NARROW):
+            ranks = where(load_narrow(tile, at) == missing, 0, load_narrow(tile, at) + 1)
+            store(tile, at, ranks)
+            highest = maximum(highest, ranks)
+        _offer_best(work, indices, MISSING_FIRST, where(varies & (high == missing), highest, 0))
+    return ~mask_bits(varies) & ((1 << n_lanes) - 1), mask_bits(varies & (missing == NONE))
+
+
+@step
+def _offer_best(work: Work, indices: Span, variant: int, ceilings: Vector) -> None:
+    """The cuts are the ranks below each lane's ceiling. With missing first, rank 0 repeats "is missing"."""
+    tile, scores, end, highest = (
+        work.histogram.tile,
+        work.histogram.scores,
+        work.node.size * NARROW,
+        narrow(-np.inf),
+    )
     _sum_lanes(work)
-    score_slots(work, 0, size * NARROW - 1)
-    scores, highest = work.histogram.scores, narrow(-np.inf)
-    ceilings = where(plain & (narrow_from(0) < n_lanes), high, 0)
-    for at in range(0, size * NARROW, NARROW):
-        highest = maximum(highest, where(load_narrow(tile, at) < ceilings, load_narrow(scores, at), -np.inf))
+    score_slots(work, 0, end - 1)
+    for at in range(0, end, NARROW):
+        cuts = load_narrow(tile, at)
+        gains = where((cuts >= variant) & (cuts < ceilings), load_narrow(scores, at), -np.inf)
+        store(scores, at, gains)
+        highest = maximum(highest, gains)
     gain = largest(highest)
     if is_contender(work, gain):
         # Lanes are in the order of the draw, so a tie goes to the first lane and its lowest rank.
-        lane, lowest = lowest_bit(mask_bits(highest >= gain - node.slack)), BEYOND << 32
-        for slot in range(lane, size * NARROW, NARROW):
-            lowest = minimum(
-                lowest, where(scores[slot] >= gain - node.slack, tile[slot] << 32 | slot, lowest)
-            )
+        tied = gain - work.node.slack
+        lane, lowest = lowest_bit(mask_bits(highest >= tied)), BEYOND << 32
+        for slot in range(lane, end, NARROW):
+            lowest = minimum(lowest, where(scores[slot] >= tied, tile[slot] << 32 | slot, lowest))
         left_weight = work.histogram.left[WEIGHT * work.histogram.stride + (lowest & BEYOND)]
-        offer(work, gain, indices[lane], MISSING_LAST, lowest >> 32, left_weight)
-    return constant, others
+        offer(work, gain, indices[lane], variant, lowest >> 32, left_weight)
 
 
 @inlined
 def _gather_lane(work: Work, index: int, lane: Span) -> int:
-    """Returns the rank from which the column needs the general search."""
+    """Returns the rank of a missing value, or NONE if the column is split by its levels."""
     described, rows, size = work.table.columns[index], work.sample.rows[work.node.start :], work.node.size
     cells, width = work.table.cells[described.start :], int(described.width)
     mask = (1 << 8 * width) - 1
@@ -94,7 +111,7 @@ def _gather_lane(work: Work, index: int, lane: Span) -> int:
     if described.n_levels == 0:
         return int(described.n_values)
     if work.orders.starts[index] == NONE:
-        return 0
+        return NONE
     positions = work.orders.positions[work.orders.starts[index] :]
     for i in range(size):
         lane[i * NARROW] = positions[lane[i * NARROW]]

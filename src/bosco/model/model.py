@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from bosco.engine.walking import Walkers
 from bosco.data import Matrix, Schema
 from bosco.engine import walking
 from bosco.engine.memory import Span
 from bosco.engine.threads import blocks, share
+from bosco.engine.walking import Walkers
 from bosco.model.tree import Tree
 
 CHUNK_CELLS = 1 << 19  # rows pass through all the trees in chunks, which bounds the copies of them
