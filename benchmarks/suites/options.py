@@ -16,7 +16,7 @@ from benchmarks.sides import BOSCO, SKLEARN
 from benchmarks.tables import Table, coded, split
 from benchmarks.turns import Contender, compare
 
-TREES = 20
+TREES = 100
 SIDES = [BOSCO, SKLEARN]
 PANDAS, POLARS = "bosco pandas", "bosco Polars"
 

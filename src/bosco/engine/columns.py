@@ -24,7 +24,7 @@ from bosco.engine.vectors import (
 )
 
 ENTRIES_PER_SEARCH = 16  # walking this many of a sparse column's entries costs one binary search
-ENTRIES_PER_COLUMN = 16  # and walking this many of the rows' entries costs one look into a column
+ENTRIES_PER_COLUMN = 1  # a node with more entries than this has few constant columns to find
 
 
 @inlined
@@ -84,6 +84,15 @@ def put_missing_first(column: Column, size: int, missing: int) -> None:
         column.common = 0 if column.common == missing else column.common + 1
     column.variant, column.first_value = MISSING_FIRST, column.low + 1
     settle(column, size, BEYOND)
+
+
+@step
+def keep_one_cut(column: Column, cut: int) -> None:
+    """Merge the ranks on each side of a cut, so that a search can find no other."""
+    for at in range(0, column.count, WIDE):
+        ranks = load(column.ranks, at)
+        store(column.ranks, at, where(ranks < BEYOND, minimum(maximum(ranks, cut), cut + 1), ranks))
+    column.low, column.high, column.common = cut, cut + 1, cut + (column.common > cut)
 
 
 @optional

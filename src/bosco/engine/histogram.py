@@ -24,6 +24,7 @@ from bosco.engine.vectors import (
     running_total,
     smallest,
     store,
+    total,
     where,
     wide,
     zero_of,
@@ -120,6 +121,31 @@ def _run_totals(work: Work, lane: int, last: int) -> None:
         store(sums, at, narrow(zero_of(sums)))
         store(left, at, carried + running)
         carried += repeat_last(running)
+
+
+@inlined
+def sum_up_to(work: Work, cut: int) -> None:
+    """Put into slot 0 the rows with ranks up to `cut`. Two sides need no histogram."""
+    node, ranks, left, stride = work.node, work.column.ranks, work.histogram.left, work.histogram.stride
+    weights, amounts = in_node(work, work.sample.weights, 0), _amounts(node.amounts, work, 0)
+    for target in range(node.n_scored):
+        lane, count, weight, sums = (
+            FIRST_TARGET + target,
+            wide(0),
+            wide(zero_of(weights)),
+            wide(zero_of(weights)),
+        )
+        for at in range(0, node.size, WIDE):
+            goes_left = load(ranks, at) <= cut
+            counts_here = (
+                goes_left if node.amounts is not None else goes_left & (load(node.lanes, at) == lane * stride)
+            )
+            count += where(goes_left, 1, 0)
+            weight += where(goes_left, load(weights, at), 0)
+            sums += where(counts_here, load(amounts, at), 0)
+        store(left, COUNT * stride, narrow(float(total(count))))
+        store(left, WEIGHT * stride, narrow(float(total(weight))))
+        store(left, lane * stride, narrow(float(total(sums))))
 
 
 @step

@@ -13,7 +13,7 @@ from bosco.engine.scoring import first_tied, is_allowed, is_contender, offer
 from bosco.engine.sorting import sort_entries
 from bosco.engine.state import WEIGHT, Levels, Medians, Work
 from bosco.engine.summary import TIE, in_node
-from bosco.engine.vectors import mask_bits, maximum, minimum, narrow, store
+from bosco.engine.vectors import mask_bits, maximum, minimum, narrow, store, where
 
 PLACE_BITS = 31
 PLACE = (1 << PLACE_BITS) - 1
@@ -70,9 +70,9 @@ def _add_costs(medians: Medians, work: Work, output: int, backward: bool) -> Non
         while stride:
             ahead = minimum(at + stride, size)
             passes = (ahead < size) & (weight_below + tree[2 * ahead] < weight * (0.5 - TIE))
-            weight_below += tree[2 * ahead] * passes
-            amount_below += tree[2 * ahead + 1] * passes
-            at, stride = at + stride * passes, stride >> 1
+            weight_below += where(passes, tree[2 * ahead], 0.0)
+            amount_below += where(passes, tree[2 * ahead + 1], 0.0)
+            at, stride = where(passes, ahead, at), stride >> 1
         medians.costs[cut] += amount - 2 * amount_below + centred[at] * (2 * weight_below - weight)
         (medians.right_medians if backward else medians.left_medians)[cut] = centred[at]
 

@@ -269,7 +269,7 @@ def _rank_sparse(matrix: Any, columns: Span) -> RankedTable:
     columns["common"] = NONE
     owners = np.repeat(np.arange(len(columns), dtype=np.int32), np.diff(starts))
     ranks, values = np.empty(len(data), np.int32), np.empty(len(data) + len(columns))
-    _rank_entries(data, np.argsort(data), owners, columns, ranks, values)
+    _rank_entries(data, np.argsort(data, kind="stable"), owners, columns, ranks, values)
     rows, row_columns = (np.ascontiguousarray(form.indices, np.int32) for form in (by_column, by_row))
     sparse = SparseRanks(starts, rows, ranks, by_row.indptr.astype(np.int64), row_columns)
     return RankedTable(matrix.shape[0], columns, np.empty(0, np.uint8), values, sparse)

@@ -10,7 +10,7 @@
 from bosco.engine.bits import bit_length
 from bosco.engine.bounds import note_open_buckets
 from bosco.engine.compiling import inlined, step
-from bosco.engine.histogram import accumulate, choose_rows, compare_pairs, count_back_from_totals
+from bosco.engine.histogram import accumulate, choose_rows, compare_pairs, count_back_from_totals, sum_up_to
 from bosco.engine.memory import Span
 from bosco.engine.scoring import first_tied, is_contender, offer, score_slots, side_values
 from bosco.engine.state import WEIGHT, Work
@@ -81,6 +81,15 @@ def offer_slot(work: Work, gain: float, variant: int, cut: int, slot: int) -> No
     if offer(work, gain, work.column.index, variant, cut, left_weight) and len(work.settings.directions):
         left, right = side_values(work, slot)
         work.best.middle = total(where(narrow_from(0) == 0, (left + right) / 2, 0.0))
+
+
+@step
+def try_one_cut(work: Work, cut: int) -> None:
+    """Offer this cut of a dense column, for one output."""
+    sum_up_to(work, cut)
+    gain = score_slots(work, 0, 0)
+    if is_contender(work, gain):
+        offer_slot(work, gain, work.column.variant, cut, 0)
 
 
 @inlined

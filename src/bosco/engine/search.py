@@ -3,7 +3,7 @@
 import numpy as np
 
 from bosco.engine.bits import random_below, uniform
-from bosco.engine.columns import gather, put_missing_first
+from bosco.engine.columns import gather, keep_one_cut, put_missing_first
 from bosco.engine.compiling import inlined, optional, step
 from bosco.engine.histogram import choose_rows
 from bosco.engine.levels import (
@@ -15,13 +15,14 @@ from bosco.engine.levels import (
     try_every_subset,
 )
 from bosco.engine.medians import scan_sorted, subtract_level_costs
+from bosco.engine.memory import Span
 from bosco.engine.ranking import NONE
-from bosco.engine.scanning import BETWEEN, clear_base, scan, scan_column
+from bosco.engine.scanning import BETWEEN, clear_base, scan, scan_column, try_one_cut
 from bosco.engine.scoring import is_contender, offer
 from bosco.engine.sorting import count_below
-from bosco.engine.state import BEYOND, MISSING_FIRST, MISSING_LAST, WEIGHT, Draw, Levels, Medians, Work
+from bosco.engine.state import MISSING_FIRST, MISSING_LAST, WEIGHT, Draw, Levels, Medians, Work
 from bosco.engine.tiles import search_tile, suits_tiles
-from bosco.engine.vectors import NARROW, WIDE, load, maximum, minimum, store, where
+from bosco.engine.vectors import NARROW, maximum, minimum, where
 
 OPEN_LIMIT = 128  # stretches set aside before they are opened, which keeps their memory fixed
 STRETCH_ROOM = 512  # for those, and for what opening one adds at each of at most 31 levels
@@ -135,6 +136,20 @@ def next_arm(levels: Levels, work: Work, index: int) -> None:
     work.best.branches = levels.count
 
 
+@inlined
+def _rank_at(work: Work, values: Span, low: int, high: int, threshold: float) -> int:
+    """A rank that parts the node's rows as the threshold does."""
+    column, cut = work.column, low
+    if column.count == work.node.size <= work.settings.pair_limit:
+        # These loads overlap, while each of a binary search's waits for the last.
+        for i in range(column.count):
+            rank = minimum(maximum(column.ranks[i] - column.variant, low), high)
+            cut = maximum(cut, where(values[rank] <= threshold, rank, low))
+        return cut
+    cut += count_below(values[low + 1 :], high - low - 1, threshold)
+    return cut + (values[cut + 1] == threshold)
+
+
 @step
 def _search_at_random(work: Work, index: int) -> None:
     """Try one threshold, drawn evenly between the node's lowest and highest value."""
@@ -155,17 +170,13 @@ def _search_at_random(work: Work, index: int) -> None:
         share = uniform(seed, draws)
         threshold = values[low] * (1 - share) + values[high] * share
         threshold = threshold if values[low] <= threshold < values[high] else values[low]
-        cut = low + count_below(values[low + 1 :], high - low - 1, threshold)
-        cut += values[cut + 1] == threshold
-    column, cut = work.column, cut + variant
-    for at in range(0, column.count, WIDE):
-        ranks = load(column.ranks, at)
-        store(column.ranks, at, where(ranks < BEYOND, minimum(maximum(ranks, cut), cut + 1), ranks))
-    column.low, column.high = cut, cut + 1
-    # With two ranks left, skipping either halves the work.
-    column.common = cut if column.common <= cut else cut + 1
-    _search_loaded(work)
-    column.index = NONE  # its ranks are spoilt
+        cut = _rank_at(work, values, low, high, threshold)
+    if work.medians is None and work.column.count == work.node.size and work.settings.n_outputs == 1:
+        try_one_cut(work, cut + variant)
+    else:
+        keep_one_cut(work.column, cut + variant)
+        _search_loaded(work)
+        work.column.index = NONE  # its ranks are spoilt
     if work.best.column == index:
         work.best.threshold = threshold
 

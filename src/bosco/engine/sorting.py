@@ -2,6 +2,7 @@
 
 from bosco.engine.compiling import step
 from bosco.engine.memory import Span
+from bosco.engine.vectors import where
 
 INSERTION_LIMIT = 48
 DIGIT_BITS = 8
@@ -46,7 +47,6 @@ def count_below(values: Span, count: int, limit: float) -> int:
     low = 0
     while count > 0:
         half = count >> 1
-        below = values[low + half] < limit
-        low += (count - half) * below
+        low = where(values[low + half] < limit, low + count - half, low)
         count = half
     return low

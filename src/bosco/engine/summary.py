@@ -118,8 +118,9 @@ def _summarise_targets(targets: Span, work: Work) -> None:
         _find_centre(in_node(work, targets, output), work, output)
     if node.pure:
         return
-    # Only bucket bounds need the two signs apart, and small nodes have no buckets.
-    node.has_down_lanes = size > work.settings.pair_limit and criterion != POISSON
+    # Only bucket bounds need the two signs apart.
+    has_buckets = size > work.settings.pair_limit and not work.settings.random_cuts
+    node.has_down_lanes = has_buckets and criterion != POISSON
     for output in range(node.n_targets):
         _fill_amounts(in_node(work, targets, output), work, output)
     node.gain_unit = node.unit if criterion == POISSON or criterion == ABSOLUTE else node.unit * node.unit

@@ -124,17 +124,18 @@ def _sum_lanes(work: Work) -> None:
     if work.settings.min_leaf_rows > 1:
         _sum_left(work, COUNT, work.histogram.ones)
     for target in range(work.node.n_scored):
-        _sum_left(work, FIRST_TARGET + target, _amounts_of(work.node.amounts, work, target))
+        _sum_left(work, FIRST_TARGET + target, _target_amounts(work.node.amounts, work, target))
 
 
 @inlined
-def _amounts_of(amounts: Span | None, work: Work, target: int) -> Span:
+def _target_amounts(amounts: Span | None, work: Work, target: int) -> Span:
+    """What each row adds to one target, valid until the next call. A classifier must have one output."""
     if amounts is not None:
         return amounts[target * work.sample.half :]
-    weights, own = in_node(work, work.sample.weights, 0), work.histogram.class_weights
+    weights, own, lanes = in_node(work, work.sample.weights, 0), work.histogram.class_weights, work.node.lanes
     offset = (FIRST_TARGET + target) * work.histogram.stride
     for at in range(0, work.node.size, WIDE):
-        store(own, at, where(load(work.node.lanes, at) == offset, load(weights, at), 0))
+        store(own, at, where(load(lanes, at) == offset, load(weights, at), 0))
     return own
 
 

@@ -248,7 +248,13 @@ def where(_: Any, mask: Any, if_true: Any, if_false: Any) -> Any:
     kind = _common_type(if_true, if_false)
     if isinstance(mask, VectorType) and not isinstance(kind, VectorType):
         kind = VectorType(types.float64 if _is_float(kind) else types.int32, mask.width)
-    return kind(mask, kind, kind), lambda _, builder, __, args: builder.select(*args)
+
+    def emit(_: Any, builder: Any, __: Any, args: Any) -> Any:
+        choice = builder.select(*args)
+        choice.set_metadata("unpredictable", builder.module.add_metadata([]))  # or x86 makes it a branch
+        return choice
+
+    return kind(mask, kind, kind), emit
 
 
 @intrinsic

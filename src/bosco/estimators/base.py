@@ -37,6 +37,7 @@ GROWTH_CONSTRAINTS: dict[str, list[Any]] = {
     ],
     "max_leaf_nodes": [Interval(Integral, 2, None, closed="left"), None],
     "min_impurity_decrease": [Interval(Real, 0, None, closed="left")],
+    "ccp_alpha": [Interval(Real, 0, None, closed="left")],
     "monotonic_cst": ["array-like", dict, None],
     "categorical_features": ["array-like", StrOptions({"auto", "from_dtype"}), None],
     "random_state": ["random_state"],

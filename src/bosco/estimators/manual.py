@@ -30,6 +30,10 @@ PARAMETERS = {
     "warm_start": "Whether `fit` keeps the trees that it has and grows more, up to `n_estimators`.",
     "class_weight": 'A weight for each label, as a dict (a list of them for several outputs), or "balanced" '
     'to give each class the same total. Forests also take "balanced_subsample", which balances each draw.',
+    "ccp_alpha": "The price of a leaf in cost-complexity pruning. A single tree also takes "
+    '"cv" for the price with the lowest cross-validated error, and "1se" for the smallest tree within one '
+    "standard error of that.",
+    "quantiles": "Whether to keep what `predict_quantiles` and `predict_interval` need.",
     "max_samples": "How many rows each tree draws. A float is a share of the rows; None is as many as there are.",
     "monotonic_cst": "For each column, 1 if the prediction may only rise with it, -1 if only fall, or 0; or "
     "a dict by column name. With two classes it binds the probability of the second.",

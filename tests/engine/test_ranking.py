@@ -1,0 +1,46 @@
+import numpy as np
+import pytest
+import scipy.sparse
+
+from bosco.engine import ranking
+
+RNG = np.random.default_rng(0)
+COLUMNS = {
+    "continuous": lambda n: RNG.normal(size=n),
+    "whole": lambda n: RNG.integers(-5, 300, n).astype(float),
+    "one byte exactly": lambda n: np.arange(n) % 256.0,
+    "mostly zeros of both signs": lambda n: RNG.normal(size=n) * (RNG.random(n) < 0.2),
+    "neighbouring floats": lambda n: RNG.choice([-1, 1], n) * (1 + RNG.integers(0, 500, n) * 2.0**-52),
+    "extremes": lambda n: RNG.choice([-np.inf, -1e308, -5e-324, 0, 5e-324, 2.0**63, np.inf], n),
+    "constant": lambda n: np.full(n, 0.5),
+}
+
+
+def table_with_gaps(n_rows, share):
+    X = np.column_stack([make(n_rows) for make in COLUMNS.values()])
+    return np.where(RNG.random(X.shape) < share, RNG.choice([np.nan, -np.nan], X.shape), X)
+
+
+@pytest.mark.parametrize("n_rows", [1, 40, 1000, 70_000])
+@pytest.mark.parametrize("missing", [0, 0.1, 1])
+def test_ranks_are_those_of_numpy(n_rows, missing):
+    X = table_with_gaps(n_rows, missing)
+    table = ranking.rank_table(X, np.zeros(X.shape[1], np.int32), n_threads=2)
+    for x, column in zip(X.T, table.columns, strict=True):
+        values, ranks = np.unique(x, return_inverse=True)
+        cells = table.cells[column["start"] :][: n_rows * column["width"]].reshape(n_rows, -1)
+        assert np.array_equal(cells @ 256 ** np.arange(column["width"]), ranks)
+        assert np.array_equal(
+            table.values[column["first_value"] :][: column["n_values"]], values[~np.isnan(values)]
+        )
+        assert column["width"] == 1 + (ranks.max() >= 256) + (ranks.max() >= 65536)
+
+
+def test_sparse_ranks_leave_a_place_for_zero():
+    X = table_with_gaps(300, 0.1)
+    table = ranking.rank_table(scipy.sparse.csr_array(X), np.zeros(X.shape[1], np.int32), n_threads=1)
+    for index, column in enumerate(table.columns):
+        entries = slice(*table.sparse.column_starts[index : index + 2])
+        ranks = np.full(300, column["common"])
+        ranks[table.sparse.rows[entries]] = table.sparse.ranks[entries]
+        assert np.array_equal(ranks, np.unique(np.append(X[:, index], 0), return_inverse=True)[1][:-1])

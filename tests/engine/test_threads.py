@@ -1,0 +1,43 @@
+import _thread
+import threading
+
+import numpy as np
+import pytest
+
+from bosco import DecisionTreeClassifier
+from bosco.engine import grower
+from bosco.engine.threads import share
+
+
+def test_every_job_is_taken_once():
+    taken = []
+    share(lambda jobs, _: taken.extend(jobs), range(1000), 5)
+    assert sorted(taken) == list(range(1000))
+
+
+def test_an_error_in_a_thread_reaches_the_caller():
+    with pytest.raises(ZeroDivisionError):
+        share(lambda jobs, _: [1 / job for job in jobs], range(10), 2, brief=False)
+
+
+def test_ctrl_c_stops_the_kernel_and_keeps_the_fitted_model(monkeypatch):
+    X = np.arange(200_000.0)[:, None]  # alternating labels make the deepest tree there is
+    tree, grow, returned, n_nodes = (
+        DecisionTreeClassifier().fit(X[:2], [0, 1]),
+        grower.grow,
+        threading.Event(),
+        [],
+    )
+
+    def grow_until_interrupted(work, *arguments):
+        threading.Timer(0.05, _thread.interrupt_main).start()
+        grow(work, *arguments)
+        n_nodes.append(work.output.counts[0])
+        returned.set()
+
+    monkeypatch.setattr(grower, "grow", grow_until_interrupted)
+    with pytest.raises(KeyboardInterrupt):
+        tree.fit(X, X[:, 0] % 2)
+    assert returned.wait(600)
+    assert 1 < n_nodes[0] < len(X)
+    assert tree.get_n_leaves() == 2

@@ -1,0 +1,61 @@
+"""The vector instructions against NumPy."""
+
+import numpy as np
+import pytest
+
+from bosco.engine import vectors as v
+from bosco.engine.compiling import kernel
+from bosco.engine.criteria import log
+
+RNG = np.random.default_rng(0)
+both_types = pytest.mark.parametrize("dtype", [np.int32, np.float64])
+
+
+@kernel
+def keep_positive(values, out):
+    end = 0
+    for at in range(0, len(values), v.WIDE):
+        end = v.append(out, end, v.load(values, at), v.load(values, at) > 0)
+    return end
+
+
+@kernel
+def describe(values, out):
+    v.store(out, 0, v.twice(v.running_total(v.load_narrow(values, 0))))
+    vector = v.load(values, 0)
+    return v.smallest(vector), v.largest(vector), v.total(vector), v.mask_bits(vector < 0)
+
+
+@kernel
+def logarithms(values, out):
+    for at in range(0, len(values), v.NARROW):
+        v.store(out, at, log(v.load_narrow(values, at)))
+
+
+@both_types
+def test_append_packs_the_chosen_lanes_and_touches_nothing_after(dtype):
+    values, out = RNG.integers(-9, 9, 1600).astype(dtype), np.full(1616, -99, dtype)
+    end = keep_positive(values, out)
+    assert np.array_equal(out[:end], values[values > 0])
+    assert (out[end:] == -99).all()
+
+
+@both_types
+def test_reductions_and_running_totals(dtype):
+    values, out = RNG.integers(-99, 99, 16).astype(dtype), np.empty(16, dtype)
+    assert describe(values, out) == (
+        values.min(),
+        values.max(),
+        values.sum(),
+        (values < 0) @ 2 ** np.arange(16),
+    )
+    assert np.array_equal(out, np.tile(values[:8].cumsum(), 2))
+
+
+def test_the_logarithm_is_right_to_the_last_digits():
+    values = np.concatenate(
+        [np.exp(RNG.uniform(-690, 690, 4000)), 1 + RNG.normal(size=4000) / 1e6, RNG.uniform(0.5, 2, 4000)]
+    )
+    out = np.empty_like(values)
+    logarithms(values, out)
+    np.testing.assert_allclose(out, np.log(values), rtol=1e-15)
