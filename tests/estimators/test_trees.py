@@ -223,3 +223,10 @@ def test_the_arrays_are_read_only_and_follow_a_refit():
     with pytest.raises(ValueError, match="read-only"):
         tree.tree_.threshold[0] = 0
     assert tree.fit(column(0, 3), [0, 1]).tree_.threshold[0] == 1.5
+
+
+@pytest.mark.parametrize("criterion", ["squared_error", "absolute_error"])
+def test_a_monotonic_split_is_judged_by_the_values_that_its_leaves_get(criterion):
+    """The left side's lower median is below the right side's, but its median is not."""
+    tree = tree_for(criterion, monotonic_cst=[1]).fit(column(0, 0, 1), [0, 10, 1])
+    assert tree.get_n_leaves() == 1

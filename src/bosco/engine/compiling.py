@@ -11,7 +11,7 @@ import hashlib
 import sys
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, Generic, ParamSpec, TypeVar
+from typing import Any, Concatenate, Generic, ParamSpec, TypeVar, cast
 
 import llvmlite.binding as llvm
 import numba
@@ -25,6 +25,7 @@ from numba.core.typing.templates import AbstractTemplate, infer_global, signatur
 from bosco.engine.memory import type_of
 
 Arguments = ParamSpec("Arguments")
+Feature = TypeVar("Feature")
 Result = TypeVar("Result")
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -124,15 +125,17 @@ def inlined(function: Function) -> Function:
     return _register_step(function, inline=True, optional=False)
 
 
-def optional(function: Function) -> Function:
+def optional(
+    function: Callable[Concatenate[Feature, Arguments], None],
+) -> Callable[Concatenate[Feature | None, Arguments], None]:
     """A step that does nothing, and is not compiled, when its first argument is None."""
-    return _register_step(function, inline=False, optional=True)
+    return cast(Any, _register_step(function, inline=False, optional=True))
 
 
 @functools.cache
 def _engine_stamp() -> str:
     """Changes with any of the engine's sources, since a kernel holds steps from many files."""
-    sources = b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py")))
+    sources = b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.rglob("*.py")))
     return hashlib.sha256(sources).hexdigest()
 
 

@@ -9,6 +9,7 @@ import numpy as np
 from bosco.engine.bits import bit_length
 from bosco.engine.columns import fill_in
 from bosco.engine.compiling import optional, step
+from bosco.engine.memory import Span
 from bosco.engine.scoring import first_tied, is_allowed, is_contender, offer
 from bosco.engine.sorting import sort_entries
 from bosco.engine.state import WEIGHT, Levels, Medians, Work
@@ -46,6 +47,19 @@ def find_medians(medians: Medians, work: Work) -> None:
     node.slack = TIE * node.impurity
 
 
+@inlined
+def _descend(tree: Span, size: int, needed: float) -> tuple[int, float, float]:
+    """The first place at which the weight reaches `needed`, with the weight and the amount below it."""
+    at, weight, amount, stride = 0, 0.0, 0.0, 1 << (bit_length(size - 1) - 1)
+    while stride:
+        ahead = minimum(at + stride, size)
+        passes = (ahead < size) & (weight + tree[2 * ahead] < needed)
+        weight += where(passes, tree[2 * ahead], 0.0)
+        amount += where(passes, tree[2 * ahead + 1], 0.0)
+        at, stride = where(passes, ahead, at), stride >> 1
+    return at, weight, amount
+
+
 @step
 def _add_costs(medians: Medians, work: Work, output: int, backward: bool) -> None:
     """Add one side's cost to each cut. The cut at k has the first k + 1 rows on its left."""
@@ -66,15 +80,13 @@ def _add_costs(medians: Medians, work: Work, output: int, backward: bool) -> Non
             at += at & -at
         if ranks[cut] >> PLACE_BITS == ranks[cut + 1] >> PLACE_BITS:
             continue
-        at, weight_below, amount_below, stride = 0, 0.0, 0.0, 1 << (bit_length(size - 1) - 1)
-        while stride:
-            ahead = minimum(at + stride, size)
-            passes = (ahead < size) & (weight_below + tree[2 * ahead] < weight * (0.5 - TIE))
-            weight_below += where(passes, tree[2 * ahead], 0.0)
-            amount_below += where(passes, tree[2 * ahead + 1], 0.0)
-            at, stride = where(passes, ahead, at), stride >> 1
+        at, weight_below, amount_below = _descend(tree, size, weight * (0.5 - TIE))
         medians.costs[cut] += amount - 2 * amount_below + centred[at] * (2 * weight_below - weight)
-        (medians.right_medians if backward else medians.left_medians)[cut] = centred[at]
+        if len(work.settings.directions):
+            upper, _, _ = _descend(tree, size, weight * (0.5 + TIE))
+            (medians.right_medians if backward else medians.left_medians)[cut] = (
+                centred[at] + centred[upper]
+            ) / 2
 
 
 @optional

@@ -103,7 +103,7 @@ class Struct:
         for field in dataclasses.fields(self):  # type: ignore[arg-type]
             value = getattr(self, field.name)
             if field.type in _SCALARS:
-                value = field.type(value)  # type: ignore[operator]
+                value = field.type(value)
             fields.append((field.name, type_of(value)))
             if isinstance(value, np.ndarray):
                 words += [value.ctypes.data, value.size]

@@ -1,12 +1,13 @@
 """The first step at a node: its totals and impurity, and what each row adds to which lane."""
 
+from typing import Any
+
 import numpy as np
 
 from bosco.engine.compiling import inlined, optional, step
 from bosco.engine.criteria import LOG_2, surprise
 from bosco.engine.memory import Span
 from bosco.engine.state import (
-    ABSOLUTE,
     BEYOND,
     COUNT,
     ENTROPY,
@@ -39,7 +40,7 @@ _SMALLEST_UNIT = 1e-300
 
 
 @inlined
-def in_node(work: Work, by_output: Span, output: int) -> Span:
+def in_node(work: Work, by_output: Any, output: int) -> Span:
     """The node's part of one of the sample's arrays."""
     return by_output[2 * output * work.sample.half + work.node.start :]
 
@@ -122,8 +123,8 @@ def _summarise_targets(targets: Span, work: Work) -> None:
     has_buckets = size > work.settings.pair_limit and not work.settings.random_cuts
     node.has_down_lanes = has_buckets and criterion != POISSON
     for output in range(node.n_targets):
-        _fill_amounts(in_node(work, targets, output), work, output)
-    node.gain_unit = node.unit if criterion == POISSON or criterion == ABSOLUTE else node.unit * node.unit
+        _fill_amounts(node.amounts, in_node(work, targets, output), work, output)
+    node.gain_unit = node.unit * node.unit if criterion == SQUARED else node.unit
     node.slack = TIE * node.impurity
     for output in range(node.n_targets if criterion == POISSON else 0):
         node.slack += LOG_ROUNDING * node.totals[FIRST_TARGET + output]
@@ -146,10 +147,10 @@ def _find_centre(targets: Span, work: Work, output: int) -> None:
     node.pure &= lowest == highest
 
 
-@inlined
-def _fill_amounts(targets: Span, work: Work, output: int) -> None:
+@optional
+def _fill_amounts(by_output: Span, targets: Span, work: Work, output: int) -> None:
     node, size, weights = work.node, work.node.size, in_node(work, work.sample.weights, 0)
-    amounts, lanes = node.amounts[output * work.sample.half :], node.lanes[output * work.sample.half :]
+    amounts, lanes = by_output[output * work.sample.half :], node.lanes[output * work.sample.half :]
     centre, scale, lane = node.centres[output], 1.0 / node.unit, FIRST_TARGET + output
     up = lane * work.histogram.stride
     down = up + node.has_down_lanes * node.n_targets * work.histogram.stride

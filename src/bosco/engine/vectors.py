@@ -330,7 +330,7 @@ def gather_words(_: Any, span: Any, rows: Any, at: Any, stride: Any) -> Any:
     def emit(context: Any, builder: Any, _: Any, args: Any) -> Any:
         words, first = (
             ir.Constant(vector.llvm, ir.Undefined),
-            element_pointer(context, builder, rows, *args[1:3], WIDE),
+            element_pointer(context, builder, rows, args[1], args[2], WIDE),
         )
         for lane in range(WIDE):
             row = builder.zext(builder.load(builder.gep(first, [WORD(lane)])), WORD)

@@ -1,35 +1,18 @@
-"""A table's values replaced by their ranks, once for all trees.
-
-A *rank* is a value's index among its column's distinct values, and "missing" ranks last. A dense
-column's ranks take 1 to 4 bytes each. A sparse table keeps the ranks of its stored entries only.
-"""
+"""Ranking an array, a block of columns at a time: by counting where it can, and else by sorting."""
 
 import threading
 from collections.abc import Iterator
-from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
-import scipy.sparse
 
 from bosco.engine.bits import bit_length, bits_of
 from bosco.engine.compiling import inlined, kernel, step
-from bosco.engine.memory import Record, Span, Struct
+from bosco.engine.memory import Span
+from bosco.engine.ranking.table import NONE, RankedTable
 from bosco.engine.sorting import sort_entries, spare_size
 from bosco.engine.threads import blocks, share
 from bosco.engine.vectors import maximum, minimum, where
 
-NONE = -1
-COLUMN = np.dtype(
-    [
-        ("start", "i8"),  # of its ranks, in bytes
-        ("first_value", "i8"),
-        ("width", "i4"),  # bytes for each rank
-        ("n_values", "i4"),  # distinct values; also the rank of a missing one
-        ("common", "i4"),  # the rank that the search visits by subtraction, or NONE
-        ("n_levels", "i4"),  # 0 unless it is a category, whose ranks are its codes
-    ]
-)
 COMMON_SHARE = 0.5  # of the rows: from here on, skipping a value is quicker than counting it
 BLOCK_CELLS = 1 << 17  # a block of columns stays in the cache while it is ranked
 _HIGHEST = 2**63 - 1
@@ -37,36 +20,7 @@ SLAB_ROWS = 4096  # are transposed at once, for the same reason
 LINE_COLUMNS = 8  # columns that share a cache line in a row-major table
 
 
-@dataclass
-class SparseRanks(Struct):
-    """Stored entries by column, and which columns each row stores."""
-
-    column_starts: Span
-    rows: Span
-    ranks: Span
-    row_starts: Span
-    columns: Span
-
-
-@dataclass
-class RankedTable(Struct):
-    n_rows: int
-    columns: Span
-    cells: Span
-    values: Span
-    sparse: SparseRanks | None
-
-
-def rank_table(matrix: Any, n_levels: Span, n_threads: int) -> RankedTable:
-    """Rank a 2-D array or a sparse matrix. Columns with levels hold codes from 0, or NaN."""
-    columns = np.zeros(matrix.shape[1], COLUMN)
-    columns["n_levels"] = n_levels
-    if scipy.sparse.issparse(matrix):
-        return _rank_sparse(matrix, columns)
-    return _rank_dense(matrix, columns, n_threads)
-
-
-def _rank_dense(matrix: Span, columns: Span, n_threads: int) -> RankedTable:
+def rank_dense(matrix: Span, columns: Span, n_threads: int) -> RankedTable:
     n_rows, n_columns = matrix.shape
     longest = max(n_rows, int(columns["n_levels"].max()))
     # Room for the worst case. Pages that are never written are never given memory.
@@ -195,7 +149,7 @@ def _sort_by_lowest_bits(cells: Span, keys: Span, first: int, end: int, row_bits
 
 @inlined
 def _finish_sort(cells: Span, keys: Span, n_rows: int, spare: Span) -> None:
-    """Values so close that only the bits lost to the row told them apart are still in the order of their rows."""
+    """Sort the values that differ only in the bits which gave way to the row, and leave just the rows."""
     row_bits, first, disordered = bit_length(n_rows), 0, False
     mask = (1 << row_bits) - 1
     for i in range(1, n_rows + 1):
@@ -260,41 +214,3 @@ def _pack(
             values[first_value + rank] = distinct[index * longest + rank]
         start += width * n_rows
         first_value += column.n_values
-
-
-def _rank_sparse(matrix: Any, columns: Span) -> RankedTable:
-    by_column, by_row = matrix.tocsc(), matrix.tocsr()
-    starts, data = by_column.indptr.astype(np.int64), np.ascontiguousarray(by_column.data, np.float64)
-    columns["first_value"] = starts[:-1] + np.arange(len(columns))  # each column has a zero as well
-    columns["common"] = NONE
-    owners = np.repeat(np.arange(len(columns), dtype=np.int32), np.diff(starts))
-    ranks, values = np.empty(len(data), np.int32), np.empty(len(data) + len(columns))
-    _rank_entries(data, np.argsort(data, kind="stable"), owners, columns, ranks, values)
-    rows, row_columns = (np.ascontiguousarray(form.indices, np.int32) for form in (by_column, by_row))
-    sparse = SparseRanks(starts, rows, ranks, by_row.indptr.astype(np.int64), row_columns)
-    return RankedTable(matrix.shape[0], columns, np.empty(0, np.uint8), values, sparse)
-
-
-@step
-def _rank_next(column: Record, values: Span, value: float) -> int:
-    """The rank of a value that is not below any that the column has had."""
-    if value != value:
-        return column.n_values
-    if column.n_values == 0 or values[column.first_value + column.n_values - 1] < value:
-        values[column.first_value + column.n_values] = value
-        column.n_values += 1
-    return column.n_values - 1
-
-
-@kernel
-def _rank_entries(data: Span, order: Span, owners: Span, columns: Span, ranks: Span, values: Span) -> None:
-    """Deal the entries out to their columns from lowest to highest, with a zero in its place."""
-    for i in range(len(order)):
-        entry = order[i]
-        column = columns[owners[entry]]
-        if column.common == NONE and not data[entry] < 0:
-            column.common = _rank_next(column, values, 0.0)
-        ranks[entry] = _rank_next(column, values, data[entry])
-    for index in range(len(columns)):
-        if columns[index].common == NONE:
-            columns[index].common = _rank_next(columns[index], values, 0.0)

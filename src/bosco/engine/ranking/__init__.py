@@ -1,0 +1,21 @@
+"""A table's values replaced by their ranks, once for all trees."""
+
+from typing import Any
+
+import numpy as np
+
+from bosco.engine.memory import Span
+from bosco.engine.ranking.dense import rank_dense
+from bosco.engine.ranking.sparse import rank_sparse
+from bosco.engine.ranking.table import COLUMN, NONE, RankedTable, SparseRanks
+
+__all__ = ["NONE", "RankedTable", "SparseRanks", "rank_table"]
+
+
+def rank_table(matrix: Any, n_levels: Span, n_threads: int) -> RankedTable:
+    """Rank a 2-D array or a sparse matrix. Columns with levels hold codes from 0, or NaN."""
+    columns = np.zeros(matrix.shape[1], COLUMN)
+    columns["n_levels"] = n_levels
+    if not isinstance(matrix, np.ndarray):
+        return rank_sparse(matrix, columns)
+    return rank_dense(matrix, columns, n_threads)

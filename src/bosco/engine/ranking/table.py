@@ -1,0 +1,43 @@
+"""The ranked table, which all the trees of a fit share.
+
+A *rank* is a value's index among its column's distinct values, and "missing" ranks last. A dense
+column's ranks take 1 to 4 bytes each. A sparse table keeps the ranks of its stored entries only.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from bosco.engine.memory import Span, Struct
+
+NONE = -1
+COLUMN = np.dtype(
+    [
+        ("start", "i8"),  # of its ranks, in bytes
+        ("first_value", "i8"),
+        ("width", "i4"),  # bytes for each rank
+        ("n_values", "i4"),  # distinct values; also the rank of a missing one
+        ("common", "i4"),  # the rank that the search visits by subtraction, or NONE
+        ("n_levels", "i4"),  # 0 unless it is a category, whose ranks are its codes
+    ]
+)
+
+
+@dataclass
+class SparseRanks(Struct):
+    """Stored entries by column, and which columns each row stores."""
+
+    column_starts: Span
+    rows: Span
+    ranks: Span
+    row_starts: Span
+    columns: Span
+
+
+@dataclass
+class RankedTable(Struct):
+    n_rows: int
+    columns: Span
+    cells: Span
+    values: Span
+    sparse: SparseRanks | None
