@@ -8,7 +8,7 @@ import numpy as np
 
 from bosco.engine.bits import bit_length
 from bosco.engine.columns import fill_in
-from bosco.engine.compiling import optional, step
+from bosco.engine.compiling import inlined, optional, step
 from bosco.engine.memory import Span
 from bosco.engine.scoring import first_tied, is_allowed, is_contender, offer
 from bosco.engine.sorting import sort_entries
