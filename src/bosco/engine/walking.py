@@ -162,7 +162,7 @@ def place_levels(grove: Grove, tree: Paths, codes: Span, cells: Span, rows: Span
 
 
 @inlined
-def _list_rows(rows: Span, n_rows: int, skipped: Span) -> int:
+def list_rows(rows: Span, n_rows: int, skipped: Span) -> int:
     count = 0
     for at in range(0, 0 if len(skipped) else n_rows, WIDE):
         count = append(rows, at, wide_from(at), wide_from(at) < n_rows)
@@ -194,11 +194,11 @@ def _add_leaves(grove: Grove, tree: Paths, walkers: Walkers, count: int, sums: S
             for entry in range(tree.leaf_starts[leaf_number(leaf)], tree.leaf_starts[leaf_number(leaf) + 1]):
                 sums[first + tree.leaf_classes[entry]] += values[entry]
         else:
-            _add_votes(grove, tree, leaf_number(leaf), sums[first:])
+            add_votes(grove, tree, leaf_number(leaf), sums[first:])
 
 
 @step
-def _add_votes(grove: Grove, tree: Paths, number: int, sums: Span) -> None:
+def add_votes(grove: Grove, tree: Paths, number: int, sums: Span) -> None:
     """One vote for the first of the commonest classes of each output."""
     classes, winner = tree.leaf_classes, tree.leaf_starts[number]
     for entry in range(winner + 1, tree.leaf_starts[number + 1]):
@@ -224,7 +224,7 @@ def visit_leaves(
         tree = struct_at(grove.addresses[index], grove.first)
         for start in range(0, n_rows, BLOCK):
             block, count = cells[start * width :], minimum(BLOCK, n_rows - start)
-            count = _list_rows(walkers.rows, count, skipped[(index * n_rows + start) * (len(skipped) > 0) :])
+            count = list_rows(walkers.rows, count, skipped[(index * n_rows + start) * (len(skipped) > 0) :])
             place_levels(grove, tree, codes[start * len(grove.ordered) :], block, walkers.rows, count)
             walk(tree, block, width, count, walkers, has_missing)
             rows, leaves = walkers.arrived_rows, walkers.leaves

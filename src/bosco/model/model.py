@@ -126,24 +126,35 @@ class Model:
         self, matrix: Matrix, n_threads: int, visit: Callable[[slice, Span, Span, Walkers], None]
     ) -> None:
         """Call `visit(rows, cells, codes, walkers)` on chunks of the matrix, as `walking` takes them."""
-        (n_rows, width), ordered = matrix.shape, self.grove.ordered
-        source = matrix if isinstance(matrix, np.ndarray) else matrix.tocsr()
+        (n_rows, width), source = matrix.shape, by_rows(matrix)
         n_threads = max(1, min(n_threads, n_rows * len(self.trees) // THREAD_WALKS))
         most = max(1, min(CHUNK_ROWS, CHUNK_CELLS // width))
         n_chunks = -(-n_rows // (most * n_threads)) * n_threads
 
         def visit_chunks(chunks: Iterator[slice], _: Span | None = None) -> None:
             walkers = walking.new_walkers()
-            for rows, cells in _dense_chunks(source, chunks, most, copy=len(ordered) > 0):
-                codes = _NOTHING[np.int32]
-                if len(ordered):
-                    codes = np.fmax(cells[:, ordered], -1).astype(np.int32, order="C")
+            for rows, cells, codes in self.read_chunks(source, chunks, most):
                 visit(rows, cells, codes, walkers)
 
         if n_chunks == 1:
             visit_chunks(iter([slice(0, n_rows)]))
         else:
             share(visit_chunks, blocks(n_rows, -(-n_rows // n_chunks)), n_threads)
+
+    def read_chunks(
+        self, matrix: Matrix, chunks: Iterator[slice], most: int
+    ) -> Iterator[tuple[slice, Span, Span]]:
+        """The rows, cells and codes of each chunk, of `most` rows at most, of a matrix from `by_rows`."""
+        ordered, codes = self.grove.ordered, _NOTHING[np.int32]
+        for rows, cells in _dense_chunks(matrix, chunks, most, copy=len(ordered) > 0):
+            if len(ordered):
+                codes = np.fmax(cells[:, ordered], -1).astype(np.int32, order="C")
+            yield rows, cells, codes
+
+
+def by_rows(matrix: Matrix) -> Matrix:
+    """The matrix in a form whose rows are quick to take."""
+    return matrix if isinstance(matrix, np.ndarray) else matrix.tocsr()
 
 
 def _dense_chunks(

@@ -1,0 +1,106 @@
+"""`shap_values`: how much each column moved each row's prediction away from the mean."""
+
+import importlib
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from bosco.data import Matrix, Schema
+from bosco.engine.memory import Span
+from bosco.engine.shapley import LANES, add_shapley_values
+from bosco.engine.threads import blocks, share
+from bosco.engine.vectors import WIDE
+from bosco.estimators.base import model_of
+from bosco.estimators.cores import thread_count
+from bosco.model import Model
+from bosco.model.model import CHUNK_CELLS, by_rows
+
+CHUNK_ROWS = 2048
+
+
+@dataclass(frozen=True, eq=False)
+class ShapValues:
+    """`base_values + values.sum(axis=1)` is `predict_proba` for a classifier, and else `predict`."""
+
+    values: Span
+    """Rows x columns, then x classes or x outputs. Several outputs' classes lie side by side."""
+    base_values: Span
+    """For each row, the model's mean answer over the rows that its trees were grown on."""
+    feature_names: list[str]
+    output_names: list[str] | None
+    """The names along the last axis of `values`, if it has three."""
+    _schema: Schema = field(repr=False)
+    _matrix: Matrix = field(repr=False)
+
+    def to_shap(self) -> Any:
+        """A `shap.Explanation`, for that package's plots. Categories and dates show as they were given."""
+        data = (self._matrix if isinstance(self._matrix, np.ndarray) else self._matrix.toarray()).astype(
+            float
+        )
+        shown = data.astype(object) if self._schema.described else None
+        for index, column in self._schema.described:
+            numbers, places = np.unique(data[:, index], return_inverse=True)
+            texts = ["missing" if np.isnan(number) else str(column.decode(number)) for number in numbers]
+            if shown is not None and column.kind != "number":
+                shown[:, index] = np.array(texts, object)[places]
+        return importlib.import_module("shap").Explanation(
+            self.values,
+            self.base_values,
+            data,
+            display_data=shown,
+            feature_names=self.feature_names,
+            output_names=self.output_names,
+        )
+
+
+def shap_values(model: Any, X: Any) -> ShapValues:
+    """Exact path-dependent TreeSHAP values of a tree or a forest, shaped as the `shap` package's.
+
+    A column that is left out is averaged over, by the training weight that took each branch.
+    """
+    fitted = model_of(model)
+    schema, matrix = fitted.schema, fitted.schema.encode(X, type(model).__name__)
+    values, means = _shapley_values(fitted, by_rows(matrix), thread_count(model.n_jobs))
+    base_values, outputs = np.tile(means, (len(values), 1)), _output_names(fitted)
+    if outputs is None:
+        values, base_values = values[:, :, 0], base_values[:, 0]
+    names = [schema.column(index).name for index in range(schema.n_columns)]
+    return ShapValues(values, base_values, names, outputs, schema, matrix.copy())
+
+
+def _output_names(model: Model) -> list[str] | None:
+    if model.n_outputs == 1:
+        return [str(label) for label in model.classes[0]] if model.classes else None
+    if model.classes:
+        return [f"y{output}: {label}" for output, labels in enumerate(model.classes) for label in labels]
+    return [f"y{output}" for output in range(model.n_outputs)]
+
+
+def _shapley_values(model: Model, matrix: Matrix, n_threads: int) -> tuple[Span, Span]:
+    """Rows x columns x answers, and the mean answers. Threads share rows, so sums keep one order."""
+    (n_rows, width), grove = matrix.shape, model.grove
+    values, means = np.empty((n_rows, width, grove.n_sums)), np.empty(grove.n_sums)
+    mirrored = model.trees[0].n_classes == (2,)  # what one class gains, the other loses
+    most = max(LANES, min(CHUNK_ROWS, CHUNK_CELLS // values[0].size))
+    n_chunks = -(-n_rows // (most * n_threads)) * n_threads
+    size = -(-n_rows // (n_chunks * WIDE)) * WIDE
+
+    def explain_chunks(chunks: Iterator[slice], stop: Span) -> None:
+        for rows, cells, codes in model.read_chunks(matrix, chunks, size):
+            credits = np.zeros((-(-len(cells) // LANES), grove.n_sums, width, LANES))
+            sums = np.zeros(grove.n_sums)
+            for tree, paths in zip(model.trees, model.paths, strict=True):
+                if stop[0]:
+                    return
+                weights = tree.arrays.leaf_weights
+                sums += add_shapley_values(grove, paths, weights, cells, codes, int(mirrored), credits, stop)
+            if mirrored:
+                credits[:, 0] -= credits[:, 1]
+            credits /= len(model.trees)
+            values[rows] = credits.transpose(0, 3, 2, 1).reshape(-1, width, grove.n_sums)[: len(cells)]
+            means[:] = sums / len(model.trees)
+
+    share(explain_chunks, blocks(n_rows, size), n_threads, brief=False)
+    return values, means
