@@ -1,0 +1,1 @@
+"""A fitted model in other systems' terms. Each export equals `predict`, or refuses and says why."""

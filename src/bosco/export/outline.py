@@ -1,0 +1,62 @@
+"""`Outline`: one tree as every export reads it, with its nodes numbered as in `tree_`."""
+
+from functools import cached_property
+
+import numpy as np
+
+from bosco.data import Column
+from bosco.data.column import LEVELLED_KINDS
+from bosco.engine.memory import Span
+from bosco.engine.nodes import EXACT
+from bosco.model import Condition, Model, TreeView, branches
+
+
+class Outline(TreeView):
+    """`tree_`, with each node's `Condition` and with what the tree adds to its model's answer."""
+
+    def __init__(self, model: Model, index: int) -> None:
+        super().__init__(Model(model.schema, model.classes, [model.trees[index]]))
+        self.votes = model.hard_voting
+
+    def branches(self, node: int) -> tuple[Condition, Condition]:
+        return branches(self, node)
+
+    @cached_property
+    def is_leaf(self) -> Span:
+        return self.children_left < 0
+
+    @cached_property
+    def rooms(self) -> Span:
+        """`Threshold.room` for all the nodes at once."""
+        margins = self.tree.arrays.margins
+        return self.renumbered(np.where(margins == EXACT, 0.0, np.ldexp(1.0, margins)))
+
+    @cached_property
+    def answers(self) -> Span:
+        """Nodes x outputs x classes: `value`, but where trees vote a leaf has 1 for its winner."""
+        if not self.votes:
+            return self.value
+        ballots = np.eye(self.max_n_classes)[self.value.argmax(axis=2)]
+        return np.where(self.is_leaf[:, None, None], ballots, self.value)
+
+    def splits_on(self, columns: list[int]) -> Span:
+        return np.flatnonzero(np.isin(self.feature, columns))
+
+    def levels_going_left(self, node: int) -> Span:
+        """For a split on a column that has levels, ordered or not: a mask of them."""
+        left, _ = self.branches(node)
+        return left.holds(np.arange(len(left.column.levels), dtype=np.float64))
+
+
+def outlines(model: Model) -> list[Outline]:
+    return [Outline(model, index) for index in range(len(model.trees))]
+
+
+def used_columns(trees: list[Outline]) -> dict[int, Column]:
+    """The columns that some split asks about, by position."""
+    indices = np.unique(np.concatenate([tree.feature[~tree.is_leaf] for tree in trees]))
+    return {index: trees[0].model.schema.column(index) for index in indices.tolist()}
+
+
+def with_levels(columns: dict[int, Column]) -> list[int]:
+    return [index for index, column in columns.items() if column.kind in LEVELLED_KINDS]

@@ -1,0 +1,180 @@
+"""`to_sklearn`: the same trees in scikit-learn's own classes, for tools that check a model's class."""
+
+import copy
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import sklearn.ensemble
+import sklearn.tree
+from sklearn.tree import _tree
+
+from bosco.data import Column, Schema
+from bosco.data.column import TIME_KINDS
+from bosco.engine.memory import Span
+from bosco.estimators.base import fitted_attributes, model_of
+from bosco.estimators.ensemble import Forest
+from bosco.export.outline import Outline, outlines, used_columns, with_levels
+from bosco.model import Model
+
+HAS_CATEGORIES = "left_cat_bitset" in _tree.NODE_DTYPE.names  # from scikit-learn 1.10
+MOST_LEVELS = 255
+_LEAF, _BY_NUMBER, _BY_LEVELS = -1, 0, 1  # its kinds of node
+_NEAREST_CRITERIA = {"gain_ratio": "entropy", "friedman_mse": "squared_error"}
+_CARRIED = ("max_features_", "oob_score_", "oob_prediction_", "oob_decision_function_")
+
+
+def to_sklearn(model: Any, X: Any = None) -> Any:
+    """A fitted scikit-learn estimator that predicts as `model` does on the finite values that float32 holds.
+
+    scikit-learn narrows its input to float32, so a model is refused if that could send a training row down
+    another branch. Each split knows only roughly how near its rows lie: pass `X` to check those rows instead.
+    """
+    fitted = model_of(model)
+    trees = outlines(fitted)
+    used = used_columns(trees)
+    for column in used.values():
+        _check_form(column)
+    if X is None:
+        for tree in trees:
+            _check_margins(tree)
+    else:
+        _check_rows(fitted, X)
+
+    kind = "Classifier" if fitted.classes else "Regressor"
+    if not isinstance(model, Forest):
+        result = _estimator(getattr(sklearn.tree, f"DecisionTree{kind}"), model, fitted)
+        result.tree_ = _nodes(trees[0], _teach_levels(result, fitted.schema))
+        return result
+    family, member = (
+        ("ExtraTrees", "ExtraTree") if model._splitter == "random" else ("RandomForest", "DecisionTree")
+    )
+    result = _estimator(getattr(sklearn.ensemble, family + kind), model, fitted)
+    orders, result.estimator_, result.estimators_ = _teach_levels(result, fitted.schema), result.estimator, []
+    result.n_estimators = len(trees)
+    for source, tree in zip(model.estimators_, trees, strict=True):
+        made = _estimator(getattr(sklearn.tree, member + kind), source, fitted)
+        made.tree_ = _nodes(tree, orders)
+        vars(made).pop("feature_names_in_", None)  # a forest hands its members bare arrays
+        if HAS_CATEGORIES:
+            made.is_categorical_ = result.is_categorical_
+        result.estimators_.append(made)
+    return result
+
+
+def _check_form(column: Column) -> None:
+    if column.kind in TIME_KINDS:
+        reason = f"it holds {column.kind}s, which scikit-learn does not read"
+    elif not column.levels:
+        return
+    elif not HAS_CATEGORIES:
+        reason = "it is a category, and scikit-learn splits those only from version 1.10"
+    elif len(column.levels) > MOST_LEVELS:
+        reason = f"it has {len(column.levels)} levels, and scikit-learn takes at most {MOST_LEVELS}"
+    elif not _has_plain_levels(column):
+        reason = "its levels are not all text or all numbers"
+    else:
+        return
+    raise ValueError(f"A split on column {column.name!r} has no form in scikit-learn: {reason}.")
+
+
+def _has_plain_levels(column: Column) -> bool:
+    if all(isinstance(level, str) for level in column.levels):
+        return True
+    return all(isinstance(level, int | float) and abs(level) < 2**53 for level in column.levels)
+
+
+def _check_margins(tree: Outline) -> None:
+    """Narrowing moves a cut to the point halfway between the two float32 values around it."""
+    levelled = with_levels(dict(tree.model.schema.described))
+    nodes = np.flatnonzero(~tree.is_leaf & ~np.isin(tree.feature, levelled) & np.isfinite(tree.threshold))
+    cuts = tree.threshold[nodes]
+    with np.errstate(over="ignore", invalid="ignore"):
+        nearest = cuts.astype(np.float32)
+        other = np.nextafter(nearest, np.where(nearest <= cuts, np.inf, -np.inf).astype(np.float32))
+        unsafe = nodes[~(np.abs((nearest.astype(np.float64) + other) / 2 - cuts) < tree.rooms[nodes])]
+    if len(unsafe):
+        name = tree.model.schema.column(int(tree.feature[unsafe[0]])).name
+        raise ValueError(
+            f"scikit-learn narrows values to float32, which could send training rows to the other side of "
+            f"the cut at {float(tree.threshold[unsafe[0]])!r} in column {name!r}. Fit on float32 values, or "
+            "call to_sklearn(model, X) to check only the rows that you will use."
+        )
+
+
+def _check_rows(model: Model, X: Any) -> None:
+    matrix = model.schema.encode(X, "to_sklearn")
+    with np.errstate(over="ignore"):
+        narrowed = matrix.astype(np.float32)
+    rerouted = np.flatnonzero((model.leaves(matrix) != model.leaves(narrowed)).any(axis=1))
+    if len(rerouted):
+        raise ValueError(
+            f"scikit-learn narrows values to float32, which would send {len(rerouted)} of these rows to "
+            f"other leaves. The first is row {rerouted[0]}."
+        )
+
+
+def _estimator(kind: type, source: Any, model: Model) -> Any:
+    """One of scikit-learn's estimators with the source's parameters and attributes, and no trees yet."""
+    result, given = kind(), source.get_params(deep=False)
+    given["criterion"] = _NEAREST_CRITERIA.get(given["criterion"], given["criterion"])
+    given |= {"n_jobs": None, "categorical_features": None}  # its threads would add the trees in any order
+    if isinstance(given["ccp_alpha"], str):
+        given["ccp_alpha"] = source.ccp_alpha_
+    if isinstance(given["monotonic_cst"], Mapping):
+        given["monotonic_cst"] = [given["monotonic_cst"].get(name, 0) for name in model.schema.names or ()]
+    attributes = {name: given[name] for name in vars(result) if name in given}
+    attributes |= fitted_attributes(model) | {"is_categorical_": None}
+    attributes |= {name: getattr(source, name) for name in _CARRIED if hasattr(source, name)}
+    if len(model.classes) > 1:  # it writes all outputs in the first one's dtype
+        dtype = model.decode(np.zeros((1, model.n_outputs), np.intp)).dtype
+        attributes["classes_"] = [classes.astype(dtype) for classes in model.classes]
+    vars(result).update(copy.deepcopy(attributes))
+    return result
+
+
+def _teach_levels(result: Any, schema: Schema) -> dict[int, Span]:
+    """Fit scikit-learn's encoder. Returns, by column, Bosco's code for each of that encoder's codes."""
+    columns = {index: schema.column(index) for index in with_levels(dict(schema.described))}
+    columns = {index: column for index, column in columns.items() if _has_plain_levels(column)}
+    if not columns or not HAS_CATEGORIES:
+        return {}
+    mask = np.isin(np.arange(schema.n_columns), list(columns))
+    result.is_categorical_, result.categorical_features = mask, mask.copy()
+    examples = np.zeros((max(len(column.levels) for column in columns.values()), schema.n_columns), object)
+    for index, column in columns.items():
+        examples[:, index] = np.resize(np.array(column.levels, object), len(examples))
+    result._preprocess_X(examples, reset=True)
+    encoder = result._categorical_encoder
+    encoder.categories_ = [
+        levels if isinstance(levels[0], str) else levels.astype(np.float64) for levels in encoder.categories_
+    ]
+    if schema.names is not None:
+        result._preprocessor.feature_names_in_ = result.feature_names_in_
+        encoder.feature_names_in_ = result.feature_names_in_[mask]
+    return {index: np.argsort(np.array(column.levels, object)) for index, column in columns.items()}
+
+
+def _nodes(tree: Outline, orders: dict[int, Span]) -> Any:
+    nodes, sizes = (
+        np.zeros(tree.node_count, _tree.NODE_DTYPE),
+        [tree.n_features, tree.n_classes, tree.n_outputs],
+    )
+    nodes["left_child"], nodes["right_child"] = tree.children_left, tree.children_right
+    for name in ("feature", "threshold", "impurity", "n_node_samples", "weighted_n_node_samples"):
+        nodes[name] = getattr(tree, name)
+    nodes["missing_go_to_left"] = tree.missing_go_to_left
+    if HAS_CATEGORIES:
+        nodes["split_kind"] = np.where(tree.is_leaf, _LEAF, _BY_NUMBER)
+        for node in tree.splits_on(list(orders)).tolist():
+            going_left = tree.levels_going_left(node)[orders[tree.feature[node]]]
+            bits = np.packbits(going_left, bitorder="little").tobytes().ljust(32, b"\0")
+            nodes["left_cat_bitset"][node] = np.frombuffer(bits, "<u4")
+            nodes["split_kind"][node], nodes["threshold"][node] = _BY_LEVELS, -np.inf
+        sizes.append(np.full(tree.n_features, -1, np.intp))
+        sizes[-1][list(orders)] = list(map(len, orders.values()))
+    result, depth = _tree.Tree(*sizes), int(tree.tree.depths(by_question=False).max())
+    result.__setstate__(
+        {"max_depth": depth, "node_count": len(nodes), "nodes": nodes, "values": tree.answers}
+    )
+    return result
