@@ -1,11 +1,13 @@
 """`Outline`: one tree as every export reads it, with its nodes numbered as in `tree_`."""
 
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
-from bosco.data import Column
+from bosco.data import Column, Kind, Schema
 from bosco.data.column import LEVELLED_KINDS
+from bosco.data.values import kind_of, level_key, plain
 from bosco.engine.memory import Span
 from bosco.engine.nodes import EXACT
 from bosco.model import Condition, Model, TreeView, branches
@@ -39,6 +41,15 @@ class Outline(TreeView):
         ballots = np.eye(self.max_n_classes)[self.value.argmax(axis=2)]
         return np.where(self.is_leaf[:, None, None], ballots, self.value)
 
+    @cached_property
+    def distinct_answers(self) -> tuple[Span, Span]:
+        """The leaves' different answers, and for each node which of them it gives (0 if it is no leaf)."""
+        rows = np.ascontiguousarray(self.answers[self.is_leaf]).reshape(self.n_leaves, -1)
+        _, first, found = np.unique(rows.view(f"V{rows[0].nbytes}").ravel(), True, True)
+        which = np.zeros(self.node_count, np.intp)
+        which[self.is_leaf] = found
+        return rows[first].reshape(len(first), self.n_outputs, -1), which
+
     def splits_on(self, columns: list[int]) -> Span:
         return np.flatnonzero(np.isin(self.feature, columns))
 
@@ -60,3 +71,30 @@ def used_columns(trees: list[Outline]) -> dict[int, Column]:
 
 def with_levels(columns: dict[int, Column]) -> list[int]:
     return [index for index, column in columns.items() if column.kind in LEVELLED_KINDS]
+
+
+def family(column: Column, target: str) -> Kind:
+    """The kind of value that a column holds, whether or not it has levels. Text is "category"."""
+    if not column.levels:
+        return column.kind
+    families = sorted({level_key(level)[0] for level in column.levels})
+    if len(families) > 1:
+        raise ValueError(
+            f"Column {column.name!r} mixes {' and '.join(families)}, and a column in {target} has one type."
+        )
+    return max(map(kind_of, column.levels))  # the finer kind sorts last
+
+
+def plain_labels(model: Model) -> list[list[Any]]:
+    """By output, the classes as text, numbers, booleans, dates or durations."""
+    return [
+        classes.tolist() if classes.dtype.kind == "f" else [plain(label, "y") for label in classes]
+        for classes in model.classes
+    ]
+
+
+def free_prefix(wanted: str, schema: Schema) -> str:
+    """A start for an export's own names that no column's name has, in either case."""
+    while any(name.lower().startswith(wanted) for name in schema.names or ()):
+        wanted += "_"
+    return wanted

@@ -1,0 +1,137 @@
+"""`to_python`: a model as the source of a module that needs only the standard library."""
+
+from collections.abc import Iterator
+from datetime import date, datetime, timedelta
+from importlib.resources import files
+from typing import Any
+
+import numpy as np
+
+from bosco.data import Column
+from bosco.data.values import family_of_kind, level_key
+from bosco.estimators.base import model_of
+from bosco.export.cases import Cases
+from bosco.export.outline import Outline, outlines, plain_labels, used_columns
+from bosco.model import Condition, Listed, Model, Placed
+
+_OPENING = '''"""A model exported by Bosco. `predict(row)` takes a mapping from column names to values."""
+
+from __future__ import annotations
+'''
+
+_MEAN = '''
+
+def _mean(row):
+    """Each tree answers with pairs of a place and what to add there."""
+    x, sums = _encode_row(row), [0.0] * {n_sums}
+    for tree in _TREES:
+        for place, value in tree(x):
+            sums[place] += value
+    return [total / len(_TREES) for total in sums]
+'''
+
+_REGRESSOR = '''
+
+def predict(row):
+    """The row's predicted value; a list of them for several outputs."""
+    values = _mean(row)
+    return values if len(values) > 1 else values[0]
+'''
+
+_CLASSIFIER = '''
+
+def _shares(row):
+    means, width = _mean(row), max(map(len, _CLASSES))
+    return [means[output * width :][: len(labels)] for output, labels in enumerate(_CLASSES)]
+
+
+def predict_proba(row):
+    """Each class's probability, by its label; a list of those for several outputs."""
+    tables = [dict(zip(labels, shares)) for labels, shares in zip(_CLASSES, _shares(row))]
+    return tables if len(tables) > 1 else tables[0]
+
+
+def predict(row):
+    """The row's likeliest class; a list of them for several outputs."""
+    winners = [labels[shares.index(max(shares))] for labels, shares in zip(_CLASSES, _shares(row))]
+    return winners if len(winners) > 1 else winners[0]
+'''
+
+
+def to_python(model: Any) -> str:
+    """The source of a module whose `predict(row)` equals the model's, and for a classifier `predict_proba`.
+
+    `row` maps column names to values. Columns without names are called x0, x1 and so on.
+    """
+    fitted = model_of(model)
+    trees = outlines(fitted)
+    columns = used_columns(trees)
+    reader = files(__package__).joinpath("standalone.py").read_text("utf-8").partition("\n")[2]
+    parts = [_OPENING, reader, *_row_encoder(columns)]
+    for number, tree in enumerate(trees):
+        parts += _TreeWriter(tree, fitted).function(f"_tree_{number}")
+    parts.append(f"\n\n_TREES = [{', '.join(f'_tree_{number}' for number in range(len(trees)))}]\n")
+    if fitted.classes:
+        lists = (f"[{', '.join(map(_literal, labels))}]" for labels in plain_labels(fitted))
+        parts.append(f"_CLASSES = [{', '.join(lists)}]\n")
+    parts += _MEAN.format(n_sums=trees[0].answers[0].size), _CLASSIFIER if fitted.classes else _REGRESSOR
+    return "".join(parts)
+
+
+def _literal(value: Any) -> str:
+    if isinstance(value, date):
+        kind = "datetime" if isinstance(value, datetime) else "date"
+        return f"datetime.{kind}.fromisoformat({value.isoformat()!r})"
+    if isinstance(value, timedelta):
+        return f"datetime.timedelta(microseconds={value // timedelta(microseconds=1)})"
+    return ascii(value)
+
+
+def _row_encoder(columns: dict[int, Column]) -> Iterator[str]:
+    yield "\n\n_COLUMNS = {\n"
+    for index, column in columns.items():
+        codes = {level_key(level): code for code, level in enumerate(column.levels)}
+        families = {family for family, _ in codes} or {family_of_kind(column.kind, bool(column.time_zone))}
+        yield f"    {index}: {(column.name, sorted(families), codes or None)!a},\n"
+    yield "}\n\n\ndef _encode_row(row):\n"
+    yield "    return {index: _encode(row, *column) for index, column in _COLUMNS.items()}\n"
+
+
+class _TreeWriter:
+    def __init__(self, tree: Outline, model: Model) -> None:
+        self.cases, self.tables = Cases(tree), dict[int, tuple[int, ...]]()
+        answers, which = tree.distinct_answers
+        self.which, self.answers = which.tolist(), []
+        for answer in answers.reshape(len(answers), -1).tolist():
+            pairs = tuple((place, value) for place, value in enumerate(answer) if value or not model.classes)
+            self.answers.append(repr(pairs))
+
+    def function(self, name: str) -> list[str]:
+        body = list(self._block(0, "    "))
+        places = [f"    p{index} = _place({table}, x[{index}])\n" for index, table in self.tables.items()]
+        return [f"\n\ndef {name}(x):\n", *places, *body]
+
+    def _block(self, node: int, indent: str) -> Iterator[str]:
+        """Every arm returns, so none needs `elif`, which the compiler would nest."""
+        for condition, child in self.cases.arms(node):
+            if condition is None:
+                yield f"{indent}return {self.answers[self.which[child]]}\n"
+            else:
+                yield f"{indent}if {self._test(condition)}:\n"
+                yield from self._block(child, indent + "    ")
+
+    def _test(self, condition: Condition) -> str:
+        """No comparison is true of NaN, so a branch that takes missing values denies the other one's."""
+        value = f"x[{condition.index}]"
+        if isinstance(condition, Listed):
+            codes = set(np.asarray(condition.codes).tolist())
+            return f"{value} {'not in' if condition.missing else 'in'} {codes or ()}"
+        if isinstance(condition, Placed):
+            if condition.index not in self.tables:
+                self.tables[condition.index] = tuple(condition.positions.tolist())
+            value, low_side, cut = f"p{condition.index}", condition.low_side, condition.cut
+        else:
+            limit = condition.up_to or condition.above
+            assert limit is not None
+            low_side, cut = condition.up_to is not None, limit.value
+        return f"{'not ' * condition.missing}{value} {'<=' if low_side != condition.missing else '>'} {cut!r}"

@@ -1,0 +1,209 @@
+"""`to_sql`: a model as one SQL expression over its columns.
+
+A single tree is a plain CASE. A forest is a subquery of steps, so that no tree or table is written twice:
+number the levels of large categories; then, for each batch of trees, look up the levels' positions, walk
+the trees, and add their answers to the sums, in the order in which `predict` adds them.
+"""
+
+from collections.abc import Callable, Iterable
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+from bosco.data import Column
+from bosco.data.values import plain
+from bosco.engine.memory import Span
+from bosco.engine.threads import blocks
+from bosco.estimators.base import model_of
+from bosco.export.cases import Cases
+from bosco.export.dialects import DIALECTS, Dialect
+from bosco.export.outline import free_prefix, outlines, plain_labels, used_columns
+from bosco.model import Between, Condition, Listed, Model, Placed
+
+FEW_LEVELS = 24  # up to here a split lists its levels, which reads better than a table of positions
+BATCH_TREES = 100  # engines limit the depth of a sum
+MOST_COLUMNS = 1600  # in one step: PostgreSQL's limit is the lowest
+MOST_ARGUMENTS = 100  # of one function, for SQLite
+
+
+def to_sql(
+    model: Any, dialect: str = "duckdb", *, probability_of: Any = None, output: int | None = None
+) -> str:
+    """One SQL expression that equals `predict`, for "duckdb", "sqlite" or "postgres".
+
+    With `probability_of`, it equals that class's column of `predict_proba`. A model with several outputs
+    needs `output`, the position of one. Columns without names are called x0, x1 and so on.
+    """
+    fitted = model_of(model)
+    if dialect not in DIALECTS:
+        raise ValueError(f"dialect must be 'duckdb', 'sqlite' or 'postgres', but it is {dialect!r}.")
+    if output is None and fitted.n_outputs == 1:
+        output = 0
+    if output is None or output not in range(fitted.n_outputs):
+        raise ValueError(
+            f"An SQL expression has one value, so pass output=0 to {fitted.n_outputs - 1} to choose among "
+            f"this model's outputs. Got {output!r}."
+        )
+    labels = plain_labels(fitted)[output] if fitted.classes else []
+    writer = _Writer(fitted, DIALECTS[dialect], output)
+    if probability_of is None:
+        return writer.likeliest(labels) if labels else writer.mean(0)
+    if plain(probability_of, "probability_of") not in labels:
+        raise ValueError(f"probability_of={probability_of!r} is not among the model's classes: {labels}.")
+    return writer.mean(labels.index(plain(probability_of, "probability_of")))
+
+
+class _Writer:
+    def __init__(self, model: Model, dialect: Dialect, output: int) -> None:
+        self.dialect, self.output, self.trees = dialect, output, outlines(model)
+        self.columns = used_columns(self.trees)
+        dialect.check_names(model.schema, list(self.columns.values()))
+        self.prefix, self.number = free_prefix("b_", model.schema), cache(dialect.number)
+        self.operands = {index: dialect.operand(column) for index, column in self.columns.items()}
+        self.known = {index: dialect.without_nan(operand) for index, operand in self.operands.items()}
+        self.levels = {
+            index: list(map(dialect.level, column.levels)) for index, column in self.columns.items()
+        }
+        self.doubles = dialect.doubles("{}").format
+        self.steps: list[str] = []
+        self.tables: dict[str, str] = {}  # the look-ups that the trees written so far need, by name
+        # A lone tree lists its levels, however many, so that it stays one CASE.
+        many = [index for index, column in self.columns.items() if len(column.levels) > FEW_LEVELS]
+        self.codes = {index: f"{self.prefix}code{index}" for index in many if len(self.trees) > 1}
+
+    def mean(self, position: int) -> str:
+        """A regressor's value, or the probability of the class at this position."""
+        if len(self.trees) == 1:
+            return self._values(0, position)
+        (total,) = self._add_up(lambda tree: self._values(tree, position), lambda tree, name: [name], 1)
+        return self._query(f"{total} / {len(self.trees)}")
+
+    def likeliest(self, labels: list[Any]) -> str:
+        literals = list(map(self.dialect.label, labels))
+        if len(self.trees) == 1 or len(labels) == 1:
+            self.codes = {}
+            winners = self.trees[0].answers[:, self.output].argmax(axis=1).tolist()
+            return self._case(0, lambda node: literals[winners[node]])
+        sums = self._add_up(self._answer_number, lambda tree, name: self._shares(tree, name), len(labels))
+        means = [f"{total} / {len(self.trees)}" for total in sums]  # dividing can make a tie
+        arms = " ".join(f"WHEN {mean} THEN {label}" for mean, label in zip(means, literals, strict=True))
+        return self._query(f"CASE {self._greatest(means)} {arms} END")
+
+    def _greatest(self, values: list[str]) -> str:
+        if len(values) > MOST_ARGUMENTS:
+            values = [self._greatest(values[part]) for part in blocks(len(values), MOST_ARGUMENTS)]
+        return values[0] if len(values) == 1 else f"{self.dialect.greatest}({', '.join(values)})"
+
+    def _values(self, tree: int, position: int) -> str:
+        values = self.trees[tree].answers[:, self.output, position].tolist()
+        return self.doubles(self._case(tree, lambda node: self.number(values[node])))
+
+    def _answer_number(self, tree: int) -> str:
+        numbers = self.trees[tree].distinct_answers[1].tolist()
+        return self._case(tree, lambda node: str(numbers[node]))
+
+    def _shares(self, tree: int, name: str) -> list[str]:
+        """For each class, its share in the answer whose number is in the column `name`."""
+        outline, shares = self.trees[tree], []
+        for by_answer in outline.distinct_answers[0][:, self.output, : outline.n_classes[self.output]].T:
+            arms = [f"WHEN {k} THEN {self.number(float(by_answer[k]))}" for k in np.flatnonzero(by_answer)]
+            zero = self.number(0.0)
+            shares.append(self.doubles(f"CASE {name} {' '.join(arms)} ELSE {zero} END" if arms else zero))
+        return shares
+
+    def _add_up(
+        self, walk: Callable[[int], str], terms: Callable[[int, str], list[str]], n_sums: int
+    ) -> list[str]:
+        """Add the steps that walk every tree and sum its `terms`. Returns the names of the sums."""
+        codes, sums = list(self.codes.values()), list[str]()
+        self._step({self.codes[index]: self._code(index) for index in self.codes}, [])
+        room = MOST_COLUMNS - len(codes) - n_sums
+        if room < max(len(codes), 1):
+            raise ValueError(
+                f"This forest has {n_sums} sums and {len(codes)} large categories to keep for each row, "
+                f"and an SQL query is limited to {MOST_COLUMNS} columns."
+            )
+        for batch in blocks(len(self.trees), min(BATCH_TREES, room // max(len(codes), 1))):
+            self.tables, trees = {}, range(batch.start, batch.stop)
+            walks = {f"{self.prefix}tree{tree}": walk(tree) for tree in trees}
+            self._step(self.tables, codes + sums)
+            self._step(walks, codes + sums)
+            by_tree = [sums] * bool(sums) + list(map(terms, trees, walks))
+            sums = [f"{self.prefix}sum{k}_{batch.stop}" for k in range(n_sums)]
+            self._step(dict(zip(sums, map(" + ".join, zip(*by_tree, strict=True)), strict=True)), codes)
+        return sums
+
+    def _step(self, new: dict[str, str], kept: list[str]) -> None:
+        if new:
+            columns = ",\n".join([*kept, *(f"{sql} AS {name}" for name, sql in new.items())])
+            source = f"\nFROM {self.prefix}step{len(self.steps) - 1}" if self.steps else ""
+            select = f"SELECT\n{columns}{source}{self.dialect.fence}"
+            self.steps.append(f"{self.prefix}step{len(self.steps)} AS ({select})")
+
+    def _query(self, result: str) -> str:
+        steps = ",\n".join(self.steps)
+        return f"(WITH {steps}\nSELECT {result} FROM {self.prefix}step{len(self.steps) - 1})"
+
+    def _code(self, index: int) -> str:
+        arms = " ".join(f"WHEN {level} THEN {code}" for code, level in enumerate(self.levels[index]))
+        return f"CASE {self.operands[index]} {arms} END"
+
+    def _case(self, tree: int, leaf: Callable[[int], str]) -> str:
+        cases = Cases(self.trees[tree])
+        if cases.nesting > self.dialect.most_nesting:
+            raise ValueError(
+                f"Tree {tree} needs {cases.nesting} nested CASEs, and {self.dialect.title} has room for "
+                f"{self.dialect.most_nesting}. Limit max_depth or max_leaf_nodes, or use another engine."
+            )
+
+        def write(node: int, indent: str) -> str:
+            if cases.is_leaf(node):
+                return leaf(node)
+            lines = [
+                f"WHEN {self._test(condition, tree)} THEN {write(child, indent + '  ')}"
+                if condition
+                else f"ELSE {leaf(child)}"
+                for condition, child in cases.arms(node)
+            ]
+            return f"{indent}  ".join(["CASE", *lines]) + f"{indent}END"
+
+        return write(0, "\n")
+
+    def _test(self, condition: Condition, tree: int) -> str:
+        """A test is never true of NULL, so a branch that takes missing values denies the other one's."""
+        test = self._known_test(condition, tree)
+        return f"({test}) IS NOT TRUE" if condition.missing else test
+
+    def _known_test(self, condition: Condition, tree: int) -> str:
+        """True of the values that go the other way than missing ones."""
+        index = condition.index
+        if condition.column.levels and (index not in self.codes or isinstance(condition, Listed)):
+            return self._among(
+                index, np.flatnonzero(_passing(condition, condition.column) != condition.missing)
+            )
+        if isinstance(condition, Placed):
+            name = f"{self.prefix}place{tree}_{index}"
+            if name not in self.tables:
+                self.tables[name] = self._look_up(condition.positions, self.codes[index])
+            return f"{name} {'<=' if condition.low_side != condition.missing else '>'} {self.number(condition.cut)}"
+        assert isinstance(condition, Between)
+        limit = condition.up_to or condition.above
+        assert limit is not None
+        if (condition.up_to is not None) != condition.missing:
+            return f"{self.codes.get(index) or self.operands[index]} <= {self.number(limit.value)}"
+        return f"{self.codes.get(index) or self.known[index]} > {self.number(limit.value)}"
+
+    def _among(self, index: int, codes: Iterable[int]) -> str:
+        levels = [self.levels[index][code] for code in codes]
+        return f"{self.operands[index]} IN ({', '.join(levels)})" if levels else "FALSE"
+
+    def _look_up(self, positions: Span, code: str) -> str:
+        """The table is a string of numbers of one width, which every engine can index."""
+        width = len(str(len(positions)))
+        digits = "".join(np.strings.zfill(positions.astype(str), width).tolist())
+        return self.dialect.cast(f"SUBSTR('{digits}', {code} * {width} + 1, {width})", "int")
+
+
+def _passing(condition: Condition, column: Column) -> Span:
+    return condition.holds(np.arange(len(column.levels), dtype=np.float64))

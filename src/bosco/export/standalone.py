@@ -1,0 +1,58 @@
+"""The start of every module that `to_python` writes: reading a row, with the standard library alone."""
+
+import datetime
+import decimal
+import numbers
+from math import inf, nan  # noqa: F401 (the trees use both)
+from typing import Any
+
+_EPOCH = datetime.datetime(1970, 1, 1)
+
+
+def _read(value: Any) -> tuple[str, Any]:
+    """What a value is, and its text or its number. Time is in microseconds, counted from 1970."""
+    if value is None or type(value).__name__ == "NAType" or value != value:
+        return "missing", nan
+    if type(value).__name__ in ("datetime64", "timedelta64"):
+        whole = value.astype(f"{value.dtype.kind}8[us]")
+        nanoseconds = int((value - whole).astype("m8[ns]").astype("i8"))
+        return _read(whole.item())[0], int(whole.astype("i8")) + nanoseconds / 1000
+    if type(value).__module__ == "numpy":
+        value = value.item()
+    if isinstance(value, int):
+        return "numbers", value
+    if isinstance(value, numbers.Real | decimal.Decimal):
+        return "numbers", int(value) if float(value).is_integer() else float(value)  # type: ignore[arg-type]
+    if isinstance(value, datetime.date | datetime.time | datetime.timedelta):
+        family, span = _span(value)
+        return family, span // datetime.timedelta(microseconds=1) + getattr(span, "nanoseconds", 0) / 1000
+    if isinstance(value, bytes):
+        return "text", value.decode(errors="backslashreplace")
+    return "text", str.__str__(value) if isinstance(value, str) else str(value)
+
+
+def _span(value: datetime.date | datetime.time | datetime.timedelta) -> tuple[str, datetime.timedelta]:
+    if isinstance(value, datetime.timedelta):
+        return "durations", value
+    if isinstance(value, datetime.time):
+        return "durations", datetime.datetime.combine(_EPOCH, value, tzinfo=None) - _EPOCH
+    if not isinstance(value, datetime.datetime):
+        return "dates with no time zone", value - _EPOCH.date()
+    if value.utcoffset() is None:
+        return "dates with no time zone", value - _EPOCH
+    return "dates with a time zone", value - _EPOCH.replace(tzinfo=datetime.timezone.utc)  # noqa: UP017
+
+
+def _encode(row: Any, name: str, families: list[str], codes: dict[tuple[str, Any], int] | None = None) -> Any:
+    """A column's number, or the code of its level. Missing values and unseen levels are NaN."""
+    family, key = _read(row[name])
+    if family not in families and family != "missing":
+        raise ValueError(
+            f"Column {name!r} held {' and '.join(families)} in training, but now holds {row[name]!r}."
+        )
+    return float(key) if codes is None else codes.get((family, key), nan)
+
+
+def _place(positions: tuple[int, ...], code: Any) -> float:
+    """Where one tree puts a level in its own order."""
+    return positions[code] if code == code else nan
