@@ -33,6 +33,7 @@ class Problem:
     targets: Span | None
     n_classes: int
     ordered: Span  # which categories get one order of levels for each tree, in place of subsets
+    ccp_alpha: float = 0.0  # the price of a leaf, at which each tree is pruned once it has grown
 
     @cached_property
     def order_starts(self) -> Span:

@@ -30,7 +30,8 @@ def grow(work: Work, weights: Span, labels: Span | None, targets: Span | None, s
             _take_best(work)
             task = work.tasks[0]
             fits = n_leaves + task.branches - 1 <= work.settings.max_leaves
-            task.status = CHOSEN if fits else LEAF
+            # Where a multiway question has too many branches, the node's next best may still fit.
+            task.status = CHOSEN if fits else UNSEARCHED if n_leaves < work.settings.max_leaves else LEAF
             n_leaves += (task.branches - 1) * fits
         _do_task(work)
     if not work.stop[0]:

@@ -118,6 +118,9 @@ def _search_levels(levels: Levels, work: Work, index: int) -> None:
 
 @inlined
 def _search_multiway(levels: Levels, medians: Medians | None, work: Work, index: int) -> None:
+    n_other_leaves = work.output.counts[0] // 2  # half of the nodes so far
+    if work.settings.max_leaves != NONE and n_other_leaves + levels.count > work.settings.max_leaves:
+        return
     gain, spread = multiway_gain(levels, work)
     if medians is not None:
         subtract_level_costs(medians, levels, work)

@@ -12,6 +12,7 @@ from bosco.engine.sampling import Bootstrap
 from bosco.engine.threads import share
 from bosco.estimators.training import balancing_weights
 from bosco.model import Tree
+from bosco.model.pruning import Prices
 
 # A tree below both limits grows in moments, whatever its shape, so Ctrl-C can wait for it.
 BRIEF_ROWS, BRIEF_CELLS = 2000, 100_000
@@ -32,29 +33,38 @@ class Nursery:
     def grow(
         self, seeds: Sequence[int], n_threads: int, on_tree: Callable[[], object] | None = None
     ) -> list[Tree]:
-        trees, table = dict[int, Tree](), self.problem.table
-        weights, unit = self._fixed_weights()
-        whole = weights.dtype == np.int32 and not self.balances_draws
-        weight_type = np.int32 if whole and self.n_classes else np.float64
-        weights = weights.astype(weight_type, copy=False)
+        trees = dict[int, Tree]()
 
         def grow_trees(jobs: Iterator[int], stop: Span) -> None:
-            grower = Grower(self.problem, weight_type, stop)
+            plant = self.planter(stop)
             for job in jobs:
-                seed = int(seeds[job])
-                grown = grower.grow(
-                    self._drawn_weights(seed, weight_type) if self.bootstrap else weights, seed
-                )
-                if grown is None:
+                if (tree := plant(int(seeds[job]))) is None:
                     return
-                trees[job] = self._finish(grown, unit)
+                trees[job] = tree
                 if on_tree:
                     on_tree()
 
-        cells = table.n_rows * len(table.columns)
-        brief = table.n_rows <= BRIEF_ROWS and cells <= BRIEF_CELLS
-        share(grow_trees, range(len(seeds)), n_threads if cells >= THREAD_CELLS else 1, brief)
+        share(grow_trees, range(len(seeds)), *self.sharing(n_threads))
         return [trees[job] for job in range(len(seeds))]
+
+    def sharing(self, n_threads: int) -> tuple[int, bool]:
+        """How many of the threads trees of this size can use, and whether each tree is brief."""
+        table = self.problem.table
+        cells = table.n_rows * len(table.columns)
+        return n_threads if cells >= THREAD_CELLS else 1, table.n_rows <= BRIEF_ROWS and cells <= BRIEF_CELLS
+
+    def planter(self, stop: Span) -> Callable[[int], Tree | None]:
+        """One thread's function from a seed to its tree, or to None if it was stopped."""
+        weights, unit = self._fixed_weights()
+        whole = weights.dtype == np.int32 and not self.balances_draws
+        weight_type = np.int32 if whole and self.n_classes else np.float64
+        weights, grower = weights.astype(weight_type, copy=False), Grower(self.problem, weight_type, stop)
+
+        def plant(seed: int) -> Tree | None:
+            grown = grower.grow(self._drawn_weights(seed, weight_type) if self.bootstrap else weights, seed)
+            return None if grown is None else self._finish(grown, unit)
+
+        return plant
 
     def _fixed_weights(self) -> tuple[Span, float]:
         """Weights in a unit of their own, so that their scale cannot matter: whole numbers if possible."""
@@ -86,5 +96,5 @@ class Nursery:
             grown, settings.criterion, self.n_classes, settings.n_outputs, settings.max_leaves != NONE
         )
         if self.n_classes and len(settings.directions):
-            return tree.with_leaf_shares(tree.values()[tree.leaf_nodes()])
-        return tree
+            tree = tree.with_leaf_shares(tree.values()[tree.leaf_nodes()])
+        return Prices(tree).pruned(self.problem.ccp_alpha) if self.problem.ccp_alpha else tree

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping
+from dataclasses import replace
 from numbers import Integral
 from typing import Any
 
@@ -33,7 +34,7 @@ def plan(tree: Any, training: Training, n_threads: int, in_forest: bool) -> grow
     """Rank the table, and settle what the parameters of an unfitted tree mean for it."""
     n_rows, n_levels = training.n_rows, training.schema.n_levels
     max_columns = _max_columns(tree.max_features, len(n_levels))
-    min_leaf_rows, random_cuts = _rows(tree.min_samples_leaf, n_rows), tree.splitter == "random"
+    random_cuts = tree.splitter == "random"
     one_order = in_forest or (random_cuts and not tree.multiway)
     n_classes = [len(classes) for classes in training.classes]
     plain = tree.criterion not in ("absolute_error", "gain_ratio") and tree.monotonic_cst is None
@@ -45,8 +46,7 @@ def plan(tree: Any, training: Training, n_threads: int, in_forest: bool) -> grow
         max_depth=min(tree.max_depth or _UNLIMITED, _UNLIMITED),
         max_leaves=min(tree.max_leaf_nodes or NONE, _UNLIMITED),
         max_columns=max_columns,
-        min_split_rows=max(_rows(tree.min_samples_split, n_rows), 2 * min_leaf_rows),
-        min_leaf_rows=min_leaf_rows,
+        **_row_limits(tree, n_rows),
         min_leaf_share=tree.min_weight_fraction_leaf,
         min_decrease=tree.min_impurity_decrease,
         shuffles=in_forest or random_cuts or tree.random_state is not None or max_columns < len(n_levels),
@@ -67,7 +67,24 @@ def plan(tree: Any, training: Training, n_threads: int, in_forest: bool) -> grow
         targets=None if n_classes else np.ascontiguousarray(training.y),
         n_classes=sum(n_classes),
         ordered=(n_levels > 0) & one_order,
+        ccp_alpha=0.0 if isinstance(tree.ccp_alpha, str) else float(tree.ccp_alpha),
     )
+
+
+def plan_for_rows(problem: grower.Problem, tree: Any, training: Training, kept: Span) -> grower.Problem:
+    """A single tree's problem as it would be with only the rows of a mask. The ranks are shared."""
+    limits = _row_limits(tree, int(np.count_nonzero(kept)))
+    return replace(
+        problem, settings=replace(problem.settings, ignored=_identifiers(training, kept), **limits)
+    )
+
+
+def _row_limits(tree: Any, n_rows: int) -> dict[str, Any]:
+    in_leaf = _rows(tree.min_samples_leaf, n_rows)
+    return {
+        "min_leaf_rows": in_leaf,
+        "min_split_rows": max(_rows(tree.min_samples_split, n_rows), 2 * in_leaf),
+    }
 
 
 def _rows(limit: float, n_rows: int) -> int:
@@ -85,14 +102,20 @@ def _max_columns(max_features: str | float | None, n_columns: int) -> int:
     return max(1, int(max_features * n_columns))
 
 
-def _identifiers(training: Training) -> Span:
+def _identifiers(training: Training, rows: Span | slice = slice(None)) -> Span:
     """Categories that would win every split by naming rows, unless they are all that there is."""
     schema = training.schema
     suspects = np.flatnonzero((schema.n_levels >= MANY_LEVELS) & ~schema.chosen)
     if len(suspects) == 0:
         return suspects
-    known = np.count_nonzero(~np.isnan(training.matrix[:, suspects]), axis=0)
-    found = suspects[known < FEW_ROWS_EACH * schema.n_levels[suspects]]
+
+    def names_rows(index: int) -> bool:
+        codes = training.matrix[rows, index]
+        counts = np.bincount(codes[~np.isnan(codes)].astype(np.intp))
+        n_levels = np.count_nonzero(counts)
+        return bool(n_levels >= MANY_LEVELS and counts.sum() < FEW_ROWS_EACH * n_levels)
+
+    found = suspects[[names_rows(index) for index in suspects]]
     return found[:0] if len(found) == schema.n_columns else found
 
 

@@ -1,11 +1,13 @@
 """Single decision trees."""
 
+import copy
+from dataclasses import replace
 from functools import cached_property
 from typing import Any, ClassVar, Self
 
 import scipy.sparse
-from sklearn.base import RegressorMixin
-from sklearn.utils import check_random_state, metadata_routing
+from sklearn.base import RegressorMixin, clone
+from sklearn.utils import Bunch, metadata_routing
 from sklearn.utils._param_validation import StrOptions
 
 from bosco.engine.memory import Span
@@ -14,22 +16,21 @@ from bosco.estimators.base import (
     CLASSIFIER_CONSTRAINTS,
     GROWTH_CONSTRAINTS,
     REGRESSOR_CONSTRAINTS,
-    SEED_LIMIT,
     BoscoEstimator,
     Classifier,
     fitted_attributes,
     model_of,
 )
-from bosco.estimators.cores import thread_count
-from bosco.estimators.growing import Nursery
+from bosco.estimators.folds import TreeFit
 from bosco.estimators.manual import documented
-from bosco.estimators.planning import plan
-from bosco.estimators.training import read_training
-from bosco.model import Model, TreeView
+from bosco.estimators.pruning import grow_pruned, pruned_on
+from bosco.model import TreeView
+from bosco.model.pruning import Prices
 
 _TREE_CONSTRAINTS = GROWTH_CONSTRAINTS | {
     "splitter": [StrOptions({"best", "random"})],
     "multiway": ["boolean"],
+    "ccp_alpha": [*GROWTH_CONSTRAINTS["ccp_alpha"], StrOptions({"cv", "1se"})],
 }
 _NOT_METADATA = {"check_input": metadata_routing.UNUSED}
 
@@ -39,19 +40,35 @@ class DecisionTree(BoscoEstimator):
 
     __metadata_request__fit = __metadata_request__predict = _NOT_METADATA
     _bag: Bag  # only a forest's members have one
+    ccp_alpha: float | str
+    max_features_: int
+    set_aside_: list[str]
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None, check_input: bool = True) -> Self:
         """Grow the tree. X is an array, a list of rows, a data frame or a sparse matrix."""
-        self._validate_params()
-        n_threads, training = thread_count(self.n_jobs), read_training(self, X, y, sample_weight)
-        problem = plan(self, training, n_threads, in_forest=False)
-        seed = check_random_state(self.random_state).randint(SEED_LIMIT) if problem.settings.shuffles else 0
-        nursery = Nursery(problem, tuple(map(len, training.classes)), training.weights)
-        model = Model(training.schema, training.classes, nursery.grow([seed], n_threads))
-        set_aside = [model.schema.column(index).name for index in problem.settings.ignored.tolist()]
-        grown_with = {"max_features_": problem.settings.max_columns, "set_aside_": set_aside}
-        self._adopt(model, fitted_attributes(model) | grown_with)
+        fit = TreeFit(self, X, y, sample_weight)
+        tree, chosen = grow_pruned(fit, self.ccp_alpha)
+        model, settings = fit.model(tree), fit.nursery.problem.settings
+        set_aside = [model.schema.column(index).name for index in settings.ignored.tolist()]
+        grown_with = {"max_features_": settings.max_columns, "set_aside_": set_aside}
+        self._adopt(model, fitted_attributes(model) | grown_with | chosen)
         return self
+
+    def cost_complexity_pruning_path(self, X: Any, y: Any, sample_weight: Any = None) -> Bunch:
+        """Grow a tree, and list the subtrees that `ccp_alpha` can give. This estimator is not changed.
+
+        Returns `ccp_alphas`, which rise strictly, with the `impurities` and `n_leaves` that each leaves.
+        """
+        path = Prices(TreeFit(clone(self), X, y, sample_weight).grow()).path()
+        return Bunch(ccp_alphas=path.alphas, impurities=path.impurities, n_leaves=path.n_leaves)
+
+    def prune(self, X_val: Any, y_val: Any, sample_weight: Any = None) -> Self:
+        """A new fitted tree, without the branches that do not lower the error on these rows."""
+        model = replace(model_of(self), trees=[pruned_on(self, X_val, y_val, sample_weight)])
+        grown_with = {"max_features_": self.max_features_, "set_aside_": list(self.set_aside_)}
+        pruned = copy.copy(self)
+        pruned._adopt(model, fitted_attributes(model) | grown_with)
+        return pruned
 
     @cached_property
     def tree_(self) -> TreeView:

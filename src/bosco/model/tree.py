@@ -16,7 +16,9 @@ from bosco.engine import folding
 from bosco.engine.grower import Grown
 from bosco.engine.memory import Span
 from bosco.engine.nodes import MIXED, leaf_marks, leaf_numbers
+from bosco.engine.ranking import NONE
 from bosco.engine.state import ENTROPY, POISSON
+from bosco.engine.summary import TIE
 from bosco.engine.threads import blocks
 
 _CLASSES_AT_ONCE = 32  # keeps the memory of a pass over the nodes from growing with the classes
@@ -53,6 +55,13 @@ class Tree:
         nodes = np.empty_like(leaves)
         nodes[leaf_numbers(self.arrays.nodes["threshold"][leaves])] = leaves
         return nodes
+
+    def parents(self) -> Span:
+        """The root's is NONE."""
+        parents, inner = np.full(self.n_nodes, NONE, np.int32), np.flatnonzero(~self.is_leaf())
+        left = self.arrays.nodes["left"][inner]
+        parents[left] = parents[left + 1] = inner
+        return parents
 
     def summed(self, by_leaf: Span) -> Span:
         """For each node, the sum over its leaves."""
@@ -100,6 +109,23 @@ class Tree:
         folding.average_up(self.arrays.nodes, self.weights(), means)
         return means
 
+    def predictions(self) -> Span:
+        """Nodes x outputs: the number, or the first of the commonest classes, that each would predict."""
+        if not self.n_classes:
+            return self.values()
+        if len(self.arrays.node_values):
+            return self.values().argmax(axis=1)[:, None]
+        weights, winners = self.weights(), np.zeros((self.n_nodes, self.n_outputs), np.intp)
+        tied = np.where(self.is_leaf(), 1, 1 - TIE)  # an inner node's shares carry rounding
+        for output, n_classes in enumerate(self.n_classes):
+            first, highest = sum(self.n_classes[:output]), np.zeros(self.n_nodes)
+            for part in blocks(n_classes, _CLASSES_AT_ONCE):
+                shares = self._shares(slice(first + part.start, first + part.stop), weights)
+                for number, share in enumerate(shares.T, part.start):
+                    wins = share * tied > highest
+                    winners[wins, output], highest[wins] = number, share[wins]
+        return winners
+
     def _shares(self, part: slice, weights: Span) -> Span:
         answers = self.leaf_answers(part)
         shares = self.summed(answers * self.arrays.leaf_weights[:, None]) / weights[:, None]
@@ -145,10 +171,10 @@ class Tree:
         gains = masses[inner] - masses[splits["left"]] - masses[splits["left"] + 1]
         return np.bincount(splits["column"], np.maximum(gains, 0), n_columns).astype(np.float64)
 
-    def with_leaf_shares(self, shares: Span) -> "Tree":
+    def with_leaf_shares(self, shares: Span | scipy.sparse.csr_array) -> "Tree":
         """A classifier with other answers, given as leaves x classes."""
         listed, nodes = scipy.sparse.csr_array(shares), self.arrays.nodes.copy()
-        only_classes = np.where(np.diff(listed.indptr) == 1, shares.argmax(axis=1), MIXED)
+        only_classes = np.where(np.diff(listed.indptr) == 1, listed.indices[listed.indptr[:-1]], MIXED)
         nodes["threshold"][self.leaf_nodes()] = leaf_marks(only_classes)
         starts, classes = listed.indptr.astype(np.int32), listed.indices.astype(np.int32)
         arrays = self.arrays._replace(

@@ -1,0 +1,68 @@
+"""What every node of a tree would get wrong as a leaf, and from that the error of nested subtrees."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from bosco.data import Matrix
+from bosco.engine import pruning, state
+from bosco.engine.memory import Span
+from bosco.model.model import Model
+from bosco.model.tree import Tree
+
+_REGRESSION_LOSSES = {
+    state.SQUARED: pruning.SQUARED_ERROR,
+    state.ABSOLUTE: pruning.ABSOLUTE_ERROR,
+    state.POISSON: pruning.DEVIANCE,
+}
+
+
+@dataclass(frozen=True)
+class Scorer:
+    """Rows to score trees on. Classifiers count wrong labels, and regressors use their criterion's loss."""
+
+    kind: int
+    y: Span  # rows x outputs, divided by `unit`
+    weights: Span  # they add up to 1
+    unit: float  # a power of two that keeps squared losses within a float
+
+    @classmethod
+    def of(cls, tree: Tree, y: Span, weights: Span | None) -> "Scorer":
+        kind = pruning.MISMATCH if tree.n_classes else _REGRESSION_LOSSES[tree.criterion]
+        unit = 1.0 if tree.n_classes else float(np.ldexp(1.0, np.frexp(np.abs(y).max())[1]))
+        weights = np.ones(len(y)) if weights is None else weights / weights.max()
+        return cls(kind, np.ascontiguousarray(y / unit), weights / weights.sum(), unit)
+
+    def by_node(self, model: Model, matrix: Matrix, rows: Span | slice = slice(None)) -> Span:
+        """Nodes x moments of the loss, over some of the rows. `matrix` holds just those."""
+        (tree,), leaves = model.trees, model.leaves(matrix)
+        moments, guesses = np.zeros((tree.n_nodes, pruning.N_MOMENTS)), tree.predictions() / self.unit
+        pruning.add_losses(
+            self.kind, tree.parents(), guesses, leaves, self.y[rows], self.weights[rows], moments
+        )
+        if self.kind == pruning.DEVIANCE and not np.isfinite(moments).all():
+            raise ValueError(
+                "The Poisson deviance of the held-out rows is infinite: the tree saw only zeros in y, "
+                "and they have more. y needs more values above 0."
+            )
+        return moments
+
+    def errors(self, moments: Span) -> tuple[Span, Span]:
+        """The mean loss and its standard error, from moments over all the rows."""
+        mean, cross, square = moments.T
+        variance = square - 2 * mean * cross + mean**2 * (self.weights @ self.weights)
+        errors = np.array([np.maximum(mean, 0), np.sqrt(np.maximum(variance, 0))]) * self.unit
+        mean, std_error = errors * self.unit if self.kind == pruning.SQUARED_ERROR else errors
+        return mean, std_error
+
+
+def by_step(tree: Tree, steps: Span, n_steps: int, by_node: Span) -> Span:
+    """Sums over the leaves of ever smaller subtrees. `steps` has the first in which a node does not split."""
+    ends = np.append(n_steps, steps[tree.parents()[1:]])
+    used = np.flatnonzero(steps < ends)
+    starts, ends = steps[used], ends[used]
+    changes = [
+        np.bincount(starts, column, n_steps + 1) - np.bincount(ends, column, n_steps + 1)
+        for column in by_node[used].T
+    ]
+    return np.cumsum(changes, axis=1).T[:n_steps]

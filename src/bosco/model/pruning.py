@@ -1,0 +1,138 @@
+"""Cutting a fitted tree back: the price of each branch, and the compact tree that a cut leaves."""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+import scipy.sparse
+
+from bosco.engine import pruning
+from bosco.engine.memory import Span
+from bosco.engine.nodes import EXACT, MIXED, SUBSET, leaf_marks
+from bosco.engine.summary import TIE
+from bosco.model.tree import Tree
+
+ALPHA_TIE = 1e-10  # relative. Gains are differences, so they round more than the impurities do.
+_LEAST_IMPURITY = 1e-290
+
+
+class Path(NamedTuple):
+    """The subtrees that are best at some price, from the whole tree to its root."""
+
+    alphas: Span
+    impurities: Span  # of the leaves, weighted by their shares
+    n_leaves: Span
+
+
+class Prices:
+    """For each node, the least alpha at which it no longer splits."""
+
+    def __init__(self, tree: Tree) -> None:
+        self.tree, self.inner, nodes = tree, np.flatnonzero(~tree.is_leaf()), tree.arrays.nodes
+        with np.errstate(over="ignore", invalid="ignore"):
+            weights, self.impurity = tree.weights(), tree.impurity()
+        if len(self.inner) and not tree.n_classes and not _LEAST_IMPURITY < self.impurity[0] < np.inf:
+            raise ValueError("y varies too much or too little for a float to hold its impurity. Rescale it.")
+        self.masses, left = self.impurity * (weights / weights[0]), nodes["left"][self.inner]
+        own, self.gains, self.alphas = self.masses[self.inner], np.zeros(len(nodes)), np.empty(len(nodes))
+        gains = own - self.masses[left] - self.masses[left + 1]
+        self.gains[self.inner] = np.where(gains > TIE * own, gains, 0)
+        blocks = np.empty(len(nodes), pruning.BLOCK)
+        pruning.price_nodes(nodes, tree.arrays.flags, self.gains, blocks, self.alphas)
+
+    def steps(self, rising_alphas: Span) -> Span:
+        """For each node, the first of these alphas at which it does not split. Alpha 0 cuts nothing."""
+        reach = np.where(rising_alphas > 0, rising_alphas * (1 + ALPHA_TIE), -1)
+        steps = np.zeros(self.tree.n_nodes, np.intp)
+        steps[self.inner] = np.searchsorted(reach, self.alphas[self.inner])
+        return steps
+
+    def path(self) -> Path:
+        order = self.inner[np.argsort(self.alphas[self.inner])]
+        alphas = self.alphas[order]
+        ends = np.flatnonzero((np.append(alphas[1:], np.inf) > alphas * (1 + ALPHA_TIE)) & (alphas > 0))
+        if len(alphas) and not len(ends):  # no split gains anything, so the least price cuts them all
+            alphas[-1], ends = np.finfo(float).tiny, np.array([len(alphas) - 1])
+        lost = np.append(0, np.cumsum(self.gains[order])[ends])
+        return Path(
+            alphas=np.append(0.0, alphas[ends]),
+            impurities=self.masses[self.tree.is_leaf()].sum() + lost,
+            n_leaves=len(order) + 1 - np.append(0, ends + 1),
+        )
+
+    def pruned(self, alpha: float) -> Tree:
+        """The smallest subtree with the least impurity + alpha * leaves."""
+        if alpha == 0:
+            return self.tree
+        return cut_back(self.tree, self.steps(np.array([alpha], float)) > 0, self.impurity)
+
+
+def pruned_by_losses(tree: Tree, losses: Span) -> Tree:
+    """The smallest subtree with the least loss, given the loss of each node as a leaf."""
+    splits = np.empty(tree.n_nodes, bool)
+    pruning.keep_helpful(tree.arrays.nodes, tree.arrays.flags, losses.copy(), splits)
+    return cut_back(tree, splits, tree.impurity())
+
+
+def cut_back(tree: Tree, splits: Span, impurity: Span) -> Tree:
+    """The tree in which only the marked nodes split. The ancestors of a marked node must be marked."""
+    old = tree.arrays
+    is_kept = np.append(True, splits[tree.parents()[1:]])
+    kept, places = np.flatnonzero(is_kept), np.cumsum(is_kept) - 1
+    nodes, flags, margins = old.nodes[kept], old.flags[kept], old.margins[kept]
+    leaves = np.flatnonzero(~splits[kept])
+    sources = kept[leaves]
+    nodes["left"] = places[nodes["left"]]
+    nodes["left"][leaves], nodes["column"][leaves], flags[leaves], margins[leaves] = leaves, 0, 0, EXACT
+    nodes["threshold"][leaves] = leaf_marks(np.full(len(leaves), MIXED))
+    subset_starts, subset_levels = _compact_subsets(tree, nodes, flags)
+    arrays = old._replace(
+        nodes=nodes,
+        flags=flags,
+        margins=margins,
+        leaf_rows=tree.summed(old.leaf_rows)[sources].astype(np.int32),
+        leaf_weights=tree.weights()[sources],
+        subset_starts=subset_starts,
+        subset_levels=subset_levels,
+    )
+    if states_nodes := len(old.node_values) > 0:
+        node_values = old.node_values.reshape(tree.n_nodes, -1)[kept].ravel()
+        arrays = arrays._replace(node_values=node_values, node_impurity=old.node_impurity[kept])
+    if not tree.n_classes:
+        arrays = arrays._replace(leaf_values=tree.values()[sources].ravel(), leaf_impurity=impurity[sources])
+    # scikit-learn numbers a pruned tree depth first, however it grew.
+    smaller = replace(tree, arrays=arrays, best_first=False)
+    if not tree.n_classes:
+        return smaller
+    return smaller.with_leaf_shares(tree.values()[sources] if states_nodes else _pooled_shares(tree, sources))
+
+
+def _compact_subsets(tree: Tree, nodes: Span, flags: Span) -> tuple[Span, Span]:
+    """Renumber the subsets that `nodes` still use, and return their starts and levels."""
+    users, sizes = np.flatnonzero(flags & SUBSET), np.diff(tree.arrays.subset_starts)
+    numbers, is_used = nodes["threshold"][users].astype(np.intp), np.zeros(len(sizes), bool)
+    is_used[numbers] = True
+    nodes["threshold"][users] = np.cumsum(is_used)[numbers] - 1
+    return np.append(0, np.cumsum(sizes[is_used])), tree.arrays.subset_levels[np.repeat(is_used, sizes)]
+
+
+def _pooled_shares(tree: Tree, sources: Span) -> scipy.sparse.csr_array:
+    """The class shares of nodes that divide all the leaves among them."""
+    arrays, first_classes = tree.arrays, np.cumsum([0, *tree.n_classes[:-1]])
+    # Numbered depth first, a node's descendants follow it with no gap.
+    numbers = replace(tree, best_first=False).numbers
+    order = np.argsort(numbers[sources])
+    owners = order[np.searchsorted(numbers[sources[order]], numbers[tree.leaf_nodes()], "right") - 1]
+    parts, lengths = arrays.leaf_weights / tree.weights()[sources[owners]], np.diff(arrays.leaf_starts)
+    entries = np.repeat(owners, lengths), arrays.leaf_classes
+    shares = scipy.sparse.csr_array(
+        (arrays.leaf_values * np.repeat(parts, lengths), entries), (len(sources), tree.n_values)
+    )
+    # Rounding must not choose among tied classes, nor make a pure leaf's share other than 1.
+    rows = np.repeat(np.arange(len(sources)), np.diff(shares.indptr))
+    groups = rows * tree.n_outputs + np.searchsorted(first_classes, shares.indices, "right")
+    _, starts, sizes = np.unique(groups, return_index=True, return_counts=True)
+    highest = np.repeat(np.where(sizes == 1, 1, np.maximum.reduceat(shares.data, starts)), sizes)
+    is_tied = (shares.data >= highest * (1 - TIE)) & ~tree.is_leaf()[sources][rows]
+    shares.data[is_tied] = highest[is_tied]
+    return shares
