@@ -1,0 +1,195 @@
+"""`explain`: why one row got its answer, from a tree or from a forest."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
+
+import numpy as np
+import scipy.sparse
+
+from bosco.data import Schema
+from bosco.data.table import frame_or_array
+from bosco.engine.memory import Span
+from bosco.engine.state import ABSOLUTE
+from bosco.estimators.base import model_of
+from bosco.estimators.trees import DecisionTree
+from bosco.explaining.naming import class_labels
+from bosco.explaining.outcomes import FEW_ROWS, Outcomes, counted, percent, tally
+from bosco.explaining.outline import Outline
+from bosco.explaining.wording import clear_of, value_words
+from bosco.model import Between, Condition, Model, Threshold
+from bosco.table import figure
+
+
+class Step(NamedTuple):
+    """One question on a row's way down a tree."""
+
+    node: int
+    feature: str
+    value: Any  # None if it is missing, or a level that training never saw
+    answer: str
+
+
+@dataclass(frozen=True, repr=False)
+class Explanation:
+    text: str
+    prediction: Any  # as `predict` gives it
+    probability: Any  # of the predicted class; None for regression
+
+    def __repr__(self) -> str:
+        return self.text
+
+
+@dataclass(frozen=True, repr=False)
+class TreeExplanation(Explanation):
+    steps: list[Step]
+    leaf: int
+    n: int  # training rows in the leaf
+    counts: Any  # a dict by class; None for regression
+    interval: tuple[Any, Any]  # 95%, for the probability or the predicted number
+    unsure: bool
+
+
+@dataclass(frozen=True, repr=False)
+class ForestExplanation(Explanation):
+    votes: Any  # a dict of the number of trees for each class; None for regression
+    spread: tuple[Any, Any] | None  # the middle 90% of the trees' numbers
+
+
+def explain(model: Any, row: Any) -> TreeExplanation | ForestExplanation:
+    """Why a fitted tree or forest answers as it does for one row. Print the result to read it.
+
+    `row` is a table of one row, a dict or pandas Series by column name, or a list of values.
+    With several outputs, the result's fields have an entry for each.
+    """
+    fitted = model_of(model)
+    values = read_row(fitted.schema, row)
+    return _explain_tree(model, values) if isinstance(model, DecisionTree) else _explain_forest(model, values)
+
+
+def read_row(schema: Schema, row: Any) -> Span:
+    """One row as the model reads it: 1 x columns."""
+    if hasattr(row, "keys") and getattr(row, "ndim", 1) == 1 and not hasattr(row, "num_rows"):
+        row = _in_order(schema, dict(row.items()))
+    if scipy.sparse.issparse(row):
+        row = row.reshape(1, -1) if row.ndim == 1 else row
+    elif len(frame_or_array(row, "row").shape) == 1:
+        row = np.array([list(row)], object)
+    if isinstance(row, np.ndarray) and schema.names:  # values in order, which need no warning about names
+        described = tuple((index, schema.column(index)) for index in range(schema.n_columns))
+        schema = replace(schema, names=None, described=described)
+    matrix = schema.encode(row)
+    if matrix.shape[0] != 1:
+        raise ValueError(f"Expected one row, but got {matrix.shape[0]}. Pick one, as in X[:1].")
+    return np.asarray(matrix if isinstance(matrix, np.ndarray) else matrix.toarray(), np.float64)
+
+
+def _in_order(schema: Schema, row: Mapping[Any, Any]) -> list[Any]:
+    if schema.names is None and not any(isinstance(name, str) for name in row):
+        return list(row.values())
+    names = [schema.column(index).name for index in range(schema.n_columns)]
+    if absent := [name for name in names if name not in row]:
+        raise ValueError(f"The row lacks the columns {absent}. Give None for a value that is missing.")
+    return [row[name] for name in names]
+
+
+def _by_output(values: Any) -> Any:
+    return values[0] if len(values) == 1 else values
+
+
+def _value_words(condition: Condition, value: float) -> str:
+    """The row's value, rounded no further than keeps it on its side of the condition."""
+    if math.isnan(value):
+        return "missing or unseen" if condition.column.levels else "missing"
+    limit = (condition.above or condition.up_to) if isinstance(condition, Between) else None
+    room = min(abs(value - limit.value) / 2, abs(value) / 1000) if limit else 0
+    return value_words(condition.column, Threshold(value, room if condition.column.kind == "number" else 0))
+
+
+def _explain_tree(tree: DecisionTree, values: Span) -> TreeExplanation:
+    outline = Outline(tree)
+    outcomes, leaves = outline.outcomes, outline.view.leaves(values)
+    leaf, steps = int(leaves[0]), list[Step]()
+    lines = [f"Prediction: {outcomes.prediction_words(leaf)}", ""]
+    for stop in outline.path(leaf)[1:]:
+        assert stop.arm is not None and stop.parent is not None
+        value = float(values[0, stop.arm.index])
+        # "or missing" is beside the point for a row that has a value.
+        wording = replace(outline.wording, show_missing=math.isnan(value))
+        answer, name = wording.sentence(clear_of(stop.arm, value)), wording.name(stop.arm)
+        steps.append(Step(stop.parent, stop.arm.column.name, stop.arm.column.decode(value), answer))
+        fact = f"{name} is {_value_words(stop.arm, value)}"
+        because = fact if fact == answer else f"{fact}, so {answer}"
+        lines.append(f"{len(steps)}. {because} ({counted(outcomes.rows[stop.node], 'row')})")
+    low, high = (ends[0] for ends in outcomes.intervals(leaves))
+    lines += [""] * bool(steps) + _leaf_words(outcomes, leaf, low, high)
+    classes, n_rows = outline.view.model.classes, int(outcomes.rows[leaf])
+    counts = [
+        dict(zip(labels.tolist(), outcomes.counts(leaf, output).tolist(), strict=True))
+        for output, labels in enumerate(classes)
+    ]
+    return TreeExplanation(
+        text="\n".join(lines),
+        prediction=outcomes.predictions(leaves)[0],
+        probability=_by_output(outcomes.estimates(leaves)[0].tolist()) if classes else None,
+        steps=steps,
+        leaf=leaf,
+        n=n_rows,
+        counts=_by_output(counts) if classes else None,
+        interval=(_by_output(low.tolist()), _by_output(high.tolist())),
+        unsure=n_rows < FEW_ROWS,
+    )
+
+
+def _leaf_words(outcomes: Outcomes, leaf: int, lows: Span, highs: Span) -> list[str]:
+    counts = outcomes.count_words(leaf)
+    lines = [f"The leaf (node {leaf}) holds {outcomes.size_words(leaf)}{counts and f' ({counts})'}."]
+    for output, (low, high) in enumerate(zip(lows, highs, strict=True)):
+        if outcomes.labels:
+            shares = outcomes.shares(leaf, output)
+            lines.append(
+                f"The share of {outcomes.labels[output][shares.argmax()]} is {percent(shares.max())} "
+                f"(95% interval: {percent(low)} to {percent(high)})."
+            )
+        else:
+            value, *ends = (
+                outcomes.number_words(number, output)
+                for number in (outcomes.view.value[leaf, output, 0], low, high)
+            )
+            interval = "" if math.isnan(low) else f" (95% interval: {' to '.join(ends)})"
+            centre = "median" if outcomes.view.tree.criterion == ABSOLUTE else "mean"
+            lines.append(f"Its {centre} is {value}{interval}.")
+    if outcomes.rows[leaf] < FEW_ROWS:
+        lines.append(f"This is unsure: it rests on only {counted(outcomes.rows[leaf], 'row')}, too few to trust.")
+    return lines
+
+
+def _explain_forest(forest: Any, values: Span) -> ForestExplanation:
+    model = model_of(forest)
+    answers, labels = model.answers(values), class_labels(model, None)
+    each = np.vstack([model_of(member).answers(values) for member in forest.estimators_])
+    trees, votes, spread, probability = counted(len(each), "tree"), None, None, None
+    if model.classes:
+        shares = [table[0] for table in model.by_output(answers)]
+        words = [names[row.argmax()] for names, row in zip(labels, shares, strict=True)]
+        counts = [np.bincount(table.argmax(axis=1), minlength=table.shape[1]) for table in model.by_output(each)]
+        probability, votes = _by_output([float(row.max()) for row in shares]), _votes(model, counts)
+        lines = [
+            f"The probability of {word} is {percent(row.max())}. Votes of the {trees}: {tally(names, count)}."
+            for word, row, names, count in zip(words, shares, labels, counts, strict=True)
+        ]
+    else:
+        words, (low, high) = [figure(value) for value in answers[0]], np.quantile(each, [0.05, 0.95], axis=0)
+        spread = _by_output(low.tolist()), _by_output(high.tolist())
+        lines = [
+            f"It is the mean of {trees}, and the middle 90% of them say {figure(least)} to {figure(most)}."
+            for least, most in zip(low, high, strict=True)
+        ]
+    text = "\n".join([f"Prediction: {', '.join(words)}", "", *lines])
+    return ForestExplanation(text, model.predictions(answers)[0], probability, votes, spread)
+
+
+def _votes(model: Model, counts: list[Span]) -> Any:
+    pairs = zip(model.classes, counts, strict=True)
+    return _by_output([dict(zip(labels.tolist(), count.tolist(), strict=True)) for labels, count in pairs])
