@@ -59,7 +59,10 @@ def number_splits(index: int, column: Column, values: Span) -> Iterator[Candidat
     if len(missing) == 0:
         yield Candidates(index, thresholds, *_cuts(order, ends[:-1]), partial(words, False, distinct))
         return
-    last, first = _cuts(np.append(order, missing), ends), _cuts(np.append(missing, order), ends[:-1] + len(missing))
+    last, first = (
+        _cuts(np.append(order, missing), ends),
+        _cuts(np.append(missing, order), ends[:-1] + len(missing)),
+    )
     yield Candidates(index, np.append(thresholds, np.inf), *last, partial(words, False, distinct))
     yield Candidates(index, thresholds, *first, partial(words, True, distinct))
 
@@ -114,7 +117,10 @@ def level_splits(
         members = np.arange(1, 1 << len(codes) - 1)[:, None] >> np.arange(len(codes)) & 1
         yield subset_splits(index, column, codes, numbers, members.astype(bool))
     else:
-        means = [np.bincount(numbers, amounts) / np.bincount(numbers, scorer.weights) for amounts in scorer.targets()]
+        means = [
+            np.bincount(numbers, amounts) / np.bincount(numbers, scorer.weights)
+            for amounts in scorer.targets()
+        ]
         two_classes = scorer.classifies and len(means) == 2 and scorer.y.shape[1] == 1
         for keys in means[: 1 if two_classes else None]:
             yield _ordered_splits(index, column, codes, numbers, np.argsort(keys, kind="stable"))

@@ -58,11 +58,16 @@ def export_graphviz(
     for stop in outline.walk(max_depth):
         node, is_leaf = stop.node, outline.is_leaf(stop.node)
         folded = stop.depth == max_depth and not is_leaf
-        text, dashes = _label(captions.lines(node, folded), heading=True), f', style="{style},dashed"' * folded
+        text, dashes = (
+            _label(captions.lines(node, folded), heading=True),
+            f', style="{style},dashed"' * folded,
+        )
         lines.append(f'{node} [label={text}, fillcolor="{captions.fill(node)}"{dashes}];')
         if stop.arm is not None:
             answer = _label([part for part in outline.wording.answer(stop.arm) if part])
-            lines.append(f"{stop.parent} -> {node} [label={answer}, penwidth={captions.edge_width(node):.1f}];")
+            lines.append(
+                f"{stop.parent} -> {node} [label={answer}, penwidth={captions.edge_width(node):.1f}];"
+            )
         if is_leaf or folded:
             ends.append(str(node))
     if leaves_parallel:

@@ -109,7 +109,11 @@ class Scorer:
         found = []
         for order, ends in sets.as_prefixes():
             targets = self.centred[output, order]
-            by_target, places, costs = np.argsort(targets), np.empty(len(order), np.int64), np.empty(len(order))
+            by_target, places, costs = (
+                np.argsort(targets),
+                np.empty(len(order), np.int64),
+                np.empty(len(order)),
+            )
             places[by_target] = np.arange(len(order))
             tree = np.zeros(2 * len(order) + 2)
             running_deviations(places, self.weights[order[by_target]], targets[by_target], tree, costs)

@@ -64,7 +64,9 @@ class Outline:
         check_count(decimals, "The number of decimals")
         if max_levels is not None:
             check_count(max_levels, "max_levels", 1)
-        self.wording = Wording(column_names(self.view.model, feature_names), decimals, max_levels, show_missing)
+        self.wording = Wording(
+            column_names(self.view.model, feature_names), decimals, max_levels, show_missing
+        )
         self.outcomes = Outcomes(tree, class_names)
         self.root = Stop(0, 0, None, None, {})
 

@@ -113,7 +113,8 @@ def _explain_tree(tree: DecisionTree, values: Span) -> TreeExplanation:
     leaf, steps = int(leaves[0]), list[Step]()
     lines = [f"Prediction: {outcomes.prediction_words(leaf)}", ""]
     for stop in outline.path(leaf)[1:]:
-        assert stop.arm is not None and stop.parent is not None
+        assert stop.arm is not None
+        assert stop.parent is not None
         value = float(values[0, stop.arm.index])
         # "or missing" is beside the point for a row that has a value.
         wording = replace(outline.wording, show_missing=math.isnan(value))
@@ -161,7 +162,9 @@ def _leaf_words(outcomes: Outcomes, leaf: int, lows: Span, highs: Span) -> list[
             centre = "median" if outcomes.view.tree.criterion == ABSOLUTE else "mean"
             lines.append(f"Its {centre} is {value}{interval}.")
     if outcomes.rows[leaf] < FEW_ROWS:
-        lines.append(f"This is unsure: it rests on only {counted(outcomes.rows[leaf], 'row')}, too few to trust.")
+        lines.append(
+            f"This is unsure: it rests on only {counted(outcomes.rows[leaf], 'row')}, too few to trust."
+        )
     return lines
 
 
@@ -173,7 +176,9 @@ def _explain_forest(forest: Any, values: Span) -> ForestExplanation:
     if model.classes:
         shares = [table[0] for table in model.by_output(answers)]
         words = [names[row.argmax()] for names, row in zip(labels, shares, strict=True)]
-        counts = [np.bincount(table.argmax(axis=1), minlength=table.shape[1]) for table in model.by_output(each)]
+        counts = [
+            np.bincount(table.argmax(axis=1), minlength=table.shape[1]) for table in model.by_output(each)
+        ]
         probability, votes = _by_output([float(row.max()) for row in shares]), _votes(model, counts)
         lines = [
             f"The probability of {word} is {percent(row.max())}. Votes of the {trees}: {tally(names, count)}."

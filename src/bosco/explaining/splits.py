@@ -92,14 +92,22 @@ class SplitTable(Table):
         return sorted(best.values(), key=lambda row: -ranks[row])
 
     def shown_rows(self) -> Sequence[int | None]:
-        return range(len(self.conditions)) if len(self.conditions) <= MOST_ROWS else self.best_rows()[:COLUMNS_SHOWN]
+        return (
+            range(len(self.conditions))
+            if len(self.conditions) <= MOST_ROWS
+            else self.best_rows()[:COLUMNS_SHOWN]
+        )
 
     def cell(self, name: str, row: int) -> str:
         if name == "condition":
             return self.conditions.words(row, Wording())
         if name == "threshold":
             asked = self.conditions.condition(row)
-            return value_words(asked.column, asked.up_to or Threshold(np.inf)) if isinstance(asked, Between) else ""
+            return (
+                value_words(asked.column, asked.up_to or Threshold(np.inf))
+                if isinstance(asked, Between)
+                else ""
+            )
         return "<--" * bool(self[name][row]) if name == "chosen" else super().cell(name, row)
 
     def footnote(self) -> str:
@@ -191,7 +199,13 @@ class _Search:
         tree, least = self.tree, self.tree.min_samples_leaf
         if not isinstance(least, Integral):
             bag = getattr(tree, "_bag", None)
-            n_rows = tree.tree_.n_node_samples[0] if bag is None else len(bag.rows) if bag.rows is not None else bag.n_given
+            n_rows = (
+                tree.tree_.n_node_samples[0]
+                if bag is None
+                else len(bag.rows)
+                if bag.rows is not None
+                else bag.n_given
+            )
             least = math.ceil(least * n_rows)
         allowed = sides.rows >= least
         if tree.min_weight_fraction_leaf:
@@ -241,7 +255,9 @@ def _answers(outline: Outline, node: int, values: Span) -> tuple[list[str], Span
     return answers, arms
 
 
-def _find(blocks: list[Block], scores: list[dict[str, Span]], index: int, values: Span, left: Span) -> int | None:
+def _find(
+    blocks: list[Block], scores: list[dict[str, Span]], index: int, values: Span, left: Span
+) -> int | None:
     """The row of the table that sends these rows left."""
     start, n_left = 0, np.count_nonzero(left)
     for block, numbers in zip(blocks, scores, strict=True):

@@ -16,6 +16,7 @@ from bosco.table import printable
 
 DECIMALS, LEVELS_SHOWN = 4, 6
 _MISREAD = re.compile(r"""^$|^\s|\s$|[,{}()'"]|\b(and|or)\b|^not\b|^missing$|\.\.\.""")
+_LETTERS_A_LEVEL = 10  # fewer levels are shown if they are longer
 _CLOCK = ("microsecond", "second", "minute", "hour")
 
 
@@ -116,7 +117,7 @@ class Wording:
         return " and ".join(tests) or "is not missing"
 
     def _levels_test(self, column: Column, passing: np.ndarray) -> str:
-        most, n_passing = self.max_levels or len(passing), np.count_nonzero(passing)
+        most, n_passing = self.max_levels or len(passing), int(passing.sum())
         if n_passing == len(passing) > 1:
             return "is not missing"
         negated = n_passing > most and 2 * n_passing > len(passing)
@@ -124,8 +125,10 @@ class Wording:
         words = [level_words(column.levels[code]) for code in codes[:most].tolist()]
         if len(codes) == 1:
             return f"is {'not ' * negated}{words[0]}"
-        if len(codes) > most:
-            words.append(f"... {len(codes) - most} more")
+        while self.max_levels and len(words) > 2 and sum(map(len, words)) > _LETTERS_A_LEVEL * most:
+            words.pop()
+        if len(codes) > len(words):
+            words.append(f"... {len(codes) - len(words)} more")
         return f"{'not ' * negated}in {{{', '.join(words)}}}"
 
 

@@ -1,0 +1,91 @@
+from datetime import date
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.exceptions import NotFittedError
+
+import bosco
+from lessons import blobs, fitted, weather
+
+
+def answers(tree, **options):
+    lines = [line.split("--- ")[1] for line in bosco.export_text(tree, **options).splitlines()]
+    return [line for line in lines if not line.startswith(("class:", "value:"))]
+
+
+def test_the_textbook_tree():
+    assert bosco.export_text(fitted(*blobs(), max_depth=2), show_missing=False).splitlines() == [
+        "|--- x0 <= 0.3146",
+        "|   |--- x0 <= -0.4205",
+        "|   |   |--- class: 0 (87 rows; 0: 84, 1: 3)",
+        "|   |--- x0 > -0.4205",
+        "|   |   |--- class: 0 (20 rows; 0: 14, 1: 6)",
+        "|--- x0 > 0.3146",
+        "|   |--- x1 <= 3.6481",
+        "|   |   |--- class: 1 (91 rows; 0: 1, 1: 90)",
+        "|   |--- x1 > 3.6481",
+        "|   |   |--- class: 0 (2 rows; 0: 1, 1: 1)",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("x", "y", "expected"),
+    [
+        ([0.001, 0.002, 0.003, 0.004], "aabb", ["x <= 0.0025", "x > 0.0025 or missing"]),
+        ([1, 2, 8, 9, np.nan], "aabba", ["x <= 5 or missing", "x > 5"]),
+        ([7, 7, np.nan, np.nan], "aabb", ["x is not missing", "x is missing"]),
+        (list("abcabc"), "101101", ["x is b", "x in {a, c} or missing"]),
+        (["a", "b", None], "001", ["x is not missing", "x is missing"]),
+        ([False, True, True], "abb", ["x is False", "x is True or missing"]),
+        ([date(2024, 1, 1), date(2024, 1, 4)], "ab", ["x <= 2024-01-02", "x > 2024-01-02 or missing"]),
+        (["a, b", "missing", "missing"], "abb", ["x is 'a, b'", "x is 'missing' or missing"]),
+    ],
+)
+def test_conditions_are_put_in_the_users_terms(x, y, expected):
+    assert sorted(answers(fitted(x, list(y)), decimals=2)) == sorted(expected)
+
+
+def test_a_multiway_question_is_one_level():
+    lines = bosco.export_text(fitted(*weather(), multiway=True, criterion="entropy"), show_missing=False)
+    top = [line[5:] for line in lines.splitlines() if line.startswith("|---")]
+    assert sorted(top) == ["outlook is overcast", "outlook is rain", "outlook is sunny"]
+    assert lines.count("class:") == 5
+
+
+def test_long_lists_of_levels_are_shortened_unless_asked_for():
+    tree = fitted([f"k{n:02}" for n in range(20)] * 2, [n % 2 for n in range(40)])
+    assert "x in {k01, k03, k05, k07, k09, k11, ... 4 more}" in answers(tree)[0]
+    assert "k19" in answers(tree, max_levels=None)[0]
+
+
+def test_a_member_shows_rows_and_draws():
+    member = bosco.RandomForestRegressor(1, random_state=0).fit(np.zeros((50, 1)), np.ones(50))[0]
+    assert bosco.export_text(member) == f"|--- value: 1 ({member.tree_.n_node_samples[0]} rows, 50 draws)\n"
+
+
+def test_leaves_with_a_large_offset_differ():
+    tree = bosco.DecisionTreeRegressor().fit([[0], [1]], [1.7e9, 1.7e9 + 0.5])
+    assert "value: 1700000000.5 " in bosco.export_text(tree)
+
+
+def test_any_depth_prints_and_folds():
+    tree = fitted(np.arange(1200), np.arange(1200) % 2)
+    assert bosco.export_text(tree, spacing=1).count("class:") == 1200
+    assert "... 1,199 leaves (1,199 rows)" in bosco.export_text(tree, max_depth=0)
+    assert len(bosco.rules(tree)["rule"]) == bosco.export_graphviz(tree).count("100%") == 1200
+    assert len(bosco.explain(tree, [1199]).steps) == 1199
+
+
+@pytest.mark.parametrize("show", [bosco.export_text, bosco.export_graphviz, bosco.rules])
+def test_only_fitted_single_trees_are_shown(show):
+    with pytest.raises(NotFittedError):
+        show(bosco.DecisionTreeClassifier())
+    with pytest.raises(TypeError, match=r"estimators_\[0\]"):
+        show(bosco.RandomForestClassifier(2).fit(*blobs()))
+
+
+@pytest.mark.parametrize("option", [{"max_depth": -1}, {"decimals": 1.5}, {"spacing": 0}, {"max_levels": 0}])
+def test_bad_options_are_refused(option):
+    with pytest.raises(ValueError, match="must be a whole number"):
+        bosco.export_text(fitted(pd.DataFrame({"x": [0, 1]}), [0, 1]), **option)
