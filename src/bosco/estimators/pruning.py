@@ -1,5 +1,6 @@
 """Choosing how far to prune: by cross-validation, or on rows that the tree has not seen."""
 
+import reprlib
 from typing import Any
 
 import numpy as np
@@ -44,10 +45,10 @@ def pruned_on(estimator: Any, X: Any, y: Any, sample_weight: Any) -> Tree:
     (tree,), matrix = model.trees, model.schema.encode(X, type(estimator).__name__)
     y, weights = read_outputs(model, y, matrix.shape[0]), read_weights(sample_weight, matrix.shape[0])
     if model.classes:
-        # A label that the tree cannot predict is wrong in every subtree, so it has no say.
-        weights = (y != UNSEEN).all(axis=1) * (1.0 if weights is None else weights)
+        # An UNSEEN label is wrong in every subtree, so it has no say.
+        weights = (y != UNSEEN).any(axis=1) * (1.0 if weights is None else weights)
         if not weights.any():
-            known = [classes.tolist() for classes in model.classes]
+            known = ", ".join(reprlib.repr(classes.tolist()) for classes in model.classes)
             raise ValueError(f"No validation row has a label that the tree saw in training: {known}.")
         weights = _with_class_weights(estimator, model.classes, np.maximum(y, 0), weights)
     elif estimator.criterion == "poisson" and (y < 0).any():
@@ -60,7 +61,13 @@ def read_outputs(model: Model, y: Any, n_rows: int) -> Span:
     present, outputs = read_labels(y, n_rows) if model.classes else ([], read_targets(y, n_rows))
     if outputs.shape[1] != model.n_outputs:
         raise ValueError(f"The model has {model.n_outputs} output(s), but y has {outputs.shape[1]}.")
-    for column, known, labels in zip(outputs.T, model.classes, present, strict=False):
-        numbers = {label: number for number, label in enumerate(known.tolist())}
-        column[:] = np.array([numbers.get(label, UNSEEN) for label in labels.tolist()])[column]
-    return outputs
+    return renumbered(present, outputs, model.classes) if model.classes else outputs
+
+
+def renumbered(present: list[Span], codes: Span, known: list[Span]) -> Span:
+    """Rows x outputs of positions among the `present` labels, as positions among the `known` ones."""
+    columns = []
+    for column, labels, classes in zip(codes.T, present, known, strict=True):
+        numbers = {label: number for number, label in enumerate(classes.tolist())}
+        columns.append(np.array([numbers.get(label, UNSEEN) for label in labels.tolist()])[column])
+    return np.column_stack(columns)

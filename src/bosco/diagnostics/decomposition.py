@@ -1,0 +1,122 @@
+"""An estimator's test error in two parts: what its average fit gets wrong, and how much its fits differ."""
+
+from collections.abc import Iterable
+from numbers import Integral
+from typing import Any, NamedTuple
+
+import numpy as np
+from sklearn.base import clone, is_classifier, is_regressor
+from sklearn.utils import _safe_indexing, check_random_state, check_scalar, indexable
+from sklearn.utils.parallel import Parallel, delayed
+from sklearn.utils.validation import _num_samples
+
+from bosco.data import read_labels, read_targets, read_weights
+from bosco.engine.memory import Span
+from bosco.estimators.base import SEED_LIMIT
+from bosco.estimators.pruning import UNSEEN, renumbered
+
+
+class BiasVariance(NamedTuple):
+    """error = bias + variance. The noise in y is inside `bias`, since data alone cannot separate the two."""
+
+    error: float
+    bias: float
+    variance: float
+
+
+def bias_variance(
+    estimator: Any,
+    X: Any,
+    y: Any,
+    X_test: Any,
+    y_test: Any,
+    n_rounds: int = 100,
+    random_state: Any = None,
+    *,
+    sample_weight: Any = None,
+    test_weight: Any = None,
+    n_jobs: int | None = None,
+) -> BiasVariance:
+    """Fit any scikit-learn estimator on `n_rounds` bootstrap samples, and split its mean test error.
+
+    For a regressor the error is squared, `bias` is the squared error of the mean prediction, and
+    `variance` is that of the predictions. For a classifier the error is the share of wrong labels,
+    split as by Kohavi and Wolpert: with p the share of fits that predict each class, and t 1 for the
+    true class and 0 for the others, `bias` is sum((t - p)**2) / 2 and `variance` is (1 - sum(p**2)) / 2.
+    Either way the noise in y is inside `bias`.
+
+    `sample_weight` goes to `fit`, and `test_weight` weighs the test rows. `n_jobs` is joblib's.
+    """
+    classifies = is_classifier(estimator)
+    if not (classifies or is_regressor(estimator)):
+        raise TypeError(
+            f"bias_variance needs a classifier or a regressor, but got {type(estimator).__name__}."
+        )
+    check_scalar(n_rounds, "n_rounds", Integral, min_val=2)
+    (X, y), n_test = indexable(X, y), _num_samples(X_test)
+    n_rows = _num_samples(X)
+    weights, test_weights = read_weights(sample_weight, n_rows), read_weights(test_weight, n_test)
+    if classifies:
+        (known, outputs), (classes, truth) = read_labels(y, n_rows), read_labels(y_test, n_test)
+    else:
+        outputs, truth = read_targets(y, n_rows), read_targets(y_test, n_test)
+    if truth.shape[1] != outputs.shape[1]:
+        raise ValueError(f"y has {outputs.shape[1]} output(s), but y_test has {truth.shape[1]}.")
+    if classifies:
+        truth = renumbered(classes, truth, known)
+        if (truth == UNSEEN).all():
+            raise ValueError("No label in y_test occurs in y.")
+    seeds = check_random_state(random_state).randint(SEED_LIMIT, size=n_rounds).tolist()
+    labels = outputs if classifies else None
+    predictions = Parallel(n_jobs, return_as="generator")(
+        delayed(_fit_and_predict)(estimator, X, y, weights, labels, X_test, seed) for seed in seeds
+    )
+    if classifies:
+        guesses = (renumbered(*read_labels(predicted, n_test), known) for predicted in predictions)
+        parts = _split_mistakes(guesses, truth, max(map(len, known)))
+    else:
+        parts = _split_squares((read_targets(predicted, n_test) for predicted in predictions), truth)
+    bias, variance = (float(np.average(part.mean(axis=1), weights=test_weights)) for part in parts)
+    return BiasVariance(bias + variance, bias, variance)
+
+
+def _fit_and_predict(
+    estimator: Any, X: Any, y: Any, weights: Span | None, labels: Span | None, X_test: Any, seed: int
+) -> Any:
+    generator = np.random.default_rng(seed)
+    pool = np.arange(_num_samples(X)) if weights is None else np.flatnonzero(weights)
+    rows = generator.choice(pool, len(pool))
+    # Many classifiers refuse a single class, which is all that a draw may have if the other is rare.
+    while (
+        labels is not None and not np.ptp(labels[rows], axis=0).any() and np.ptp(labels[pool], axis=0).any()
+    ):
+        rows = generator.choice(pool, len(pool))
+    seeds = {
+        name: int(generator.integers(SEED_LIMIT))
+        for name, value in estimator.get_params().items()
+        if name.rpartition("__")[2] == "random_state" and value is None
+    }
+    model = clone(estimator).set_params(**seeds)
+    weighted = {} if weights is None else {"sample_weight": weights[rows]}
+    model.fit(_safe_indexing(X, rows), _safe_indexing(y, rows), **weighted)
+    return model.predict(X_test)
+
+
+def _split_squares(predictions: Iterable[Span], truth: Span) -> tuple[Span, Span]:
+    """Welford's running mean and variance, so that no offset in y cancels."""
+    mean, squares = np.zeros((2, *truth.shape))
+    for count, predicted in enumerate(predictions, 1):
+        change = predicted - truth - mean
+        mean += change / count
+        squares += change * (predicted - truth - mean)
+    return mean**2, squares / count
+
+
+def _split_mistakes(predictions: Iterable[Span], truth: Span, n_classes: int) -> tuple[Span, Span]:
+    votes, cells = np.zeros((*truth.shape, n_classes + 1)), np.indices(truth.shape)  # the last is for unseen
+    for predicted in predictions:
+        votes[*cells, predicted] += 1
+    shares = votes / votes.sum(axis=2, keepdims=True)
+    variance = (1 - (shares**2).sum(axis=2)) / 2
+    shares[*cells, truth] -= 1
+    return (shares**2).sum(axis=2) / 2, variance
