@@ -2,20 +2,13 @@ from itertools import product
 from math import factorial
 
 import numpy as np
-import pandas as pd
 import pytest
 import scipy.sparse
 
 import bosco
-
-
-def mixed_table(n_rows=150):
-    rng = np.random.default_rng(0)
-    X = pd.DataFrame(rng.normal(size=(n_rows, 2)), columns=["a", "b"])
-    few, many = rng.integers(4, size=n_rows), rng.integers(25, size=n_rows)
-    y = (X.a * (few % 2) + X.b + many % 3 + rng.normal(size=n_rows)).to_numpy()
-    X["few"], X["many"] = [f"f{level}" for level in few], [f"m{level}" for level in many]
-    return X.mask(rng.random(X.shape) < 0.1), y
+from bosco.model import branches
+from mixed import mixed_table
+from random_models import random_case
 
 
 def answers(model, X):
@@ -25,23 +18,18 @@ def answers(model, X):
     return np.hstack(shares) if isinstance(shares, list) else shares
 
 
-def goes_left(view, node, row):
-    """Asked of the conditions that the exports print, which share no code with the kernels."""
-    left = bosco.model.branches(view, node)[0]
-    return bool(left.holds(row[view.feature[node]][None])[0])
-
-
 def brute_force(tree, row):
     """The definition: each column's mean effect over all the orders in which columns can become known."""
     view, width = tree.tree_, len(row)
-    lefts = {node: goes_left(view, node, row) for node in np.flatnonzero(view.children_left >= 0)}
+    inner = np.flatnonzero(view.children_left >= 0)
+    lefts = {node: branches(view, node)[0].holds(row[[view.feature[node]]])[0] for node in inner}
 
     def expected(node, known):
         children = [view.children_left[node], view.children_right[node]]
         if children[0] < 0:
             return view.value[node].ravel()
         if known[view.feature[node]]:
-            return expected(children[not lefts[node]], known)
+            return expected(children[0 if lefts[node] else 1], known)
         below = [expected(child, known) for child in children]
         return np.average(below, axis=0, weights=view.weighted_n_node_samples[children])
 
@@ -58,6 +46,8 @@ SMALL = {"max_depth": 6, "random_state": 0}
 FOREST = {"n_estimators": 3, **SMALL}
 MODELS = {
     "tree": (bosco.DecisionTreeRegressor(**SMALL), lambda y: y),
+    "multiway": (bosco.DecisionTreeRegressor(max_depth=3, multiway=True), lambda y: y),
+    "pruned": (bosco.DecisionTreeClassifier(ccp_alpha=0.01), lambda y: np.digitize(y, [0, 2])),
     "two classes": (bosco.DecisionTreeClassifier(**SMALL), lambda y: y > 1),
     "forest": (bosco.RandomForestRegressor(**FOREST), lambda y: y),
     "four classes": (bosco.RandomForestClassifier(**FOREST), lambda y: np.digitize(y, [0, 1, 2])),
@@ -132,3 +122,11 @@ def test_the_shap_package_takes_the_result():
     explanation = result.to_shap()
     assert np.array_equal(explanation[:, :, "yes"].values, result.values[:, :, 1])
     assert explanation.display_data[:, 2].tolist() == X.few.fillna("missing").tolist()
+
+
+@pytest.mark.parametrize("seed", range(24))
+def test_random_models_add_up_on_unseen_levels_gaps_and_thresholds(seed):
+    model, rows = random_case(seed)
+    result, right = bosco.shap_values(model, rows), answers(model, rows)
+    found = result.base_values + result.values.sum(axis=1)
+    np.testing.assert_allclose(found, right, rtol=0, atol=1e-12 * np.abs(right).max())

@@ -1,6 +1,7 @@
 """Which rows each tree of a forest drew, and what the trees that left a row out say of it."""
 
 import warnings
+import zlib
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from numbers import Integral
@@ -8,13 +9,16 @@ from typing import Any
 
 import numpy as np
 
+from bosco.data import Matrix
 from bosco.engine.memory import Span
 from bosco.engine.sampling import Bootstrap
 from bosco.engine.threads import share
+from bosco.estimators.pruning import read_outputs
 from bosco.estimators.training import Training
 from bosco.model import Model
 
 MOST_DRAWS = 2**31 - 2
+FINGERPRINT_ROWS, FINGERPRINT_CELLS = 1024, 1 << 15
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,6 +29,7 @@ class Bag:
     rows: Span | None  # those of them with a weight above 0; None for all
     bootstrap: Bootstrap | None
     seed: int
+    fingerprint: int  # of the rows with a weight above 0
 
     def counts(self) -> Span:
         """How often the tree drew each row that was passed to `fit`."""
@@ -33,6 +38,38 @@ class Bag:
             self.bootstrap.counts(self.seed) if self.bootstrap else 1
         )
         return counts
+
+
+def fingerprint(matrix: Matrix, y: Span, rows: Span | None) -> int:
+    """A checksum of all the targets and of evenly spaced rows, whatever their dtype, layout or library."""
+    rows = np.arange(len(y)) if rows is None else rows
+    n_sampled = min(len(rows), FINGERPRINT_ROWS, max(2, FINGERPRINT_CELLS // matrix.shape[1]))
+    sample = matrix[rows[np.linspace(0, len(rows) - 1, n_sampled).astype(np.intp)]]
+    cells = sample if isinstance(sample, np.ndarray) else sample.toarray()
+    numbers = np.concatenate([cells.ravel(), y[rows].ravel()], dtype=np.float64) + 0.0  # -0 becomes 0
+    numbers[np.isnan(numbers)] = np.nan  # there are many NaNs
+    return zlib.crc32(numbers.astype("<f8", copy=False).data)
+
+
+def read_training_again(model: Model, bags: Sequence[Bag], X: Any, y: Any, owner: str) -> tuple[Matrix, Span]:
+    """X as the model reads it, and y as `read_outputs` does, if they are what all the trees were grown on."""
+    first = bags[0]
+    if any((bag.n_given, bag.fingerprint) != (first.n_given, first.fingerprint) for bag in bags):
+        raise ValueError(
+            "The trees were not all grown on the same rows, so no one table is their training data."
+        )
+    matrix = model.schema.encode(X, owner)
+    truth = read_outputs(model, y, matrix.shape[0])
+    if len(truth) != first.n_given:
+        raise ValueError(
+            f"This is not the training data: that had {first.n_given} rows, and X has {len(truth)}."
+        )
+    if fingerprint(matrix, truth, first.rows) != first.fingerprint:
+        raise ValueError(
+            f"This is not the training data: pass the X and y that {owner} was fitted on, "
+            "with the rows in the same order."
+        )
+    return matrix, truth
 
 
 def make_bootstrap(training: Training, max_samples: float | None) -> Bootstrap:
@@ -57,14 +94,18 @@ def in_bag_bits(bags: Sequence[Bag], n_threads: int) -> Span:
     return bits
 
 
+def require_same_rows(bags: Sequence[Bag], training: Training, parameter: str) -> None:
+    own = training.given_matrix.shape[0], fingerprint(training.matrix, training.y, None)
+    if any((bag.n_given, bag.fingerprint) != own for bag in bags):
+        raise ValueError(
+            f"{parameter} needs every tree to have been grown on these rows, and some were grown on others."
+        )
+
+
 def out_of_bag_attributes(
     model: Model, bags: Sequence[Bag], training: Training, scorer: Any, n_threads: int
 ) -> dict[str, Any]:
     """`oob_score_`, and the predictions that it scores. `scorer` is a function, or True for the usual one."""
-    if any(bag.n_given != training.given_matrix.shape[0] for bag in bags):
-        raise ValueError(
-            "oob_score needs every tree to have been grown on these rows, and some were grown on others."
-        )
     answers = model.answers(training.given_matrix, n_threads, in_bag_bits(bags, n_threads))
     counted = answers if training.rows is None else answers[training.rows]
     known = ~np.isnan(counted[:, 0])

@@ -13,7 +13,13 @@ from sklearn.utils import check_random_state
 from sklearn.utils._param_validation import Interval, RealNotInt
 
 from bosco.engine.memory import Span
-from bosco.estimators.bagging import Bag, make_bootstrap, out_of_bag_attributes
+from bosco.estimators.bagging import (
+    Bag,
+    fingerprint,
+    make_bootstrap,
+    out_of_bag_attributes,
+    require_same_rows,
+)
 from bosco.estimators.base import GROWTH_CONSTRAINTS, SEED_LIMIT, BoscoEstimator, fitted_attributes, model_of
 from bosco.estimators.cores import thread_count
 from bosco.estimators.growing import Nursery
@@ -57,14 +63,25 @@ class Forest(MetaEstimatorMixin, BoscoEstimator):
         if training.y.shape[1] == 1 and len(getattr(y, "shape", ())) == 2:
             message = "A column-vector y was passed when a 1d array was expected. It is read as one output."
             warnings.warn(message, DataConversionWarning, stacklevel=2)
+        self._check_training(training, bags_of(members))
         seeds, nursery = self._new_seeds(len(members)), self._nursery(training, n_threads)
         members += self._members(self._grow(nursery, seeds, n_threads), seeds, nursery, training)
         model = self._model_with(members)
         attributes = fitted_attributes(model) | {"estimators_": members, "estimator_": self.estimator}
         if self.oob_score:
             attributes |= out_of_bag_attributes(model, bags_of(members), training, self.oob_score, n_threads)
-        self._adopt(model, attributes)
+        self._adopt(model, attributes | self._further_state(model, bags_of(members), training, n_threads))
         return self
+
+    def _check_training(self, training: Training, earlier: list[Bag]) -> None:
+        """Refuse, before any tree is grown, what would fail afterwards."""
+        if self.oob_score and earlier:
+            require_same_rows(earlier, training, "oob_score")
+
+    def _further_state(
+        self, model: Model, bags: list[Bag], training: Training, n_threads: int
+    ) -> dict[str, Any]:
+        return {}
 
     def _check_parameters(self) -> None:
         self._validate_params()
@@ -126,9 +143,10 @@ class Forest(MetaEstimatorMixin, BoscoEstimator):
             "set_aside_": [],
         }
         shared |= fitted_attributes(models[0]) if models else {}
-        members = [object.__new__(self._member_class) for _ in models]
+        members: list[Any] = [object.__new__(self._member_class) for _ in models]
+        checksum = fingerprint(training.matrix, training.y, None)
         for member, model, seed in zip(members, models, seeds, strict=True):
-            bag = Bag(training.given_matrix.shape[0], training.rows, nursery.bootstrap, seed)
+            bag = Bag(training.given_matrix.shape[0], training.rows, nursery.bootstrap, seed, checksum)
             vars(member).update(shared, random_state=seed, _model=model, _bag=bag)
         return members
 

@@ -6,10 +6,15 @@ from typing import Any, ClassVar
 from sklearn.base import RegressorMixin
 from sklearn.utils._param_validation import StrOptions
 
-from bosco.estimators.base import CLASSIFIER_CONSTRAINTS, REGRESSOR_CONSTRAINTS, Classifier
-from bosco.estimators.ensemble import FOREST_CONSTRAINTS, Forest
+from bosco.engine.memory import Span
+from bosco.estimators.bagging import Bag, require_same_rows
+from bosco.estimators.base import CLASSIFIER_CONSTRAINTS, REGRESSOR_CONSTRAINTS, Classifier, model_of
+from bosco.estimators.ensemble import FOREST_CONSTRAINTS, Forest, bags_of
 from bosco.estimators.manual import documented
+from bosco.estimators.quantiles import Quantiles, fit_quantiles
+from bosco.estimators.training import Training
 from bosco.estimators.trees import DecisionTreeClassifier, DecisionTreeRegressor
+from bosco.model import Model
 
 
 class ForestClassifier(Classifier, Forest):
@@ -24,7 +29,46 @@ class ForestClassifier(Classifier, Forest):
 
 class ForestRegressor(RegressorMixin, Forest):
     _member_class = DecisionTreeRegressor
-    _parameter_constraints: ClassVar = FOREST_CONSTRAINTS | REGRESSOR_CONSTRAINTS
+    _parameter_constraints: ClassVar = FOREST_CONSTRAINTS | REGRESSOR_CONSTRAINTS | {"quantiles": ["boolean"]}
+    _quantiles: Quantiles | None = None
+    quantiles: bool
+    monotonic_cst: Any
+
+    def _check_training(self, training: Training, earlier: list[Bag]) -> None:
+        super()._check_training(training, earlier)
+        if not self.quantiles:
+            return
+        if training.y.shape[1] > 1:
+            raise ValueError(
+                f"quantiles=True needs one output, and y has {training.y.shape[1]}. Fit a forest for each."
+            )
+        if self.monotonic_cst is not None:
+            raise ValueError(
+                "quantiles=True cannot be used with monotonic_cst: quantiles are read from the training "
+                "targets, which the constraint does not bind."
+            )
+        require_same_rows(earlier, training, "quantiles=True")
+
+    def _further_state(
+        self, model: Model, bags: list[Bag], training: Training, n_threads: int
+    ) -> dict[str, Any]:
+        return {"_quantiles": fit_quantiles(model, bags, training, n_threads) if self.quantiles else None}
+
+    def _fitted_quantiles(self) -> Quantiles:
+        model = model_of(self)
+        if self._quantiles is None:
+            raise ValueError("This forest kept no quantiles. Fit it with quantiles=True.")
+        if not self._quantiles.describes(model, bags_of(self.estimators_)):
+            raise ValueError("estimators_ has changed since the quantiles were fitted. Fit the forest again.")
+        return self._quantiles
+
+    def predict_quantiles(self, X: Any, quantiles: Any = (0.1, 0.5, 0.9)) -> Span:
+        """Rows x quantiles of the training targets that share leaves with each row; 1-D for one number."""
+        return self._fitted_quantiles().at(quantiles, *self._encode(X))
+
+    def predict_interval(self, X: Any, coverage: float = 0.9) -> Span:
+        """Rows x 2: ends that hold this share of new targets, as calibrated on the out-of-bag rows."""
+        return self._fitted_quantiles().interval(coverage, *self._encode(X))
 
 
 @documented
@@ -89,6 +133,7 @@ class RandomForestRegressor(ForestRegressor):
         max_samples: float | None = None,
         monotonic_cst: Any = None,
         categorical_features: Any = "auto",
+        quantiles: bool = False,
     ) -> None:
         self._keep(locals())
 
@@ -155,5 +200,6 @@ class ExtraTreesRegressor(ForestRegressor):
         max_samples: float | None = None,
         monotonic_cst: Any = None,
         categorical_features: Any = "auto",
+        quantiles: bool = False,
     ) -> None:
         self._keep(locals())

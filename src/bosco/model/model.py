@@ -144,7 +144,10 @@ class Model:
     def read_chunks(
         self, matrix: Matrix, chunks: Iterator[slice], most: int
     ) -> Iterator[tuple[slice, Span, Span]]:
-        """The rows, cells and codes of each chunk, of `most` rows at most, of a matrix from `by_rows`."""
+        """The rows, cells and codes of each chunk, of `most` rows at most, of a matrix from `by_rows`.
+
+        Taking the next chunk may wipe the cells of the last.
+        """
         ordered, codes = self.grove.ordered, _NOTHING[np.int32]
         for rows, cells in _dense_chunks(matrix, chunks, most, copy=len(ordered) > 0):
             if len(ordered):

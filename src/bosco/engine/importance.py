@@ -1,0 +1,178 @@
+"""How much trees' losses rise when a column takes its values from other rows.
+
+A row's path changes only where a question about the column sends the *donor* of its new value the
+other way. So one walk finds those forks for all the columns, and only the detours are walked again.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from bosco.engine.bits import random_below, random_bits
+from bosco.engine.compiling import inlined, kernel, step
+from bosco.engine.leaves import leaf_answer
+from bosco.engine.memory import Record, Span, Struct, prefetch
+from bosco.engine.nodes import MIXED, leaf_class, leaf_number
+from bosco.engine.vectors import minimum, where
+from bosco.engine.walking import (
+    BLOCK,
+    MISSING,
+    NUMBERS,
+    SHARES,
+    SUBSETS,
+    VALUES,
+    Grove,
+    Paths,
+    next_node,
+    place_levels,
+)
+
+# `turn` is a row's place in its block.
+_WALKER = np.dtype([("turn", "i4"), ("donor", "i4"), ("column", "i4"), ("node", "i4")])
+
+
+@dataclass
+class Shuffle(Struct):
+    """A chunk of rows in random order, and one thread's memory for shuffling its columns."""
+
+    cells: Span
+    codes: Span
+    truth: Span  # rows x outputs: targets, or classes numbered on from one output to the next
+    unit: float  # in which errors are measured, so that their squares are in range
+    has_missing: bool
+    rises: Span  # rows x columns: summed over the trees
+    shifts: Span  # by column: how many rows further on the donor is
+    forked: Span  # block x columns: all 0 between blocks
+    walkers: Span
+    detours: Span
+    unfinished: Span  # detours by number
+    losses: Span  # of a block's rows as they are
+    votes: Span
+
+
+def new_shuffle(grove: Grove, cells: Span, codes: Span, truth: Span, unit: float) -> Shuffle:
+    most = min(BLOCK, len(cells)) * grove.width + 1
+    return Shuffle(
+        cells=cells,
+        codes=codes,
+        truth=truth,
+        unit=unit,
+        has_missing=bool(np.isnan(cells).any()),
+        rises=np.zeros(cells.shape),
+        shifts=np.empty(grove.width, np.int32),
+        forked=np.zeros(most, np.uint8),
+        walkers=np.empty(BLOCK, _WALKER),
+        detours=np.empty(most, _WALKER),
+        unfinished=np.empty(most, np.int32),
+        losses=np.empty(BLOCK),
+        votes=np.zeros(grove.n_sums),
+    )
+
+
+@kernel
+def add_rises(grove: Grove, tree: Paths, shuffle: Shuffle, rows: Span, seed: int, draw: int) -> None:
+    """Shuffle each column among two or more `rows`. They are in random order, so a rotation does it."""
+    width, own_seed = grove.width, random_bits(seed, draw)
+    place_levels(grove, tree, shuffle.codes, shuffle.cells, rows, len(rows))
+    for column in range(width):
+        shuffle.shifts[column] = 1 + random_below(own_seed, column, len(rows) - 1)
+    for start in range(0, len(rows), BLOCK):
+        if len(tree.subset_starts) > 1:
+            n_detours = _walk_block(grove, tree, shuffle, rows, start, SUBSETS)
+        elif shuffle.has_missing:
+            n_detours = _walk_block(grove, tree, shuffle, rows, start, MISSING)
+        else:
+            n_detours = _walk_block(grove, tree, shuffle, rows, start, NUMBERS)
+        for turn in range(minimum(BLOCK, len(rows) - start)):
+            leaf = tree.nodes[shuffle.walkers[turn].node]
+            shuffle.losses[turn] = _loss(grove, tree, shuffle, leaf, rows[start + turn])
+        for i in range(n_detours):
+            detour = shuffle.detours[i]
+            row = rows[start + detour.turn]
+            loss = _loss(grove, tree, shuffle, tree.nodes[detour.node], row)
+            shuffle.rises[row * width + detour.column] += loss - shuffle.losses[detour.turn]
+            shuffle.forked[detour.turn * width + detour.column] = 0
+
+
+@inlined
+def _walk_block(grove: Grove, tree: Paths, shuffle: Shuffle, rows: Span, start: int, care: int) -> int:
+    n_detours = _find_forks(tree, shuffle, grove.width, rows, start, care)
+    _follow_detours(tree, shuffle, grove.width, rows[start:], n_detours, care)
+    return n_detours
+
+
+@inlined
+def _find_forks(tree: Paths, shuffle: Shuffle, width: int, rows: Span, start: int, care: int) -> int:
+    """Walk a block of rows, and start a detour at each column's first fork. Returns how many."""
+    nodes, cells, forked, shifts = tree.nodes, shuffle.cells, shuffle.forked, shuffle.shifts
+    walkers, detours, unfinished = shuffle.walkers, shuffle.detours, shuffle.unfinished
+    count, n_detours = minimum(BLOCK, len(rows) - start), 0
+    for turn in range(count):
+        walkers[turn].node, unfinished[turn] = 0, turn
+    while count:
+        n_walking = 0
+        for i in range(count):
+            turn = unfinished[i]
+            at = walkers[turn].node
+            column = nodes[at].column
+            further = start + turn + shifts[column]
+            donor = rows[where(further < len(rows), further, further - len(rows))]
+            own = next_node(tree, nodes, at, cells[rows[start + turn] * width :], care)
+            other = next_node(tree, nodes, at, cells[donor * width :], care)
+            prefetch(nodes, own)
+            detour, earlier = detours[n_detours], forked[turn * width + column]
+            detour.turn, detour.donor, detour.column, detour.node = turn, donor, column, other
+            n_detours += (own != other) & (earlier == 0)
+            forked[turn * width + column] = earlier | (own != other)
+            walkers[turn].node, unfinished[n_walking] = own, turn
+            n_walking += own != at
+        count = n_walking
+    return n_detours
+
+
+@inlined
+def _follow_detours(tree: Paths, shuffle: Shuffle, width: int, rows: Span, count: int, care: int) -> None:
+    nodes, cells, detours, unfinished = tree.nodes, shuffle.cells, shuffle.detours, shuffle.unfinished
+    for i in range(count):
+        unfinished[i] = i
+    while count:
+        n_walking = 0
+        for i in range(count):
+            number = unfinished[i]
+            detour = detours[number]
+            at = detour.node
+            asked = where(nodes[at].column == detour.column, detour.donor, rows[detour.turn])
+            following = next_node(tree, nodes, at, cells[asked * width :], care)
+            prefetch(nodes, following)
+            detour.node, unfinished[n_walking] = following, number
+            n_walking += following != at
+        count = n_walking
+
+
+@inlined
+def _loss(grove: Grove, tree: Paths, shuffle: Shuffle, leaf: Record, row: int) -> float:
+    """Summed over the outputs: the squared error, or half the Brier score."""
+    if grove.gathers == VALUES:
+        loss, n_outputs = 0.0, grove.n_sums
+        for output in range(n_outputs):
+            answer = tree.leaf_values[leaf_number(leaf) * n_outputs + output]
+            error = (answer - shuffle.truth[row * n_outputs + output]) / shuffle.unit
+            loss += error * error
+        return loss
+    if leaf_class(leaf) != MIXED:  # only a tree with one output has such leaves
+        return 1.0 * (leaf_class(leaf) != shuffle.truth[row])
+    return _mixed_loss(grove, tree, shuffle, leaf, row)
+
+
+@step
+def _mixed_loss(grove: Grove, tree: Paths, shuffle: Shuffle, leaf: Record, row: int) -> float:
+    n_outputs, number = grove.class_outputs[grove.n_sums - 1] + 1, leaf_number(leaf)
+    squares = float(n_outputs)
+    for output in range(n_outputs):
+        right = int(shuffle.truth[row * n_outputs + output])
+        squares -= 2 * leaf_answer(grove, tree, leaf, right, shuffle.votes)
+    if grove.gathers != SHARES:
+        return (squares + n_outputs) / 2
+    for entry in range(tree.leaf_starts[number], tree.leaf_starts[number + 1]):
+        squares += tree.leaf_values[entry] * tree.leaf_values[entry]
+    return squares / 2
