@@ -12,16 +12,13 @@ from subtrees import arms
 from tables import CRITERIA, target_for, tree_for, weights_for
 
 generators = st.integers(0, 2**32).map(np.random.default_rng)
+DAYS = """sunny hot high weak no, sunny hot high strong no, overcast hot high weak yes,
+rain mild high weak yes, rain cool normal weak yes, rain cool normal strong no,
+overcast cool normal strong yes, sunny mild high weak no, sunny cool normal weak yes,
+rain mild normal weak yes, sunny mild normal strong yes, overcast mild high strong yes,
+overcast hot normal weak yes, rain mild high strong no"""
 WEATHER = pd.DataFrame(
-    [
-        day.split()
-        for day in """sunny hot high weak no, sunny hot high strong no, overcast hot high weak yes,
-        rain mild high weak yes, rain cool normal weak yes, rain cool normal strong no,
-        overcast cool normal strong yes, sunny mild high weak no, sunny cool normal weak yes,
-        rain mild normal weak yes, sunny mild normal strong yes, overcast mild high strong yes,
-        overcast hot normal weak yes, rain mild high strong no""".split(",")
-    ],
-    columns=["outlook", "temperature", "humidity", "wind", "play"],
+    map(str.split, DAYS.split(",")), columns=["outlook", "temperature", "humidity", "wind", "play"]
 )
 CATEGORIES = [0, 2]
 

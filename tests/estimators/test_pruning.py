@@ -88,6 +88,15 @@ def test_an_unseeded_table_depends_only_on_the_rows_that_count(noisy):
     assert table(X, y * 2.0**400)["std_error"].to_numpy() / 2.0**800 == pytest.approx(expected["std_error"])
 
 
+def test_more_classes_than_are_read_at_once():
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(400, 2))
+    y = np.argsort(np.argsort(X[:, 0] + rng.normal(0, 0.1, 400))) // 5
+    table = bosco.DecisionTreeClassifier(ccp_alpha="cv").fit(X, y).pruning_table_
+    for alpha, error in zip(table["alpha"][::4], table["train_error"][::4], strict=True):
+        assert 1 - bosco.DecisionTreeClassifier(ccp_alpha=alpha).fit(X, y).score(X, y) == pytest.approx(error)
+
+
 def test_few_rows_and_rare_classes():
     tree = bosco.DecisionTreeClassifier(ccp_alpha="cv")
     assert tree.fit([[0], [1], [8], [9]], list("aabb")).pruning_table_["cv_error"].tolist() == [0, 1]

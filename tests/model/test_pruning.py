@@ -86,6 +86,12 @@ def test_splits_that_gain_nothing_go_at_any_price_above_zero():
     assert [tree.set_params(ccp_alpha=a).fit(X, y).get_n_leaves() for a in path.ccp_alphas] == [2, 1]
 
 
+def test_a_path_through_a_very_deep_tree():
+    X, y = np.arange(1200)[:, None], np.arange(1200) % 2
+    path = bosco.DecisionTreeClassifier().cost_complexity_pruning_path(X, y)
+    assert (path.n_leaves[[0, -1]].tolist(), path.impurities[-1]) == ([1200, 1], pytest.approx(0.5))
+
+
 def test_tied_classes_in_a_new_leaf_give_the_first():
     rng = np.random.default_rng(0)
     for _ in range(20):

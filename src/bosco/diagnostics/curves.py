@@ -51,7 +51,7 @@ def complexity_curve(
 
 
 def oob_curve(forest: Any, X: Any, y: Any, sample_weight: Any = None) -> Table:
-    """A table of `n_trees`, the `oob_error` of the forest's first so many trees, and the `n_rows` it rests on.
+    """A table of `n_trees`, the `oob_error` of the first so many trees, and the `n_rows` that it rests on.
 
     X and y are the rows that the forest was fitted on, in the same order. The error is the share of
     wrong labels or the mean squared error, over the rows that one of those trees left out.

@@ -83,7 +83,7 @@ class Nursery:
 
     def _drawn_weights(self, seed: int, weight_type: type) -> Span:
         assert self.bootstrap is not None
-        counts = self.bootstrap.counts(seed).astype(weight_type, copy=False)
+        counts: Span = self.bootstrap.counts(seed).astype(weight_type, copy=False)
         if self.balances_draws and self.problem.labels is not None:
             return counts * balancing_weights(self.problem.labels, counts)
         return counts

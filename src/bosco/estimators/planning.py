@@ -115,7 +115,7 @@ def _identifiers(training: Training, rows: Span | slice = slice(None)) -> Span:
         n_levels = np.count_nonzero(counts)
         return bool(n_levels >= MANY_LEVELS and counts.sum() < FEW_ROWS_EACH * n_levels)
 
-    found = suspects[[names_rows(index) for index in suspects]]
+    found = suspects[[names_rows(index) for index in suspects.tolist()]]
     return found[:0] if len(found) == schema.n_columns else found
 
 

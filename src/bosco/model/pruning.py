@@ -1,6 +1,7 @@
 """Cutting a fitted tree back: the price of each branch, and the compact tree that a cut leaves."""
 
 from dataclasses import replace
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -40,15 +41,19 @@ class Prices:
         blocks = np.empty(len(nodes), pruning.BLOCK)
         pruning.price_nodes(nodes, tree.arrays.flags, self.gains, blocks, self.alphas)
 
+    @cached_property
+    def _cheapest_first(self) -> Span:
+        return self.inner[np.argsort(self.alphas[self.inner])]
+
     def steps(self, rising_alphas: Span) -> Span:
         """For each node, the first of these alphas at which it does not split. Alpha 0 cuts nothing."""
         reach = np.where(rising_alphas > 0, rising_alphas * (1 + ALPHA_TIE), -1)
-        steps = np.zeros(self.tree.n_nodes, np.intp)
-        steps[self.inner] = np.searchsorted(reach, self.alphas[self.inner])
+        steps, order = np.zeros(self.tree.n_nodes, np.intp), self._cheapest_first
+        steps[order] = np.searchsorted(reach, self.alphas[order])  # several times as fast on sorted keys
         return steps
 
     def path(self) -> Path:
-        order = self.inner[np.argsort(self.alphas[self.inner])]
+        order = self._cheapest_first
         alphas = self.alphas[order]
         ends = np.flatnonzero((np.append(alphas[1:], np.inf) > alphas * (1 + ALPHA_TIE)) & (alphas > 0))
         if len(alphas) and not len(ends):  # no split gains anything, so the least price cuts them all
@@ -64,7 +69,7 @@ class Prices:
         """The smallest subtree with the least impurity + alpha * leaves."""
         if alpha == 0:
             return self.tree
-        return cut_back(self.tree, self.steps(np.array([alpha], float)) > 0, self.impurity)
+        return cut_back(self.tree, self.alphas > alpha * (1 + ALPHA_TIE), self.impurity)
 
 
 def pruned_by_losses(tree: Tree, losses: Span) -> Tree:
