@@ -17,7 +17,7 @@ from bosco.estimators.bagging import Bag, in_bag_bits, make_bootstrap
 from bosco.estimators.growing import Nursery
 from bosco.estimators.planning import plan
 from bosco.estimators.training import Training
-from bosco.estimators.trees import DecisionTreeRegressor
+from bosco.estimators.trees import DecisionTree, DecisionTreeRegressor
 from bosco.model import Model, Tree
 
 BAND_ROWS, MOST_BANDS = 150, 20  # rows of like spread, whose misses are averaged
@@ -52,16 +52,21 @@ class Calibration:
 
 
 def calibrate(
-    schema: Schema, matrix: Matrix, spreads: Span, misses: Span, seed: int, n_threads: int
+    schema: Schema, matrix: Matrix, spreads: Span, misses: Span, like: DecisionTree, n_threads: int
 ) -> Calibration:
-    """From rows, and their spreads and misses by the trees that did not see them."""
+    """From rows, and their spreads and misses by the trees that did not see them.
+
+    The small trees take their seeds and `max_features` from `like`, one of the forest's members.
+    """
     middles, scales = _bands(spreads, np.abs(misses))
     errors = misses / _by_spread(spreads, middles, scales)
     training = Training(schema, [], matrix, None, matrix, np.abs(errors)[:, None], None)
-    problem = plan(
-        DecisionTreeRegressor(min_samples_leaf=NOISE_LEAF_ROWS), training, n_threads, in_forest=True
+    small = DecisionTreeRegressor(min_samples_leaf=NOISE_LEAF_ROWS, max_features=like.max_features_)
+    problem, bootstrap = (
+        plan(small, training, n_threads, in_forest=True),
+        make_bootstrap(training, NOISE_DRAWS),
     )
-    bootstrap, seeds = make_bootstrap(training, NOISE_DRAWS), range(seed, seed + NOISE_TREES)
+    seeds = [like._bag.seed + 1 + number for number in range(NOISE_TREES)]
     trees = Nursery(problem, (), None, bootstrap).grow(seeds, n_threads)
     in_bag = in_bag_bits([Bag(len(errors), None, bootstrap, own, 0) for own in seeds], n_threads)
     corrections = Model(schema, [], trees).answers(matrix, n_threads, in_bag)[:, 0]

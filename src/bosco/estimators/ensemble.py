@@ -70,7 +70,7 @@ class Forest(MetaEstimatorMixin, BoscoEstimator):
         attributes = fitted_attributes(model) | {"estimators_": members, "estimator_": self.estimator}
         if self.oob_score:
             attributes |= out_of_bag_attributes(model, bags_of(members), training, self.oob_score, n_threads)
-        self._adopt(model, attributes | self._further_state(model, bags_of(members), training, n_threads))
+        self._adopt(model, attributes | self._further_state(model, members, training, n_threads))
         return self
 
     def _check_training(self, training: Training, earlier: list[Bag]) -> None:
@@ -79,8 +79,9 @@ class Forest(MetaEstimatorMixin, BoscoEstimator):
             require_same_rows(earlier, training, "oob_score")
 
     def _further_state(
-        self, model: Model, bags: list[Bag], training: Training, n_threads: int
+        self, model: Model, members: list[DecisionTree], training: Training, n_threads: int
     ) -> dict[str, Any]:
+        """What else a kind of forest keeps from its fit."""
         return {}
 
     def _check_parameters(self) -> None:

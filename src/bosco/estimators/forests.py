@@ -13,7 +13,7 @@ from bosco.estimators.ensemble import FOREST_CONSTRAINTS, Forest, bags_of
 from bosco.estimators.manual import documented
 from bosco.estimators.quantiles import Quantiles, fit_quantiles
 from bosco.estimators.training import Training
-from bosco.estimators.trees import DecisionTreeClassifier, DecisionTreeRegressor
+from bosco.estimators.trees import DecisionTree, DecisionTreeClassifier, DecisionTreeRegressor
 from bosco.model import Model
 
 
@@ -50,9 +50,9 @@ class ForestRegressor(RegressorMixin, Forest):
         require_same_rows(earlier, training, "quantiles=True")
 
     def _further_state(
-        self, model: Model, bags: list[Bag], training: Training, n_threads: int
+        self, model: Model, members: list[DecisionTree], training: Training, n_threads: int
     ) -> dict[str, Any]:
-        return {"_quantiles": fit_quantiles(model, bags, training, n_threads) if self.quantiles else None}
+        return {"_quantiles": fit_quantiles(model, members, training, n_threads) if self.quantiles else None}
 
     def _fitted_quantiles(self) -> Quantiles:
         model = model_of(self)

@@ -15,7 +15,9 @@ from bosco.engine.threads import blocks, share
 from bosco.engine.walking import new_walkers
 from bosco.estimators.bagging import Bag
 from bosco.estimators.calibration import Calibration, calibrate
+from bosco.estimators.ensemble import bags_of
 from bosco.estimators.training import Training
+from bosco.estimators.trees import DecisionTree
 from bosco.model import Model
 from bosco.model.model import CHUNK_CELLS, CHUNK_ROWS, by_rows
 
@@ -57,8 +59,8 @@ class Quantiles:
         return np.maximum(ends, 0) if self.held.targets[0] >= 0 else ends  # no negative price or count
 
 
-def fit_quantiles(model: Model, bags: Sequence[Bag], training: Training, n_threads: int) -> Quantiles:
-    matrix, y = by_rows(training.matrix), training.y[:, 0]
+def fit_quantiles(model: Model, members: list[DecisionTree], training: Training, n_threads: int) -> Quantiles:
+    matrix, y, bags = by_rows(training.matrix), training.y[:, 0], bags_of(members)
     targets, ranks = np.unique(y, return_inverse=True)
     order = np.argsort(ranks, kind="stable")
     # Evenly spaced in the order of the targets, which represents them better than a random draw.
@@ -84,7 +86,7 @@ def fit_quantiles(model: Model, bags: Sequence[Bag], training: Training, n_threa
         return Quantiles(seeds, held, None)
     rows, misses = matrix[checked[known]], (y[checked] - centres)[known]
     return Quantiles(
-        seeds, held, calibrate(model.schema, rows, spreads[known], misses, bags[0].seed + 1, n_threads)
+        seeds, held, calibrate(model.schema, rows, spreads[known], misses, members[0], n_threads)
     )
 
 
