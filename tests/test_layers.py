@@ -35,7 +35,9 @@ def layers_imported(path):
     return {module.split(".")[1] for module in modules if module.startswith("bosco.")}
 
 
-@pytest.mark.parametrize("layer", sorted({path.stem for path in PACKAGE.iterdir() if path.name[0] != "_"} - {"py"}))
+@pytest.mark.parametrize(
+    "layer", sorted({path.stem for path in PACKAGE.iterdir() if path.name[0] != "_"} - {"py"})
+)
 def test_a_layer_imports_only_what_it_may(layer):
     paths = [*PACKAGE.glob(f"{layer}.py"), *PACKAGE.glob(f"{layer}/**/*.py")]
     assert set().union(*map(layers_imported, paths)) - {layer} <= MAY_IMPORT[layer]
@@ -48,6 +50,8 @@ def test_every_public_name_exists_and_is_documented(name):
 
 def test_fitting_imports_no_library_that_it_does_not_need():
     program = "import bosco, sys; bosco.RandomForestClassifier; print(*sys.modules)"
-    loaded = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, check=True).stdout.split()
+    loaded = subprocess.run(
+        [sys.executable, "-c", program], capture_output=True, text=True, check=True
+    ).stdout.split()
     assert "bosco.engine.growth" in loaded
     assert not {"matplotlib", "sqlglot", "onnx", "dask", "typer", "sklearn.tree"} & set(loaded)
