@@ -54,7 +54,6 @@ def cases(rows: int) -> dict[str, tuple[Table, dict[str, Any]]]:
         "Absolute error": (quantity, {"parameters": {"criterion": "absolute_error"}}),
         "Extra trees": (classes, {"family": "ExtraTrees"}),
         "Sparse bag of words": (bag_of_words(rows // 10), {}),
-        "One tree": (classes, {"family": "DecisionTree"}),
     }
 
 

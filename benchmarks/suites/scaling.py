@@ -54,13 +54,13 @@ def report(results: Results) -> str:
             table(
                 rows_with(ONE), figure_columns([ONE, TWO], "fit", "s") | {"Gain": Ratio("fit", [ONE], TWO)}
             ),
-            f"10 trees, on ten times the rows. n log n would be {10 * math.log(10 * rows, rows):.1f} times the time:",
+            f"10 trees, on ten times the rows. n log n would be {10 * math.log(10 * rows, rows):.1f}x:",
             table(
                 rows_with(FEW),
                 figure_columns([FEW, MANY], "fit", "s") | {"Time": Ratio("fit", [MANY], FEW)},
                 False,
             ),
-            f"Bosco's kernels compiled for AVX2 only, against {INTELEX} with every instruction that the machine has:",
+            f"Bosco compiled for AVX2 only, against {INTELEX} with all the machine's instructions:",
             table(rows_with(BOSCO), narrow | {"Predict": Ratio("predict", [INTELEX])}),
         ]
     )

@@ -5,11 +5,12 @@ import pickle
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.base import clone
 from sklearn.datasets import make_classification
 from sklearn.metrics import f1_score, r2_score, recall_score, roc_auc_score
 
 from bosco import ExtraTreesClassifier, ExtraTreesRegressor, RandomForestClassifier, RandomForestRegressor
-from oracle import check_every_node
+from oracle import check_every_node, splits
 
 FORESTS = [RandomForestClassifier, RandomForestRegressor, ExtraTreesClassifier, ExtraTreesRegressor]
 
@@ -66,6 +67,13 @@ def test_each_member_is_exact_on_its_own_draw():
     forest = RandomForestClassifier(3, max_features=None, random_state=0).fit(X, y)
     for tree, rows in zip(forest, forest.estimators_samples_, strict=True):
         assert check_every_node(tree, X, y, np.bincount(rows, minlength=80)) > 0
+
+
+def test_a_members_clone_regrows_it_from_its_draw():
+    X, y = make_classification(200, random_state=0)
+    forest = RandomForestClassifier(2, random_state=0).fit(X, y)
+    rows = forest.estimators_samples_[1]
+    assert splits(clone(forest[1]).fit(X[rows], y[rows])) == splits(forest[1])
 
 
 def test_a_tree_draws_63_percent_of_the_rows():

@@ -6,7 +6,7 @@ first, or a category's levels in some order. `loading` chooses among these steps
 
 from bosco.engine.compiling import inlined, optional, step
 from bosco.engine.memory import Span, word_at
-from bosco.engine.ranking import NONE, SparseRanks
+from bosco.engine.ranking import NONE
 from bosco.engine.sorting import count_below
 from bosco.engine.state import BEYOND, MISSING_FIRST, Column, Membership, Work
 from bosco.engine.vectors import (
@@ -34,7 +34,7 @@ def gather(work: Work, index: int) -> None:
     column.index, column.variant, column.count, column.common = index, 0, size, described.common
     column.first_value = 0
     if work.membership is not None:
-        _gather_sparse(work.table.sparse, work.membership, work, index)
+        _gather_sparse(work.membership, work, index)
         return
     rows, ranks = work.sample.rows[work.node.start :], column.ranks
     cells, width = work.table.cells[described.start :], int(described.width)
@@ -96,9 +96,9 @@ def keep_one_cut(column: Column, cut: int) -> None:
 
 
 @optional
-def enter_node(sparse: SparseRanks, membership: Membership, work: Work) -> None:
+def enter_node(membership: Membership, work: Work) -> None:
     """Note the node's rows and, if that is quicker than finding out one by one, its columns."""
-    rows, n_entries = work.sample.rows[work.node.start :], 0
+    sparse, rows, n_entries = membership.table, work.sample.rows[work.node.start :], 0
     for i in range(work.node.size):
         membership.row_places[rows[i]] = i
         n_entries += sparse.row_starts[rows[i] + 1] - sparse.row_starts[rows[i]]
@@ -111,8 +111,8 @@ def enter_node(sparse: SparseRanks, membership: Membership, work: Work) -> None:
 
 
 @optional
-def _gather_sparse(sparse: SparseRanks, membership: Membership, work: Work, index: int) -> None:
-    column, size, count = work.column, work.node.size, 0
+def _gather_sparse(membership: Membership, work: Work, index: int) -> None:
+    sparse, column, size, count = membership.table, work.column, work.node.size, 0
     if membership.stamped and membership.column_stamps[index] != membership.stamp:
         column.count, column.low, column.high = 0, column.common, column.common
         return

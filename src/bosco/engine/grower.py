@@ -7,13 +7,13 @@ from typing import NamedTuple
 import numpy as np
 
 from bosco.engine import state
+from bosco.engine.column_search import STRETCH_ROOM
 from bosco.engine.growth import grow
-from bosco.engine.levels import N_SUBSETS
+from bosco.engine.levels import SUBSET_SLOTS
 from bosco.engine.memory import Span
 from bosco.engine.nodes import NODE
 from bosco.engine.ranking import NONE, RankedTable
 from bosco.engine.sampling import LEVEL_SUMS, order_levels
-from bosco.engine.search import STRETCH_ROOM
 from bosco.engine.sorting import spare_size
 from bosco.engine.vectors import NARROW, WIDE
 
@@ -63,7 +63,7 @@ class Grown(NamedTuple):
 
 
 def slot_limit(n_targets: int) -> int:
-    return min(MAX_SLOTS, max(N_SUBSETS, 1 << (HISTOGRAM_CELLS // n_targets).bit_length() >> 1))
+    return min(MAX_SLOTS, max(SUBSET_SLOTS, 1 << (HISTOGRAM_CELLS // n_targets).bit_length() >> 1))
 
 
 def _ints(size: int) -> Span:
@@ -88,7 +88,7 @@ class Grower:
         grow(work, weights, self.labels, problem.targets, seed)
         if self.stop[0]:
             return None
-        needed = int(work.output.subset_starts[work.output.counts[2]])
+        needed = int(work.output.subset_starts[work.output.counts[state.N_SUBSETS]])
         if needed > len(work.output.subset_levels):
             self.work = _lay_out(problem, self.weight_type, self.stop, needed)
             return self.grow(weights, seed)
@@ -157,29 +157,34 @@ def _lay_out(problem: Problem, weight_type: type, stop: Span, n_subset_levels: i
             targets=np.empty(2 * cells) if regresses else None,
         ),
         node=state.Node(
-            np.zeros(n_lanes), _ints(n_lanes), _ints(cells), np.empty(cells) if regresses else None,
-            *np.zeros((4, n_outputs)),
+            totals=np.zeros(n_lanes),
+            classes=_ints(n_lanes),
+            lanes=_ints(cells),
+            amounts=np.empty(cells) if regresses else None,
+            centres=np.zeros(n_outputs),
+            values=np.zeros(n_outputs),
+            rise=np.zeros(n_outputs),
+            fall=np.zeros(n_outputs),
         ),
         column=state.Column(_ints(rows), _ints(rows * sparse)),
         spare_column=state.Column(_ints(rows), _ints(rows * sparse)),
         histogram=_histogram(settings, rows, n_lanes, weight_type),
         best=state.Best(),
-        draw=state.Draw(*np.empty((4, n_columns + 1), np.int32)[:, :-1], *np.empty((2, n_columns))),
+        draw=state.Draw(*np.empty((4, n_columns), np.int32), *np.empty((2, n_columns))),
         tasks=np.empty(rows, state.TASK),
         waiting=np.empty(rows * (settings.max_leaves != NONE), state.TASK),
         output=_output(problem, rows, n_subset_levels if most_levels else 0),
         stop=stop,
-        membership=state.Membership(np.zeros(rows, np.int32), np.zeros(n_columns, np.int64)) if sparse else None,
+        membership=_membership(table),
         orders=state.Orders(problem.order_starts, _ints((n_levels[problem.ordered] + 1).sum())),
         levels=_levels(most_levels + 1) if most_levels else None,
         medians=_medians(rows, cells) if absolute else None,
-    )  # fmt: skip
+    )
 
 
 def _histogram(settings: state.Settings, rows: int, n_lanes: int, weight_type: type) -> state.Histogram:
-    stride = (
-        max(settings.max_slots, N_SUBSETS) + 3 * WIDE
-    )  # not a power of two, or lanes would fight over cache sets
+    # Not a power of two, or lanes would fight over cache sets.
+    stride = max(settings.max_slots, SUBSET_SLOTS) + 3 * WIDE
     return state.Histogram(
         stride=stride,
         sums=np.zeros(n_lanes * stride, weight_type),
@@ -219,6 +224,14 @@ def _output(problem: Problem, rows: int, n_subset_levels: int) -> state.Output:
         node_values=np.empty(2 * cells * states_nodes),
         node_impurity=np.empty(2 * rows * states_nodes),
         counts=np.zeros(3, np.int64),
+    )
+
+
+def _membership(table: RankedTable) -> state.Membership | None:
+    if table.sparse is None:
+        return None
+    return state.Membership(
+        table.sparse, np.zeros(table.n_rows, np.int32), np.zeros(len(table.columns), np.int64)
     )
 
 

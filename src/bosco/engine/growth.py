@@ -4,18 +4,33 @@ Tasks wait on a stack, so the tree grows depth first. Under a limit on leaves, a
 moves to a heap instead, and the one with the highest gain comes back when the stack is empty.
 """
 
+from typing import Any
+
 import numpy as np
 
 from bosco.engine.bits import random_bits
+from bosco.engine.column_search import next_arm
 from bosco.engine.columns import enter_node
 from bosco.engine.compiling import inlined, kernel, optional, step
 from bosco.engine.medians import find_medians
 from bosco.engine.memory import Record, Span
 from bosco.engine.nodes import CONTINUES, MIXED, leaf_mark
 from bosco.engine.ranking import NONE
-from bosco.engine.search import begin_search, next_arm, search_node, search_one_column, swap_places
-from bosco.engine.splitting import N_LEAVES, N_NODES, N_SUBSETS, other_half, split, write_thresholds
-from bosco.engine.state import ARM, CHOSEN, FIRST_TARGET, LEAF, POISSON, UNSEARCHED, WEIGHT, Work
+from bosco.engine.search import begin_search, search_node, search_one_column, swap_places
+from bosco.engine.splitting import other_half, split, write_thresholds
+from bosco.engine.state import (
+    ARM,
+    CHOSEN,
+    FIRST_TARGET,
+    LEAF,
+    N_LEAVES,
+    N_NODES,
+    N_SUBSETS,
+    POISSON,
+    UNSEARCHED,
+    WEIGHT,
+    Work,
+)
 from bosco.engine.summary import summarise
 from bosco.engine.vectors import maximum, minimum
 
@@ -80,7 +95,7 @@ def _plant(work: Work, weights: Span, labels: Span | None, targets: Span | None,
 
 
 @optional
-def _copy_outputs(by_row: Span, by_output: Span, work: Work, size: int) -> None:
+def _copy_outputs(by_row: Span, by_output: Any, work: Work, size: int) -> None:
     n_outputs, rows = work.settings.n_outputs, work.sample.rows
     for output in range(n_outputs):
         copy = by_output[2 * output * work.sample.half :]
@@ -117,7 +132,7 @@ def _has_split(work: Work, task: Record) -> bool:
     may_split = not node.pure and task.depth < settings.max_depth and node.size >= settings.min_split_rows
     if task.status == LEAF or (task.status == UNSEARCHED and not may_split):
         return False
-    enter_node(work.table.sparse, work.membership, work)
+    enter_node(work.membership, work)
     begin_search(work)
     if task.status == ARM:
         next_arm(work.levels, work, task.column)

@@ -22,7 +22,7 @@ from bosco.engine.summary import TIE, in_node
 from bosco.engine.vectors import NARROW, mask_bits, minimum, narrow, narrow_from, total, where
 
 EXHAUSTIVE_LIMIT = 10  # levels
-N_SUBSETS = 1 << (EXHAUSTIVE_LIMIT - 1)  # the last level stays on the right
+SUBSET_SLOTS = 1 << (EXHAUSTIVE_LIMIT - 1)  # the last level stays on the right
 INDEX_BITS, MEAN_BITS = 28, 34
 
 
@@ -120,8 +120,8 @@ def multiway_gain(levels: Levels, work: Work) -> tuple[float, float]:
     """The gain of a branch for each level, or -inf if a branch is too small; and the shares' entropy."""
     node, criterion, gains, spread = work.node, work.settings.criterion, narrow(0.0), narrow(0.0)
     weight = node.totals[WEIGHT]
-    for first in range(0, levels.count, N_SUBSETS):
-        count = minimum(levels.count - first, N_SUBSETS)
+    for first in range(0, levels.count, SUBSET_SLOTS):
+        count = minimum(levels.count - first, SUBSET_SLOTS)
         _sum_levels(work, first, count)
         for at in range(0, count, NARROW):
             real = narrow_from(at) < count

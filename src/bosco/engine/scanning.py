@@ -3,7 +3,7 @@
 1. Put the rows in slots: by comparing pairs if they are few, one slot for each rank if the ranks
    are few, and otherwise in buckets.
 2. Score the cuts between slots.
-3. If the slots are buckets, set aside those that may hide a better cut. `search` opens them later,
+3. If the slots are buckets, set aside those that may hide a better cut. They are opened later,
    when other columns have raised the bar, by scanning their rows in the same way.
 """
 

@@ -5,10 +5,10 @@ import numpy as np
 from bosco.engine.bits import bit_count, bits_of
 from bosco.engine.columns import fill_in
 from bosco.engine.compiling import inlined, optional, step
+from bosco.engine.loading import load_variant, splits_by_levels
 from bosco.engine.memory import Span
 from bosco.engine.nodes import EXACT, MISSING_LEFT, SUBSET
-from bosco.engine.search import load_variant, splits_by_levels
-from bosco.engine.state import BEYOND, MISSING_FIRST, WEIGHT, Levels, Work
+from bosco.engine.state import BEYOND, MISSING_FIRST, N_NODES, N_SUBSETS, WEIGHT, Levels, Work
 from bosco.engine.summary import TIE
 from bosco.engine.vectors import (
     WIDE,
@@ -22,8 +22,6 @@ from bosco.engine.vectors import (
     where,
     wide,
 )
-
-N_NODES, N_LEAVES, N_SUBSETS = range(3)  # places in `Output.counts`
 
 
 @inlined

@@ -10,13 +10,15 @@ from dataclasses import dataclass
 import numpy as np
 
 from bosco.engine.memory import Span, Struct
-from bosco.engine.ranking import NONE, RankedTable
+from bosco.engine.ranking import NONE, RankedTable, SparseRanks
 
 COUNT, WEIGHT, FIRST_TARGET = 0, 1, 2  # lanes
 BEYOND = 2**31 - 1  # above every rank and label; it pads the last vector of a node
 MISSING_LAST, MISSING_FIRST = 0, 1  # the variants of a column with ordered values
 
 SQUARED, ENTROPY, POISSON, ABSOLUTE = range(4)  # Gini is squared error on one-hot targets
+
+N_NODES, N_LEAVES, N_SUBSETS = range(3)  # places in `Output.counts`
 
 # What is known of a task's node.
 UNSEARCHED, CHOSEN, LEAF, ARM = range(4)
@@ -166,6 +168,7 @@ class Draw(Struct):
 class Membership(Struct):
     """Which rows and columns of a sparse table the node in hand has."""
 
+    table: SparseRanks
     row_places: Span
     column_stamps: Span
     stamp: int = 0

@@ -6,6 +6,7 @@ out from its rows is worked out again for the fold, so it is the tree of a plain
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -24,6 +25,13 @@ from bosco.model import Model, Tree
 from bosco.model.losses import Scorer, by_step
 
 N_FOLDS = 10
+
+
+def _seed_of(random_state: Any) -> int:
+    """A number is the seed itself, as in a forest, so a member's clone regrows it from its draw."""
+    if isinstance(random_state, Integral):
+        return int(random_state)
+    return int(check_random_state(random_state).randint(SEED_LIMIT))
 
 
 def deal_folds(y: Span, by_class: bool, n_folds: int, seed: int) -> Span:
@@ -47,7 +55,7 @@ class TreeFit:
         self.training = read_training(estimator, X, y, sample_weight)
         self.nursery = self._nursery(self.training, self.n_threads)
         shuffles = self.nursery.problem.settings.shuffles
-        self.seed = int(check_random_state(estimator.random_state).randint(SEED_LIMIT)) if shuffles else 0
+        self.seed = _seed_of(estimator.random_state) if shuffles else 0
 
     def _nursery(self, training: Training, n_threads: int) -> Nursery:
         """Its trees are not pruned."""

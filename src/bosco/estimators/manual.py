@@ -20,7 +20,7 @@ PARAMETERS = {
     "max_leaf_nodes": "The most leaves. With a limit, the split that gains most is always made next.",
     "min_impurity_decrease": "The least fall in impurity that a split must bring, weighted by the node's "
     "share of the rows.",
-    "bootstrap": "Whether each tree draws its rows with replacement. Weights are then chances of being drawn.",
+    "bootstrap": "Whether each tree draws its rows with replacement, with weights as their chances.",
     "oob_score": "Whether to score each row with the trees that did not draw it: accuracy, R2, or a "
     "function `score(y_true, y_predicted)`.",
     "n_jobs": "Threads. None is every core that the process may use. Results do not depend on it.",
@@ -34,7 +34,7 @@ PARAMETERS = {
     '"cv" for the price with the lowest cross-validated error, and "1se" for the smallest tree within one '
     "standard error of that.",
     "quantiles": "Whether to keep what `predict_quantiles` and `predict_interval` need.",
-    "max_samples": "How many rows each tree draws. A float is a share of the rows; None is as many as there are.",
+    "max_samples": "How many rows each tree draws. A float is a share of the rows, and None is 1.0.",
     "monotonic_cst": "For each column, 1 if the prediction may only rise with it, -1 if only fall, or 0; or "
     "a dict by column name. With two classes it binds the probability of the second.",
     "categorical_features": 'Which columns are categories: "auto" (text and unordered categoricals), '

@@ -9,7 +9,7 @@ from bosco.data import read_labels, read_targets, read_weights
 from bosco.engine.memory import Span
 from bosco.estimators.base import model_of
 from bosco.estimators.folds import TreeFit
-from bosco.estimators.training import _with_class_weights
+from bosco.estimators.training import with_class_weights
 from bosco.model import Model, Tree
 from bosco.model.losses import Scorer
 from bosco.model.pruning import ALPHA_TIE, Prices, pruned_by_losses
@@ -50,7 +50,7 @@ def pruned_on(estimator: Any, X: Any, y: Any, sample_weight: Any) -> Tree:
         if not weights.any():
             known = ", ".join(reprlib.repr(classes.tolist()) for classes in model.classes)
             raise ValueError(f"No validation row has a label that the tree saw in training: {known}.")
-        weights = _with_class_weights(estimator, model.classes, np.maximum(y, 0), weights)
+        weights = with_class_weights(estimator, model.classes, np.maximum(y, 0), weights)
     elif estimator.criterion == "poisson" and (y < 0).any():
         raise ValueError("Some value(s) of y are negative, which the Poisson criterion does not allow.")
     return pruned_by_losses(tree, Scorer.of(tree, y, weights).by_node(model, matrix)[:, 0])

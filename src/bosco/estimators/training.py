@@ -44,7 +44,7 @@ def read_training(
     weights = read_weights(sample_weight, n_rows)
     if is_classifier(estimator):
         classes, y = read_labels(y, n_rows)
-        weights = _with_class_weights(estimator, classes, y, weights)
+        weights = with_class_weights(estimator, classes, y, weights)
     else:
         y = read_targets(y, n_rows)
     if earlier is not None:
@@ -92,7 +92,7 @@ def balancing_weights(labels: Span, weights: Span | None) -> Span:
     return factors
 
 
-def _with_class_weights(
+def with_class_weights(
     estimator: Any, classes: list[Span], labels: Span, weights: Span | None
 ) -> Span | None:
     given, is_forest = estimator.class_weight, hasattr(estimator, "bootstrap")
@@ -105,8 +105,8 @@ def _with_class_weights(
         by_output = [given] if isinstance(given, dict) else given
         if len(by_output) != len(classes):
             raise ValueError(
-                f"y has {len(classes)} output(s), so class_weight should be a list of {len(classes)} dict(s), "
-                f"one for each; got {len(by_output)}."
+                f"y has {len(classes)} output(s), so class_weight should be a list with a dict "
+                f"for each; got {len(by_output)}."
             )
         factors = np.ones(len(labels))
         for column, present, weighting in zip(labels.T, classes, by_output, strict=True):
