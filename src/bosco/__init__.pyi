@@ -8,6 +8,7 @@ from .estimators.forests import RandomForestRegressor as RandomForestRegressor
 from .estimators.trees import DecisionTreeClassifier as DecisionTreeClassifier
 from .estimators.trees import DecisionTreeRegressor as DecisionTreeRegressor
 from .explaining.graphviz import export_graphviz as export_graphviz
+from .explaining.importance import held_out_importance as held_out_importance
 from .explaining.importance import oob_importance as oob_importance
 from .explaining.rows import explain as explain
 from .explaining.rules import rules as rules
