@@ -79,9 +79,9 @@ def test_curves_name_what_is_wrong():
         bosco.complexity_curve(tree, X, y, n_folds=1)
     with pytest.raises(TypeError, match="needs a forest"):
         bosco.oob_curve(tree, X, y)
-    with pytest.raises(ValueError, match="the 20 rows"):
+    with pytest.raises(ValueError, match="had 20 rows"):
         bosco.oob_curve(forest, X[:5], y[:5])
-    with pytest.raises(ValueError, match="never saw"):
-        bosco.oob_curve(forest, X, y + 1)
+    with pytest.raises(ValueError, match="not the training data"):
+        bosco.oob_curve(forest, X[::-1], y[::-1])
     with pytest.raises(ValueError, match="bootstrap=True"):
         bosco.oob_curve(forest.set_params(bootstrap=False).fit(X, y), X, y)

@@ -13,12 +13,11 @@ from sklearn.utils import check_scalar
 from bosco.data import Matrix, read_weights
 from bosco.engine.memory import Span
 from bosco.engine.threads import blocks, share
-from bosco.estimators.bagging import in_bag_bits
+from bosco.estimators.bagging import in_bag_bits, read_training_again
 from bosco.estimators.base import model_of
 from bosco.estimators.cores import thread_count
 from bosco.estimators.ensemble import Forest, bags_of
 from bosco.estimators.folds import N_FOLDS, TreeFit
-from bosco.estimators.pruning import UNSEEN, read_outputs
 from bosco.estimators.trees import DecisionTree
 from bosco.model import Model, Tree
 from bosco.table import Table
@@ -59,21 +58,13 @@ def oob_curve(forest: Any, X: Any, y: Any, sample_weight: Any = None) -> Table:
     model = model_of(forest)
     if not isinstance(forest, Forest):
         raise TypeError(f"oob_curve needs a forest, but got a {type(forest).__name__}.")
-    matrix, bags = model.schema.encode(X, type(forest).__name__), bags_of(forest.estimators_)
-    n_rows, n_threads = matrix.shape[0], thread_count(forest.n_jobs)
+    bags, n_threads = bags_of(forest.estimators_), thread_count(forest.n_jobs)
     if any(bag.bootstrap is None for bag in bags):
         raise ValueError(
             "oob_curve needs a forest fitted with bootstrap=True: without it no row is left out."
         )
-    if others := {bag.n_given for bag in bags} - {n_rows}:
-        raise ValueError(
-            f"oob_curve needs the {max(others)} rows that the forest was fitted on, not {n_rows}."
-        )
-    y, weights = read_outputs(model, y, n_rows), read_weights(sample_weight, n_rows)
-    if model.classes and (y == UNSEEN).any():
-        raise ValueError(
-            "y has labels that the forest never saw, so it is not what the forest was fitted on."
-        )
+    matrix, y = read_training_again(model, bags, X, y, type(forest).__name__)
+    n_rows, weights = len(y), read_weights(sample_weight, len(y))
     weights = np.ones(n_rows) if weights is None else weights / weights.max()
     if bags[0].rows is not None:
         weights = weights * np.bincount(bags[0].rows, minlength=n_rows)

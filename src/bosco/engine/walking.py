@@ -173,14 +173,8 @@ def list_rows(rows: Span, n_rows: int, skipped: Span) -> int:
 
 
 @inlined
-def _add_leaves(grove: Grove, tree: Paths, walkers: Walkers, count: int, sums: Span) -> None:
-    nodes, values, rows, leaves, n_sums = (
-        tree.nodes,
-        tree.leaf_values,
-        walkers.arrived_rows,
-        walkers.leaves,
-        grove.n_sums,
-    )
+def _add_leaves(grove: Grove, tree: Paths, rows: Span, leaves: Span, count: int, sums: Span) -> None:
+    nodes, values, n_sums = tree.nodes, tree.leaf_values, grove.n_sums
     if grove.gathers == VALUES:
         for output in range(n_sums):
             for i in range(count):
@@ -231,4 +225,23 @@ def visit_leaves(
             for i in range(count if len(found) else 0):
                 found[(start + rows[i]) * n_trees + index] = leaves[i]
             if len(sums):
-                _add_leaves(grove, tree, walkers, count, sums[start * grove.n_sums :])
+                _add_leaves(grove, tree, rows, leaves, count, sums[start * grove.n_sums :])
+
+
+@kernel
+def visit_one_row(grove: Grove, row: Span, places: Span, sums: Span) -> None:
+    """A lone row has no others to overlap its loads with, so it walks all the trees at once.
+
+    `places` holds a zero for each tree, and one more. No tree may order levels.
+    """
+    n_trees, moved = len(grove.addresses), True
+    while moved:
+        moved = False
+        for index in range(n_trees):
+            tree, at = struct_at(grove.addresses[index], grove.first), places[index]
+            places[index] = _advance(tree, tree.nodes, at, row, SUBSETS)
+            moved |= places[index] != at
+    for index in range(n_trees):
+        _add_leaves(
+            grove, struct_at(grove.addresses[index], grove.first), places[n_trees:], places[index:], 1, sums
+        )

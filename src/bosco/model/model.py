@@ -62,6 +62,15 @@ class Model:
         out. Where there are none, its answer is NaN.
         """
         sums = np.zeros((matrix.shape[0], self.grove.n_sums))
+        if (
+            len(sums) == 1
+            and in_bag is None
+            and isinstance(matrix, np.ndarray)
+            and not len(self.grove.ordered)
+        ):
+            places = np.zeros(len(self.trees) + 1, np.int32)
+            walking.visit_one_row(self.grove, np.ascontiguousarray(matrix, np.float64), places, sums)
+            return sums / len(self.trees)
 
         def visit(rows: slice, cells: Span, codes: Span, walkers: Walkers) -> None:
             skipped, n_trees = _NOTHING[np.uint8], len(self.trees)
