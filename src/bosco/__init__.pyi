@@ -20,5 +20,7 @@ from .export.plain import to_dict as to_dict
 from .export.python import to_python as to_python
 from .export.sklearn import to_sklearn as to_sklearn
 from .export.sql import to_sql as to_sql
+from .storage.file import load as load
+from .storage.file import save as save
 
 __version__: str

@@ -1,7 +1,7 @@
 """What trees and forests have in common: their growth parameters, fitted attributes and predictions."""
 
 from numbers import Integral, Real
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin, MultiOutputMixin
@@ -98,6 +98,22 @@ class BoscoEstimator(MultiOutputMixin, BaseEstimator):
         tags = super().__sklearn_tags__()
         tags.input_tags.sparse = tags.input_tags.allow_nan = True
         return tags
+
+    def __getstate__(self) -> dict[str, Any]:
+        from bosco.estimators.stored import pickled  # which imports this module
+
+        return pickled(self)
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        from bosco.estimators.stored import unpickle
+
+        unpickle(self, state)
+
+    def __copy__(self) -> Self:
+        """A shallow copy shares the trees, where one made from the state would build them again."""
+        copied = object.__new__(type(self))
+        vars(copied).update(vars(self))
+        return copied
 
     def _current_model(self) -> Model:
         return self._model

@@ -7,7 +7,7 @@ same case. Nesting n deep then takes at least 2^n leaves, however deep the tree 
 from collections.abc import Iterator
 
 from bosco.export.outline import Outline
-from bosco.model import Condition
+from bosco.model import Between, Condition, Placed
 
 
 class Cases:
@@ -35,3 +35,12 @@ class Cases:
             yield self.tree.branches(node)[side], children[side]
             node = children[not side]
         yield None, node
+
+
+def known_side(condition: Between | Placed) -> tuple[bool, float]:
+    """Of a branch's cut: whether it is the low side that missing values do not take, and where it lies."""
+    if isinstance(condition, Placed):
+        return condition.low_side != condition.missing, condition.cut
+    limit = condition.up_to or condition.above
+    assert limit is not None
+    return (condition.up_to is not None) != condition.missing, limit.value

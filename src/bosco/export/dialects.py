@@ -57,6 +57,10 @@ class Dialect:
         """A literal that the engine reads as exactly this double."""
         return repr(value) if math.isfinite(value) else self.cast(f"'{value}'", "double")
 
+    def one_of_many(self, number: str, column: str) -> str:
+        """A threshold in a large model."""
+        return number
+
     def doubles(self, case: str) -> str:
         """A choice among `number`s, ready for a double's arithmetic."""
         return case
@@ -117,7 +121,7 @@ class SQLite(Dialect):
         return exp.to_identifier(self._writable(name), quoted=True).sql("mysql")
 
     def number(self, value: float) -> str:
-        """SQLite's parser rounds twice, so it needs digits that lie well clear of the neighbouring doubles."""
+        """SQLite's parser rounds twice, so the digits must lie well clear of the neighbouring doubles."""
         if math.isinf(value):
             return "9e999" if value > 0 else "-9e999"
         if 0 < abs(value) < 1e-250:  # and it loses bits near the end of the range
@@ -125,6 +129,10 @@ class SQLite(Dialect):
         gap = abs(value) - math.nextafter(abs(value), 0)
         is_clear = abs(float(Decimal(repr(value)) - Decimal(value))) <= 0.45 * gap
         return repr(value) if is_clear else f"{value:.17e}"
+
+    def one_of_many(self, number: str, column: str) -> str:
+        """SQLite compares each constant with all those before it. Beside a column, a number is not one."""
+        return f"IFNULL({number}, {column})"
 
     def without_nan(self, sql: str) -> str:
         return sql  # it stores NaN as NULL

@@ -94,7 +94,7 @@ class _Features:
     """The matrix that the trees read: the columns, then one more for each table of positions."""
 
     def __init__(self, graph: _Graph, schema: Schema, used: dict[int, Column]) -> None:
-        self.graph, self.n_columns = graph, schema.n_columns
+        self.graph = graph
         self.parts: list[str] = []
         self.codes: dict[int, str] = {}
         if all(column.kind in NUMERIC_KINDS for _, column in schema.described):
@@ -172,7 +172,7 @@ def _ensemble(trees: list[Outline], features: _Features) -> dict[str, Any]:
 
 
 def _splits(tree: Outline, features: _Features, members: list[float]) -> dict[str, Span]:
-    """By node. Cuts in numbers are as `tree_` has them, and the others are rewritten from their conditions."""
+    """By node. Cuts in numbers are as `tree_` has them, and the others come from their conditions."""
     columns, cuts, modes = (
         np.maximum(tree.feature, 0),
         tree.threshold.copy(),

@@ -5,12 +5,10 @@ from datetime import date, datetime, timedelta
 from importlib.resources import files
 from typing import Any
 
-import numpy as np
-
 from bosco.data import Column
 from bosco.data.values import family_of_kind, level_key
 from bosco.estimators.base import model_of
-from bosco.export.cases import Cases
+from bosco.export.cases import Cases, known_side
 from bosco.export.outline import Outline, outlines, plain_labels, used_columns
 from bosco.model import Condition, Listed, Model, Placed
 
@@ -124,14 +122,11 @@ class _TreeWriter:
         """No comparison is true of NaN, so a branch that takes missing values denies the other one's."""
         value = f"x[{condition.index}]"
         if isinstance(condition, Listed):
-            codes = set(np.asarray(condition.codes).tolist())
+            codes = set(condition.codes.tolist())
             return f"{value} {'not in' if condition.missing else 'in'} {codes or ()}"
         if isinstance(condition, Placed):
             if condition.index not in self.tables:
                 self.tables[condition.index] = tuple(condition.positions.tolist())
-            value, low_side, cut = f"p{condition.index}", condition.low_side, condition.cut
-        else:
-            limit = condition.up_to or condition.above
-            assert limit is not None
-            low_side, cut = condition.up_to is not None, limit.value
-        return f"{'not ' * condition.missing}{value} {'<=' if low_side != condition.missing else '>'} {cut!r}"
+            value = f"p{condition.index}"
+        is_low, cut = known_side(condition)
+        return f"{'not ' * condition.missing}{value} {'<=' if is_low else '>'} {cut!r}"

@@ -1,8 +1,8 @@
 """`to_sql`: a model as one SQL expression over its columns.
 
 A single tree is a plain CASE. A forest is a subquery of steps, so that no tree or table is written twice:
-number the levels of large categories; then, for each batch of trees, look up the levels' positions, walk
-the trees, and add their answers to the sums, in the order in which `predict` adds them.
+turn dates and large categories into numbers; then, for each batch of trees, look up the levels' positions,
+walk the trees, and add their answers to the sums, in the order in which `predict` adds them.
 """
 
 from collections.abc import Callable, Iterable
@@ -12,16 +12,18 @@ from typing import Any
 import numpy as np
 
 from bosco.data import Column
+from bosco.data.column import TIME_KINDS
 from bosco.data.values import plain
 from bosco.engine.memory import Span
 from bosco.engine.threads import blocks
 from bosco.estimators.base import model_of
-from bosco.export.cases import Cases
+from bosco.export.cases import Cases, known_side
 from bosco.export.dialects import DIALECTS, Dialect
 from bosco.export.outline import free_prefix, outlines, plain_labels, used_columns
-from bosco.model import Between, Condition, Listed, Model, Placed
+from bosco.model import Condition, Listed, Model, Placed
 
 FEW_LEVELS = 24  # up to here a split lists its levels, which reads better than a table of positions
+MANY_LEAVES = 2000
 BATCH_TREES = 100  # engines limit the depth of a sum
 MOST_COLUMNS = 1600  # in one step: PostgreSQL's limit is the lowest
 MOST_ARGUMENTS = 100  # of one function, for SQLite
@@ -68,9 +70,11 @@ class _Writer:
         self.doubles = dialect.doubles("{}").format
         self.steps: list[str] = []
         self.tables: dict[str, str] = {}  # the look-ups that the trees written so far need, by name
-        # A lone tree lists its levels, however many, so that it stays one CASE.
-        many = [index for index, column in self.columns.items() if len(column.levels) > FEW_LEVELS]
-        self.codes = {index: f"{self.prefix}code{index}" for index in many if len(self.trees) > 1}
+        self.is_large = sum(tree.n_leaves for tree in self.trees) > MANY_LEAVES
+        self.names = {index: dialect.identifier(column.name) for index, column in self.columns.items()}
+        # A forest works out some columns' numbers first. A lone tree does not, so that it stays one CASE.
+        costly = [index for index, column in self.columns.items() if _is_costly(column)]
+        self.codes = {index: f"{self.prefix}code{index}" for index in costly if len(self.trees) > 1}
 
     def mean(self, position: int) -> str:
         """A regressor's value, or the probability of the class at this position."""
@@ -121,7 +125,7 @@ class _Writer:
         room = MOST_COLUMNS - len(codes) - n_sums
         if room < max(len(codes), 1):
             raise ValueError(
-                f"This forest has {n_sums} sums and {len(codes)} large categories to keep for each row, "
+                f"This forest has {n_sums} sums and {len(codes)} dates or large categories to keep, "
                 f"and an SQL query is limited to {MOST_COLUMNS} columns."
             )
         for batch in blocks(len(self.trees), min(BATCH_TREES, room // max(len(codes), 1))):
@@ -146,6 +150,8 @@ class _Writer:
         return f"(WITH {steps}\nSELECT {result} FROM {self.prefix}step{len(self.steps) - 1})"
 
     def _code(self, index: int) -> str:
+        if not self.levels[index]:
+            return self.operands[index]
         arms = " ".join(f"WHEN {level} THEN {code}" for code, level in enumerate(self.levels[index]))
         return f"CASE {self.operands[index]} {arms} END"
 
@@ -179,20 +185,19 @@ class _Writer:
         """True of the values that go the other way than missing ones."""
         index = condition.index
         if condition.column.levels and (index not in self.codes or isinstance(condition, Listed)):
-            return self._among(
-                index, np.flatnonzero(_passing(condition, condition.column) != condition.missing)
-            )
+            passing = condition.holds(np.arange(len(condition.column.levels), dtype=np.float64))
+            return self._among(index, np.flatnonzero(passing != condition.missing))
+        assert not isinstance(condition, Listed)
+        is_low, cut = known_side(condition)
+        value = self.codes.get(index) or (self.operands if is_low else self.known)[index]
         if isinstance(condition, Placed):
-            name = f"{self.prefix}place{tree}_{index}"
-            if name not in self.tables:
-                self.tables[name] = self._look_up(condition.positions, self.codes[index])
-            return f"{name} {'<=' if condition.low_side != condition.missing else '>'} {self.number(condition.cut)}"
-        assert isinstance(condition, Between)
-        limit = condition.up_to or condition.above
-        assert limit is not None
-        if (condition.up_to is not None) != condition.missing:
-            return f"{self.codes.get(index) or self.operands[index]} <= {self.number(limit.value)}"
-        return f"{self.codes.get(index) or self.known[index]} > {self.number(limit.value)}"
+            value = f"{self.prefix}place{tree}_{index}"
+            if value not in self.tables:
+                self.tables[value] = self._look_up(condition.positions, self.codes[index])
+        limit = self.number(cut)
+        if self.is_large:
+            limit = self.dialect.one_of_many(limit, self.names[index])
+        return f"{value} {'<=' if is_low else '>'} {limit}"
 
     def _among(self, index: int, codes: Iterable[int]) -> str:
         levels = [self.levels[index][code] for code in codes]
@@ -205,5 +210,5 @@ class _Writer:
         return self.dialect.cast(f"SUBSTR('{digits}', {code} * {width} + 1, {width})", "int")
 
 
-def _passing(condition: Condition, column: Column) -> Span:
-    return condition.holds(np.arange(len(column.levels), dtype=np.float64))
+def _is_costly(column: Column) -> bool:
+    return len(column.levels) > FEW_LEVELS or column.kind in TIME_KINDS

@@ -1,0 +1,1 @@
+"""The `.bosco` file, as docs/file-format.md describes it."""

@@ -1,0 +1,137 @@
+"""The container: a ZIP archive with a state's plain values in model.json, and a member for each array."""
+
+import json
+import zipfile
+import zlib
+from collections.abc import Callable, Iterator
+from typing import IO, Any
+
+import numpy as np
+import zstandard
+
+from bosco.engine.memory import Span
+from bosco.engine.threads import share
+from bosco.estimators.cores import thread_count
+from bosco.estimators.stored import check_version
+from bosco.model.stored import DamagedError, Fields, Record, require
+from bosco.storage.packing import Packed, pack
+
+DOCUMENT, FORMAT, SIGNATURE = "model.json", "bosco", b"PK\x03\x04"
+THREAD_BYTES = 1 << 20
+_JSON_GROWTH = 16  # from its text to Python's objects
+# What zipfile, json and zstandard raise on bytes that are not what they should be.
+_FAULTS = (
+    zipfile.BadZipFile,
+    zlib.error,
+    zstandard.ZstdError,
+    EOFError,
+    RuntimeError,
+    OverflowError,
+    ValueError,
+)
+
+
+class ForeignError(ValueError):
+    """The file is of some other kind."""
+
+
+def _largest_first(task: Callable[[str], Any], sizes: dict[str, int]) -> Record:
+    results: Record = {}
+
+    def work(names: Iterator[str], _: Span) -> None:
+        for name in names:
+            results[name] = task(name)
+
+    n_threads = thread_count(None) if sum(sizes.values()) > THREAD_BYTES else 1
+    share(work, sorted(sizes, key=sizes.__getitem__, reverse=True), n_threads)
+    return results
+
+
+def write_archive(state: Record, file: IO[bytes]) -> None:
+    """The same state always gives the same bytes."""
+    arrays: dict[str, Span] = {}
+
+    def set_aside(value: Any, path: str) -> Any:
+        if isinstance(value, np.ndarray):
+            arrays[path] = value
+            return {"type": "array", "name": path}
+        if type(value) is dict:
+            return {key: set_aside(item, f"{path}/{key}") for key, item in value.items()}
+        if type(value) is list:
+            return [
+                item if type(item) is str else set_aside(item, f"{path}/{k}") for k, item in enumerate(value)
+            ]
+        return value
+
+    model = set_aside(state, "arrays")
+    packed = _largest_first(
+        lambda name: pack(arrays[name]), {name: array.nbytes for name, array in arrays.items()}
+    )
+    document = {"format": FORMAT, **model, "arrays": {name: packed[name][0] for name in arrays}}
+    with zipfile.ZipFile(file, "w") as archive:
+        text = json.dumps(document, allow_nan=False, separators=(",", ":"))
+        archive.writestr(zipfile.ZipInfo(DOCUMENT), text, zipfile.ZIP_DEFLATED)
+        for name in arrays:
+            archive.writestr(zipfile.ZipInfo(name), packed[name][1])
+
+
+def read_archive(file: IO[bytes], spend: Callable[[int], None]) -> Record:
+    """`spend` hears of every size before it is unpacked."""
+    start = file.read(len(SIGNATURE))
+    if start != SIGNATURE:
+        raise ForeignError(
+            "it is a pickle"
+            if start[:1] == b"\x80"
+            else "it is not a ZIP archive"
+            if start
+            else "it is empty"
+        )
+    size = file.seek(0, 2)
+    with _guarded(zipfile.ZipFile, file) as archive:
+        members = {member.filename: member for member in archive.infolist()}
+        if DOCUMENT not in members:
+            raise ForeignError(f"it has no {DOCUMENT}")
+        are_inside = all(0 <= member.header_offset < size for member in members.values())
+        require(
+            are_inside and sum(member.compress_size for member in members.values()) <= size,
+            "its members overlap",
+        )
+
+        def read(name: str, methods: tuple[int, ...] = (zipfile.ZIP_STORED,)) -> bytes:
+            require(
+                name in members and members[name].compress_type in methods, f"{name} is missing or repacked"
+            )
+            with archive.open(name) as member:
+                return member.read(members[name].file_size + 1)
+
+        spend(members[DOCUMENT].file_size * _JSON_GROWTH)
+        document = _guarded(lambda: json.loads(read(DOCUMENT, (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED))))
+        if type(document) is not dict or document.get("format") != FORMAT:
+            raise ForeignError(f"its {DOCUMENT} is of another format")
+        check_version(Fields(document))
+        table = Fields(document).part("arrays")
+        layouts = {name: Packed(table.part(name)) for name in table.record}
+        sizes = {name: layout.n_bytes for name, layout in layouts.items()}
+        spend(sum(sizes.values()))
+        packed = {name: _guarded(read, name) for name in layouts}
+    arrays = _largest_first(lambda name: _guarded(layouts[name].unpack, packed[name]), sizes)
+    return _guarded(_with_arrays, document, arrays)
+
+
+def _guarded(action: Callable[..., Any], *arguments: Any) -> Any:
+    try:
+        return action(*arguments)
+    except DamagedError:
+        raise
+    except _FAULTS as error:
+        raise DamagedError(f"it is cut short or corrupt ({error})") from error
+
+
+def _with_arrays(value: Any, arrays: Record) -> Any:
+    if type(value) is list:
+        return [item if type(item) is str else _with_arrays(item, arrays) for item in value]
+    if type(value) is not dict:
+        return value
+    if value.get("type") == "array":
+        return arrays.pop(Fields(value, "an array's ").choice("name", arrays))
+    return {key: _with_arrays(item, arrays) for key, item in value.items()}
