@@ -159,6 +159,13 @@ def test_a_weight_of_zero_drops_the_row():
     )
 
 
+def test_a_class_of_weight_zero_is_as_good_as_dropped():
+    X, y = mixed_table()
+    weighed = RandomForestClassifier(5, random_state=0).fit(X, y, y != 1)
+    dropped = RandomForestClassifier(5, random_state=0).fit(X[y != 1], y[y != 1])
+    assert np.array_equal(weighed.predict_proba(X)[:, [0, 2]], dropped.predict_proba(X))
+
+
 def test_balancing_raises_a_rare_classs_recall():
     X, y = make_classification(6000, 8, weights=[0.9], class_sep=0.6, random_state=0)
 

@@ -153,10 +153,13 @@ def test_long_lists_of_levels_find_room():
     assert np.array_equal(DecisionTreeRegressor().fit(X, y, 9.0 ** (np.arange(60) / 8)).predict(X), y)
 
 
-def test_names_are_set_aside_unless_the_user_keeps_them():
+@pytest.mark.parametrize("n_rows", [14, 200])
+def test_names_are_set_aside_unless_the_user_keeps_them(n_rows):
     rng = np.random.default_rng(0)
-    X = pd.DataFrame({"name": [f"person {row}" for row in range(200)], "sex": rng.choice(["f", "m"], 200)})
-    y = (X["sex"] == "f") ^ (rng.random(200) < 0.2)
+    X = pd.DataFrame(
+        {"name": [f"person {row}" for row in range(n_rows)], "sex": rng.choice(["f", "m"], n_rows)}
+    )
+    y = (X["sex"] == "f") ^ (rng.random(n_rows) < 0.2)
     tree = DecisionTreeClassifier().fit(X, y)
     assert (tree.set_aside_, tree.feature_importances_.tolist()) == (["name"], [0, 1])
     assert DecisionTreeClassifier(categorical_features=["name", "sex"]).fit(X, y).tree_.feature[0] == 0
@@ -230,3 +233,21 @@ def test_a_monotonic_split_is_judged_by_the_values_that_its_leaves_get(criterion
     """The left side's lower median is below the right side's, but its median is not."""
     tree = tree_for(criterion, monotonic_cst=[1]).fit(column(0, 0, 1), [0, 10, 1])
     assert tree.get_n_leaves() == 1
+
+
+@pytest.mark.parametrize("criterion", ["squared_error", "absolute_error", "poisson"])
+@pytest.mark.parametrize("direction", [1, -1])
+@pytest.mark.parametrize("of_missing", [0.5, 2, 10])
+def test_no_monotonic_constraint_binds_missing_values(strategy, criterion, direction, of_missing):
+    X, y = direction * column(1, 2, 3, 4, np.nan, np.nan), [1, 1, 3, 3, of_missing, of_missing]
+    predicted = tree_for(criterion, monotonic_cst=[direction]).fit(X, y).predict(X)
+    assert predicted.tolist() == y
+
+
+@pytest.mark.parametrize("ends", [(-np.inf, 1999), (0, np.inf), (-np.inf, np.inf)])
+def test_infinity_does_not_spoil_random_cuts(ends):
+    X = column(ends[0], *range(1, 1999), ends[1])
+    y = np.isinf(X[:, 0]) + 2 * (X[:, 0] > 1000)
+    tree = DecisionTreeClassifier(splitter="random", random_state=0).fit(X, y)
+    assert tree.score(X, y) == 1
+    assert tree.get_depth() < 40

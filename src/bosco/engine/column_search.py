@@ -16,6 +16,7 @@ from bosco.engine.levels import (
 from bosco.engine.loading import load_plain, load_variant, splits_by_levels
 from bosco.engine.medians import scan_sorted, subtract_level_costs
 from bosco.engine.memory import Span
+from bosco.engine.nodes import midpoint
 from bosco.engine.ranking import NONE
 from bosco.engine.scanning import BETWEEN, clear_base, scan, scan_column, try_one_cut
 from bosco.engine.scoring import is_contender, offer
@@ -97,6 +98,28 @@ def next_arm(levels: Levels, work: Work, index: int) -> None:
 
 
 @inlined
+def _draw_threshold(work: Work, values: Span, low: int, high: int, share: float) -> float:
+    """Evenly between the finite values. Infinite ones are parted from them when one is left."""
+    lowest, highest = values[low], values[high]
+    if lowest == -np.inf or highest == np.inf:
+        lowest, highest = _finite_range(work, values, low, high)
+    threshold = lowest * (1 - share) + highest * share
+    if lowest <= threshold < highest:
+        return threshold
+    return lowest if lowest < values[high] else midpoint(values[low], values[high])
+
+
+@step
+def _finite_range(work: Work, values: Span, low: int, high: int) -> tuple[float, float]:
+    column, lowest, highest = work.column, np.inf, -np.inf
+    for i in range(-1 if column.count < work.node.size else 0, column.count):
+        rank = (column.common if i < 0 else column.ranks[i]) - column.variant
+        if low <= rank <= high and abs(values[rank]) < np.inf:
+            lowest, highest = minimum(lowest, values[rank]), maximum(highest, values[rank])
+    return lowest, highest
+
+
+@inlined
 def _rank_at(work: Work, values: Span, low: int, high: int, threshold: float) -> int:
     """A rank that parts the node's rows as the threshold does."""
     column, cut = work.column, low
@@ -127,9 +150,7 @@ def _search_at_random(work: Work, index: int) -> None:
         load_variant(work, index, variant)
     threshold, cut = np.inf, high  # one value beside missing ones can only be parted from them
     if low < high:
-        share = uniform(seed, draws)
-        threshold = values[low] * (1 - share) + values[high] * share
-        threshold = threshold if values[low] <= threshold < values[high] else values[low]
+        threshold = _draw_threshold(work, values, low, high, uniform(seed, draws))
         cut = _rank_at(work, values, low, high, threshold)
     if work.medians is None and work.column.count == work.node.size and work.settings.n_outputs == 1:
         try_one_cut(work, cut + variant)

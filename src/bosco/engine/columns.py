@@ -32,7 +32,6 @@ def gather(work: Work, index: int) -> None:
     """The column's own ranks, with missing values last."""
     column, described, size = work.column, work.table.columns[index], work.node.size
     column.index, column.variant, column.count, column.common = index, 0, size, described.common
-    column.first_value = 0
     if work.membership is not None:
         _gather_sparse(work.membership, work, index)
         return
@@ -82,7 +81,7 @@ def put_missing_first(column: Column, size: int, missing: int) -> None:
         store(ranks, at, where(load(ranks, at) == missing, 0, load(ranks, at) + 1))
     if column.common != NONE:
         column.common = 0 if column.common == missing else column.common + 1
-    column.variant, column.first_value = MISSING_FIRST, column.low + 1
+    column.variant = MISSING_FIRST
     settle(column, size, BEYOND)
 
 

@@ -36,6 +36,13 @@ class Problem:
     ccp_alpha: float = 0.0  # the price of a leaf, at which each tree is pruned once it has grown
 
     @cached_property
+    def present_classes(self) -> Span:
+        """A class has no rows if they all had weight 0."""
+        return (
+            np.empty(0, np.intp) if self.labels is None else np.flatnonzero(np.bincount(self.labels.ravel()))
+        )
+
+    @cached_property
     def order_starts(self) -> Span:
         """Where each column's order lies among a tree's positions, or NONE. Missing has a position too."""
         sizes = np.where(self.ordered, self.table.columns["n_levels"] + 1, 0)
@@ -99,8 +106,10 @@ class Grower:
         problem, table, generator = self.problem, self.problem.table, np.random.default_rng(seed)
         outputs = problem.labels if problem.targets is None else problem.targets
         assert outputs is not None
-        if problem.n_classes > 2:
-            scores = generator.normal(size=problem.n_classes).take(outputs).sum(axis=1)
+        if len(problem.present_classes) > 2:
+            blend = np.zeros(problem.n_classes)
+            blend[problem.present_classes] = generator.normal(size=len(problem.present_classes))
+            scores = blend.take(outputs).sum(axis=1)
         elif outputs.shape[1] > 1:
             scores = outputs @ generator.normal(size=outputs.shape[1])
         else:

@@ -161,7 +161,7 @@ def _make_children(work: Work, task: Record, n_left: int) -> None:
     right.start, right.size, right.node = left.start + n_left, right.size - n_left, first + 1
     left.depth, right.depth, right.seed = left.depth + 1, right.depth + 1 - continues, random_bits(seed, 1)
     left.status, right.status, right.column = UNSEARCHED, ARM if continues else UNSEARCHED, best.column
-    if len(directions) and directions[best.column] != 0:
+    if len(directions) and directions[best.column] != 0 and best.orders_values:
         middle = work.node.centres[0] + best.middle * work.node.unit
         middle = minimum(maximum(middle, task.floor), task.ceiling)
         if directions[best.column] > 0:

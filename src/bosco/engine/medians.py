@@ -113,9 +113,7 @@ def scan_sorted(medians: Medians, work: Work) -> None:
     if is_contender(work, highest):
         cut = first_tied(gains, highest, node.slack)
         rank = column.low + (entries[cut] >> PLACE_BITS)
-        if rank >= column.first_value and offer(
-            work, highest, column.index, column.variant, rank, medians.tree[cut]
-        ):
+        if offer(work, highest, column.index, column.variant, rank, medians.tree[cut]):
             work.best.middle = (medians.left_medians[cut] + medians.right_medians[cut]) / 2
 
 

@@ -45,6 +45,15 @@ def leaf_class(node: Record) -> int:
     return (bits_of(node.threshold) >> _NUMBER_BITS & _CLASS_LIMIT) - 1
 
 
+@inlined
+def midpoint(low: float, high: float) -> float:
+    """A threshold that is at least `low` and below `high`, and finite if one can be."""
+    if low == -np.inf:
+        return 0.0 if high == np.inf else high - (abs(high) if abs(high) > 1 else 1.0)
+    middle = low / 2 + high / 2
+    return middle if low <= middle < high else low
+
+
 def leaf_marks(only_classes: Span) -> Span:
     """The thresholds of leaves 0, 1, 2 and so on."""
     stored = np.where(only_classes < _CLASS_LIMIT, only_classes.astype(np.int64) + 1, 0)

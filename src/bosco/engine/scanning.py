@@ -75,8 +75,6 @@ def _highest_in(ranks: Span, slots: Span, count: int, n_slots: int, low: int) ->
 
 @inlined
 def offer_slot(work: Work, gain: float, variant: int, cut: int, slot: int) -> None:
-    if cut < work.column.first_value:
-        return  # "is missing", which the other variant has already offered
     left_weight = work.histogram.left[WEIGHT * work.histogram.stride + slot]
     if offer(work, gain, work.column.index, variant, cut, left_weight) and len(work.settings.directions):
         left, right = side_values(work, slot)

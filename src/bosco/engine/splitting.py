@@ -7,8 +7,8 @@ from bosco.engine.columns import fill_in
 from bosco.engine.compiling import inlined, optional, step
 from bosco.engine.loading import load_variant, splits_by_levels
 from bosco.engine.memory import Span
-from bosco.engine.nodes import EXACT, MISSING_LEFT, SUBSET
-from bosco.engine.state import BEYOND, MISSING_FIRST, N_NODES, N_SUBSETS, WEIGHT, Levels, Work
+from bosco.engine.nodes import EXACT, MISSING_LEFT, SUBSET, midpoint
+from bosco.engine.state import BEYOND, MISSING_FIRST, MISSING_LAST, N_NODES, N_SUBSETS, WEIGHT, Levels, Work
 from bosco.engine.summary import TIE
 from bosco.engine.vectors import (
     WIDE,
@@ -31,25 +31,36 @@ def other_half(work: Work) -> int:
     return start + half if start < half else start - half
 
 
+@inlined
+def _load_best(work: Work) -> tuple[int, int, int]:
+    """Returns the ranks on both sides of the best cut, and how many rows it sends left."""
+    load_variant(work, work.best.column, work.best.variant)
+    fill_in(work.column, work.node.size)
+    ranks, cut, below, above, n_left = work.column.ranks, work.best.cut, wide(0), wide(BEYOND), 0
+    for at in range(0, work.node.size, WIDE):
+        seen = load(ranks, at)
+        below = maximum(below, where(seen <= cut, seen, 0))
+        above = minimum(above, where(seen > cut, seen, BEYOND))
+        n_left += bit_count(mask_bits(seen <= cut))
+    return largest(below), smallest(above), n_left
+
+
 @step
 def split(work: Work, at: int) -> int:
     """Write the best split into node `at`, and move the rows. Returns how many went left."""
-    best, size, sample = work.best, work.node.size, work.sample
-    load_variant(work, best.column, best.variant)
-    fill_in(work.column, size)
-    ranks, cut, below, above, n_left = work.column.ranks, best.cut, wide(0), wide(BEYOND), 0
-    for i in range(0, size, WIDE):
-        seen = load(ranks, i)
-        below, above = (
-            maximum(below, where(seen <= cut, seen, 0)),
-            minimum(above, where(seen > cut, seen, BEYOND)),
-        )
-        n_left += bit_count(mask_bits(seen <= cut))
+    best, sample = work.best, work.sample
+    by_levels, missing = splits_by_levels(work, best.column), work.table.columns[best.column].n_values
+    below, above, n_left = _load_best(work)
+    if not by_levels and best.variant == MISSING_FIRST and below == 0:
+        # "Is missing" has one form, with the values on the left.
+        best.variant, best.cut = MISSING_LAST, missing - 1
+        below, above, n_left = _load_best(work)
+    best.orders_values = best.variant == MISSING_FIRST or above != missing
     work.output.nodes[at].column = best.column
-    if splits_by_levels(work, best.column):
+    if by_levels:
         _write_subset(work.levels, work, at)
     else:
-        _write_cut(work, at, largest(below), smallest(above))
+        _write_cut(work, at, below, above)
     _move(sample.rows, work, 1, n_left)
     _move(sample.weights, work, 1, n_left)
     _move(sample.labels, work, work.settings.n_outputs, n_left)
@@ -74,15 +85,6 @@ def _move(by_output: Span, work: Work, n_outputs: int, n_left: int) -> None:
 @inlined
 def _left_is_heavier(work: Work) -> bool:
     return work.best.left_weight > work.node.totals[WEIGHT] * (0.5 + TIE)
-
-
-@inlined
-def midpoint(low: float, high: float) -> float:
-    """A threshold that is at least `low` and below `high`, and finite if one can be."""
-    if low == -np.inf:
-        return 0.0 if high == np.inf else high - maximum(abs(high), 1.0)
-    middle = low / 2 + high / 2
-    return middle if low <= middle < high else low
 
 
 @inlined

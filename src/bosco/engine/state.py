@@ -112,7 +112,6 @@ class Column(Struct):
     low: int = 0
     high: int = 0
     common: int = NONE
-    first_value: int = 0  # with missing values first, the lowest rank that is not missing
 
 
 @dataclass
@@ -147,6 +146,7 @@ class Best(Struct):
     cut: int = 0
     left_weight: float = 0.0
     middle: float = 0.0  # between the two sides' values, under a monotonic constraint
+    orders_values: bool = True  # false for "is missing", which no monotonic constraint binds
     threshold: float = 0.0  # where cuts are random
     branches: int = 2
     spread: float = 0.0  # the entropy of a multiway split's own shares

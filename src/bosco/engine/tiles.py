@@ -75,7 +75,7 @@ def search_tile(work: Work, indices: Span, n_lanes: int) -> tuple[int, int]:
 
 @step
 def _offer_best(work: Work, indices: Span, variant: int, ceilings: Vector) -> None:
-    """The cuts are the ranks below each lane's ceiling. With missing first, rank 0 repeats "is missing"."""
+    """The cuts are the ranks below each lane's ceiling."""
     tile, scores, end, highest = (
         work.histogram.tile,
         work.histogram.scores,
@@ -86,7 +86,7 @@ def _offer_best(work: Work, indices: Span, variant: int, ceilings: Vector) -> No
     score_slots(work, 0, end - 1)
     for at in range(0, end, NARROW):
         cuts = load_narrow(tile, at)
-        gains = where((cuts >= variant) & (cuts < ceilings), load_narrow(scores, at), -np.inf)
+        gains = where(cuts < ceilings, load_narrow(scores, at), -np.inf)
         store(scores, at, gains)
         highest = maximum(highest, gains)
     gain = largest(highest)

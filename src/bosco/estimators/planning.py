@@ -27,6 +27,7 @@ REGRESSOR_CRITERIA = {
 }
 # A category with this many levels and so few rows for each is a name or an id to a single tree.
 MANY_LEVELS, FEW_ROWS_EACH = 24, 5
+ALL_DISTINCT_LEVELS = 10  # and so is one with this many, if no two rows share one
 _UNLIMITED = 2**31 - 1
 
 
@@ -105,7 +106,7 @@ def _max_columns(max_features: str | float | None, n_columns: int) -> int:
 def _identifiers(training: Training, rows: Span | slice = slice(None)) -> Span:
     """Categories that would win every split by naming rows, unless they are all that there is."""
     schema = training.schema
-    suspects = np.flatnonzero((schema.n_levels >= MANY_LEVELS) & ~schema.chosen)
+    suspects = np.flatnonzero((schema.n_levels >= ALL_DISTINCT_LEVELS) & ~schema.chosen)
     if len(suspects) == 0:
         return suspects
 
@@ -113,7 +114,8 @@ def _identifiers(training: Training, rows: Span | slice = slice(None)) -> Span:
         codes = training.matrix[rows, index]
         counts = np.bincount(codes[~np.isnan(codes)].astype(np.intp))
         n_levels = np.count_nonzero(counts)
-        return bool(n_levels >= MANY_LEVELS and counts.sum() < FEW_ROWS_EACH * n_levels)
+        all_distinct = ALL_DISTINCT_LEVELS <= n_levels == counts.sum()
+        return bool(all_distinct) or bool(n_levels >= MANY_LEVELS and counts.sum() < FEW_ROWS_EACH * n_levels)
 
     found = suspects[[names_rows(index) for index in suspects.tolist()]]
     return found[:0] if len(found) == schema.n_columns else found
