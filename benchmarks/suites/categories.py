@@ -5,16 +5,19 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from sklearn.metrics import get_scorer
+from sklearn.model_selection import KFold
 
 from benchmarks.markdown import forest_size, score_column, table
-from benchmarks.results import Results, Row
+from benchmarks.results import Results, Row, Samples
 from benchmarks.settings import Settings
 from benchmarks.sides import BOSCO, SKLEARN, make_model
 from benchmarks.tables import REGRESSOR, Table, coded, is_text, text_tables
 from benchmarks.turns import Contender, compare
 
-TREES = 60
+TREES = 100
+FOLDS, MOST_ROWS = 5, 35_000
 CODES, SUBSETS = "sklearn codes", "sklearn categorical"
 SCORERS = {"R²": "r2", "AUC": "roc_auc", "accuracy": "accuracy"}
 
@@ -38,22 +41,39 @@ def accepts(contender: Contender, settings: Settings) -> bool:
     return True
 
 
-def measure(settings: Settings) -> Iterator[Row]:
-    has_subsets = (
-        SKLEARN in settings.sides and "categorical_features" in make_model(SKLEARN, REGRESSOR).get_params()
+def folds(data: Table) -> Iterator[Table]:
+    """Scores differ far more between test sets than between seeds, so every row is tested once."""
+    X, y = (
+        pd.concat([data.X_train, data.X_test])[:MOST_ROWS],
+        np.append(data.y_train, data.y_test)[:MOST_ROWS],
     )
-    for data in text_tables(settings):
-        codes = Contender(SKLEARN, coded(data), score=score)
-        subsets = replace(codes, parameters={"categorical_features": is_text(data.X_train)})
-        contenders = {BOSCO: Contender(BOSCO, data, score=score), CODES: codes}
-        if has_subsets and accepts(subsets, settings):
+    for train, test in KFold(FOLDS).split(X):
+        yield Table(data.name, data.task, X.iloc[train], y[train], X.iloc[test], y[test])
+
+
+def scores(data: Table, settings: Settings) -> dict[str, Samples]:
+    codes = Contender(SKLEARN, coded(data), score=score)
+    subsets = replace(codes, parameters={"categorical_features": is_text(data.X_train)})
+    contenders, refusals = {BOSCO: Contender(BOSCO, data, score=score), CODES: codes}, {}
+    if SKLEARN in settings.sides and "categorical_features" in make_model(SKLEARN, REGRESSOR).get_params():
+        if accepts(subsets, settings):
             contenders[SUBSETS] = subsets
-        samples = compare(contenders, settings)
-        if has_subsets:
-            samples.setdefault(SUBSETS, {})  # a side without samples is shown as refusing
-        yield Row({"Table": data.name, "Training size": data.shape, "Score": metric(data)}, samples)
+        else:
+            refusals[SUBSETS] = {}  # a side without samples is shown as refusing
+    return compare(contenders, replace(settings, repeats=1)) | refusals
+
+
+def measure(settings: Settings) -> Iterator[Row]:
+    for data in text_tables(settings):
+        parts = list(folds(data))
+        by_fold = [scores(part, settings) for part in parts]
+        samples = {
+            side: {"score": [value for fold in by_fold for value in fold[side].get("score", [])]}
+            for side in by_fold[0]
+        }
+        yield Row({"Table": data.name, "Training size": parts[0].shape, "Score": metric(data)}, samples)
 
 
 def report(results: Results) -> str:
     columns = {side: score_column(side) for side in (BOSCO, CODES, SUBSETS)}
-    return f"{forest_size(results)}\n\n{table(results.rows, columns)}"
+    return f"{forest_size(results)} The mean of {FOLDS} folds, ± their standard deviation.\n\n{table(results.rows, columns)}"

@@ -57,3 +57,12 @@ def test_a_coverage_that_cannot_be_calibrated_is_refused():
     for forest in fitted(X, y, bootstrap=False), fitted(X[:1], y[:1]):
         with pytest.raises(ValueError, match="this forest has none"):
             forest.predict_interval(X)
+
+
+def test_rows_with_a_constant_target_do_not_narrow_the_others():
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(8000, 4))
+    y, noisy = np.where(X[:, 0] > 0, rng.exponential(100, 8000), 0), 2000 + np.flatnonzero(X[2000:, 0] > 0)
+    forest = bosco.RandomForestRegressor(quantiles=True, random_state=0).fit(X[:2000], y[:2000])
+    low, high = forest.predict_interval(X[noisy]).T
+    assert 0.87 < np.mean((low <= y[noisy]) & (y[noisy] <= high)) < 0.94

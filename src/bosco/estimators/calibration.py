@@ -70,7 +70,12 @@ def calibrate(
     trees = Nursery(problem, (), None, bootstrap).grow(seeds, n_threads)
     in_bag = in_bag_bits([Bag(len(errors), None, bootstrap, own, 0) for own in seeds], n_threads)
     corrections = Model(schema, [], trees).answers(matrix, n_threads, in_bag)[:, 0]
-    return Calibration(middles, scales, trees, np.sort(errors / np.fmax(corrections, LEAST_CORRECTION)))
+    errors /= np.fmax(corrections, LEAST_CORRECTION)
+    # Where the target is constant any interval covers it. Counting those rows would narrow it for the rest.
+    uncertain = (spreads > 0) | (np.abs(errors) > LEAST_SCALE)
+    return Calibration(
+        middles, scales, trees, np.sort(errors[uncertain] if uncertain.sum() >= BAND_ROWS else errors)
+    )
 
 
 def _bands(spreads: Span, sizes: Span) -> tuple[Span, Span]:
