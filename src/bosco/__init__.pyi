@@ -20,6 +20,14 @@ from .export.plain import to_dict as to_dict
 from .export.python import to_python as to_python
 from .export.sklearn import to_sklearn as to_sklearn
 from .export.sql import to_sql as to_sql
+from .plots.bars import plot_bias_variance as plot_bias_variance
+from .plots.bars import plot_importance as plot_importance
+from .plots.boundary import plot_decision_boundary as plot_decision_boundary
+from .plots.curves import plot_complexity as plot_complexity
+from .plots.curves import plot_oob_curve as plot_oob_curve
+from .plots.curves import plot_pruning as plot_pruning
+from .plots.splits import plot_splits as plot_splits
+from .plots.tree import plot_tree as plot_tree
 from .storage.file import load as load
 from .storage.file import save as save
 

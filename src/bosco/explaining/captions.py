@@ -13,6 +13,10 @@ CLASSES_LISTED = 3
 _STRONGEST = 0.5  # dark text stays easy to read on this tint of any colour
 
 
+def _probability(share: float) -> str:
+    return f"{min(share, 0.99):.2f}" if share < 1 else "1"
+
+
 @dataclass(frozen=True)
 class Captions:
     """The fields after `outline` are scikit-learn's arguments of the same names."""
@@ -29,31 +33,33 @@ class Captions:
         if self.label not in ("all", "root", "none"):
             raise ValueError(f"label must be 'all', 'root' or 'none', but it is {self.label!r}.")
 
-    def lines(self, node: int, folded: bool) -> list[str]:
+    def lines(self, node: int, folded: bool, brief: bool = False) -> list[str]:
         """A heading, which is a question's column or a leaf's prediction, and then the details."""
         outline, outcomes = self.outline, self.outline.outcomes
-        named = self.label == "all" or (self.label == "root" and node == 0)
-        if folded:
-            lines = [counted(outline.n_leaves[node], "leaf", "leaves")]
-        elif not outline.is_leaf(node):
-            lines = [outline.question(node)]
-        elif len(outcomes.labels) == 1:
-            lines = [outcomes.prediction_words(node), f"{percent(outcomes.shares(node).max())} pure"]
-        else:
+        named, is_leaf = self.label == "all" or (self.label == "root" and node == 0), outline.is_leaf(node)
+        if is_leaf:
             lines = [outcomes.prediction_words(node)]
-        if self.proportion:
-            lines.append(percent(outcomes.rows[node] / outcomes.rows[0]) + " of rows" * named)
+            if len(outcomes.labels) == 1:
+                lines.append("p = " * named + _probability(outcomes.shares(node).max()))
         else:
-            lines += outcomes.size_words(node).split(", ")
-        if not outcomes.labels and (folded or not outline.is_leaf(node)):
-            lines.append("value " * named + outcomes.prediction_words(node))
-        lines += [self._counts(node, output) for output in range(len(outcomes.labels))]
+            lines = [counted(outline.n_leaves[node], "leaf", "leaves") if folded else outline.question(node)]
+        if is_leaf or folded or not brief:
+            lines += self._size(node, named, with_share=is_leaf and not brief)
+        if not brief:
+            lines += [self._counts(node, output) for output in range(len(outcomes.labels))]
+            if not outcomes.labels and not is_leaf:
+                lines.append("value " * named + outcomes.prediction_words(node))
         if self.impurity:
             value = figure(outline.view.impurity[node], max(outline.wording.decimals, 1))
             lines.append(f"{outcomes.measure} " * named + value)
         if self.node_ids:
             lines.append("node " * named + f"#{node}")
-        return [line for line in lines if line]
+        return [lines[0], *filter(None, lines[1:])]
+
+    def _size(self, node: int, named: bool, with_share: bool) -> list[str]:
+        outcomes = self.outline.outcomes
+        share, (rows, *weight) = percent(outcomes.rows[node] / outcomes.rows[0]), outcomes.size_words(node).split(", ")
+        return [share + " of rows" * named] if self.proportion else [rows + f" ({share})" * with_share, *weight]
 
     def _counts(self, node: int, output: int) -> str:
         """In the legend's order. More classes than fit on a line are left to the colours."""
@@ -81,13 +87,17 @@ class Captions:
         values = self.outline.view.value[:, 0, 0]
         return values.min(), values.max()
 
+    def height(self, value: float) -> float:
+        """Where a target lies between the tree's lowest value, 0, and its highest, 1."""
+        low, high = self._value_range
+        return min(max((value - low) / (high - low or 1), 0), 1)
+
     def fill(self, node: int) -> str:
         """The predicted class's colour, stronger the purer the node; or stronger the higher its value."""
         if not self.filled:
             return "#ffffff"
         if not self.outline.outcomes.labels:
-            (low, high), value = self._value_range, self.outline.view.value[node, 0, 0]
-            return tint(BLUE, _STRONGEST * (value - low) / (high - low or 1))
+            return tint(BLUE, _STRONGEST * self.height(self.outline.view.value[node, 0, 0]))
         shares = self.outline.outcomes.shares(node)
         second, first = sorted([0, *shares])[-2:]
         return tint(self.colours[shares.argmax()], _STRONGEST * (first - second) / (1 - second))

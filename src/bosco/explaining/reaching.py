@@ -6,11 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from bosco.data import Matrix
+from bosco.data import Matrix, read_weights
 from bosco.engine.memory import Span
-from bosco.estimators.training import balancing_weights, read_training
+from bosco.estimators.pruning import UNSEEN, read_outputs
+from bosco.estimators.training import _with_class_weights, balancing_weights
 from bosco.explaining.outcomes import Outcomes
-from bosco.model import TreeView
+from bosco.model import Model, TreeView
 
 
 def column_values(matrix: Matrix, index: int, rows: Span | slice = slice(None)) -> Span:
@@ -46,15 +47,26 @@ class Sample:
         return np.flatnonzero(below[self.leaves] & (self.weights > 0))
 
 
-def read_sample(tree: Any, X: Any, y: Any, sample_weight: Any = None, as_drawn: bool = True) -> Sample:
-    """`as_drawn` gives a forest's member the weights of its own bootstrap, if these can be its rows."""
+def read_known(model: Model, y: Any, n_rows: int) -> Span:
+    """Rows x outputs of targets or class numbers, where every class must be one of the model's."""
+    outputs = read_outputs(model, y, n_rows)
+    if model.classes and (outputs == UNSEEN).any():
+        row = (outputs == UNSEEN).any(axis=1).argmax()
+        raise ValueError(f"y has a label that the model never saw, first in row {row}.")
+    return outputs
+
+
+def read_sample(tree: Any, X: Any, y: Any, sample_weight: Any = None) -> Sample:
+    """The rows, with the weights that `fit` gave them. A forest's member weighs them by its own draws."""
     view, outcomes = tree.tree_, Outcomes(tree)
-    drawn = outcomes.bag is not None and outcomes.bag.bootstrap is not None and as_drawn
-    data = read_training(tree, X, y, None if drawn else sample_weight, view.model)
-    weights = np.ones(data.n_rows) if data.weights is None else data.weights
-    if drawn and outcomes.bag and outcomes.bag.n_given == data.n_rows:
-        weights = outcomes.bag.counts().astype(np.float64)
+    matrix = view.model.schema.encode(X, type(tree).__name__)
+    n_rows, bag = matrix.shape[0], outcomes.bag
+    outputs, weights = read_known(view.model, y, n_rows), read_weights(sample_weight, n_rows)
+    if bag and bag.bootstrap and bag.n_given == n_rows:
+        weights = bag.counts().astype(np.float64)
         if outcomes.unit == "weight":  # class_weight="balanced_subsample"
-            weights *= balancing_weights(data.y, weights)
-    matrix = data.matrix if isinstance(data.matrix, np.ndarray) else data.matrix.tocsc()
-    return Sample(view, matrix, data.y, weights, view.leaves(data.matrix))
+            weights *= balancing_weights(outputs, weights)
+    elif view.model.classes:
+        weights = _with_class_weights(tree, view.model.classes, outputs, weights)
+    leaves, by_columns = view.leaves(matrix), matrix if isinstance(matrix, np.ndarray) else matrix.tocsc()
+    return Sample(view, by_columns, outputs, np.ones(n_rows) if weights is None else weights, leaves)

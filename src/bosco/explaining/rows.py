@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import scipy.sparse
 
-from bosco.data import Schema
+from bosco.data import Column, Schema
 from bosco.data.table import frame_or_array
 from bosco.engine.memory import Span
 from bosco.engine.state import ABSOLUTE
@@ -17,9 +17,13 @@ from bosco.estimators.trees import DecisionTree
 from bosco.explaining.naming import class_labels
 from bosco.explaining.outcomes import FEW_ROWS, Outcomes, counted, percent, tally
 from bosco.explaining.outline import Outline
+from bosco.explaining.shapley import _shapley_values
 from bosco.explaining.wording import clear_of, value_words
-from bosco.model import Between, Condition, Model, Threshold
-from bosco.table import figure
+from bosco.model import Between, Model, Threshold
+from bosco.table import figure, printable
+
+PUSHES_SHOWN = 4  # in each direction
+NEGLIGIBLE = 0.02  # beside the largest push
 
 
 class Step(NamedTuple):
@@ -55,6 +59,7 @@ class TreeExplanation(Explanation):
 class ForestExplanation(Explanation):
     votes: Any  # a dict of the number of trees for each class; None for regression
     spread: tuple[Any, Any] | None  # the middle 90% of the trees' numbers
+    pushes: Any  # a dict of each column's SHAP value for the probability or the number, largest first
 
 
 def explain(model: Any, row: Any) -> TreeExplanation | ForestExplanation:
@@ -98,13 +103,13 @@ def _by_output(values: Any) -> Any:
     return values[0] if len(values) == 1 else values
 
 
-def _value_words(condition: Condition, value: float) -> str:
-    """The row's value, rounded no further than keeps it on its side of the condition."""
+def _fact(column: Column, value: float, limit: Threshold | None = None) -> str:
+    """The row's value, rounded no further than keeps it on its side of a limit."""
     if math.isnan(value):
-        return "missing or unseen" if condition.column.levels else "missing"
-    limit = (condition.above or condition.up_to) if isinstance(condition, Between) else None
-    room = min(abs(value - limit.value) / 2, abs(value) / 1000) if limit else 0
-    return value_words(condition.column, Threshold(value, room if condition.column.kind == "number" else 0))
+        return f"{printable(column.name)} is missing{' or unseen' * bool(column.levels)}"
+    room = min(abs(value) / 1000, abs(value - limit.value) / 2 if limit else math.inf)
+    words = value_words(column, Threshold(value, room if column.kind == "number" else 0))
+    return f"{printable(column.name)} is {words}"
 
 
 def _explain_tree(tree: DecisionTree, values: Span) -> TreeExplanation:
@@ -118,9 +123,10 @@ def _explain_tree(tree: DecisionTree, values: Span) -> TreeExplanation:
         value = float(values[0, stop.arm.index])
         # "or missing" is beside the point for a row that has a value.
         wording = replace(outline.wording, show_missing=math.isnan(value))
-        answer, name = wording.sentence(clear_of(stop.arm, value)), wording.name(stop.arm)
+        answer = wording.sentence(clear_of(stop.arm, value))
         steps.append(Step(stop.parent, stop.arm.column.name, stop.arm.column.decode(value), answer))
-        fact = f"{name} is {_value_words(stop.arm, value)}"
+        limit = (stop.arm.above or stop.arm.up_to) if isinstance(stop.arm, Between) else None
+        fact = _fact(stop.arm.column, value, limit)
         because = fact if fact == answer else f"{fact}, so {answer}"
         lines.append(f"{len(steps)}. {because} ({counted(outcomes.rows[stop.node], 'row')})")
     low, high = (ends[0] for ends in outcomes.intervals(leaves))
@@ -191,8 +197,30 @@ def _explain_forest(forest: Any, values: Span) -> ForestExplanation:
             f"It is the mean of {trees}, and the middle 90% of them say {figure(least)} to {figure(most)}."
             for least, most in zip(low, high, strict=True)
         ]
-    text = "\n".join([f"Prediction: {', '.join(words)}", "", *lines])
-    return ForestExplanation(text, model.predictions(answers)[0], probability, votes, spread)
+    pushes, reasons = _pushes(model, values, answers)
+    text = "\n".join([f"Prediction: {', '.join(words)}", "", *lines, *reasons])
+    return ForestExplanation(text, model.predictions(answers)[0], probability, votes, spread, pushes)
+
+
+def _pushes(model: Model, values: Span, answers: Span) -> tuple[Any, list[str]]:
+    """Each column's SHAP value, and the largest in words."""
+    (credits,), means = _shapley_values(model, values, 1)
+    places, pushes, lines = np.arange(model.n_outputs), [], []
+    if model.classes:
+        firsts = np.cumsum([0, *map(len, model.classes[:-1])])
+        places = firsts + [table.argmax() for table in model.by_output(answers)]
+    for place in places:
+        own = credits[:, place]
+        order = np.argsort(-np.abs(own), kind="stable")
+        pushes.append({model.schema.column(index).name: float(own[index]) for index in order.tolist()})
+        lines += ["", f"For the average row it is {percent(means[place]) if model.classes else figure(means[place])}."]
+        large = order[np.abs(own[order]) > NEGLIGIBLE * np.abs(own).max()]
+        for title, columns in (("Pushed up by:", large[own[large] > 0]), ("Pushed down by:", large[own[large] < 0])):
+            lines += [title] * bool(len(columns))
+            for index in columns[:PUSHES_SHOWN].tolist():
+                size = f"{100 * own[index]:+.1f} points" if model.classes else "+" * int(own[index] > 0) + figure(own[index], 3)
+                lines.append(f"  {_fact(model.schema.column(index), values[0, index])} ({size})")
+    return _by_output(pushes), lines
 
 
 def _votes(model: Model, counts: list[Span]) -> Any:

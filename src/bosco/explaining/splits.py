@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from numbers import Integral
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from scipy.special import xlogy
@@ -25,7 +25,8 @@ _TIE = 1e-9
 _NUMBERS = ("threshold", "n_left", "n_right", "impurity_left", "impurity_right", "impurity", "gain")
 
 
-class Block(NamedTuple):
+@dataclass(frozen=True)
+class Block:
     """The scored splits of one `Candidates` that the tree's limits allow."""
 
     index: int
@@ -221,7 +222,7 @@ class _Search:
         total, left = self.scorer.weights.sum(), self.scorer.score(candidates.left)
         allowed, spread = self._may_be_leaves(candidates.left, left), None
         if candidates.right is None:
-            allowed, spread = allowed.all(keepdims=True), _entropy(left.weight[:, None] / total)
+            allowed, spread = np.array([allowed.all()]), _entropy(left.weight[:, None] / total)
             others = np.average(left.impurity[1:], weights=left.weight[1:], keepdims=True)
             right = Sides(left.rows[1:].sum(keepdims=True), left.weight[1:].sum(keepdims=True), others)
             left = Sides(*(field[:1] for field in left))

@@ -1,0 +1,1 @@
+"""Pictures, in Matplotlib. Each function takes `ax=` and returns the axes."""

@@ -1,0 +1,90 @@
+"""Bar charts: the importance of each column, and the bias and variance of some estimators."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+
+from bosco.diagnostics.decomposition import BiasVariance, bias_variance
+from bosco.estimators.trees import DecisionTree
+from bosco.explaining.colours import BLUE, FAINT, INK, ORANGE
+from bosco.explaining.importance import held_out_importance, oob_importance
+from bosco.explaining.outline import check_count
+from bosco.plots.canvas import chart, given, literal
+from bosco.table import figure
+
+
+def _bar_chart(ax: Axes | None, x_label: str, names: list[Any]) -> Axes:
+    ax = chart(ax, x_label, "", size=(6.4, 1.3 + 0.3 * len(names)))
+    ax.set_yticks(range(len(names)), [literal(name, 32) for name in names])
+    ax.set_ylim(len(names) - 0.4, -0.6)
+    ax.tick_params(axis="y", length=0)
+    ax.spines["left"].set_visible(False)
+    return ax
+
+
+def _check_held_out(tree: DecisionTree, X: Any) -> None:
+    counts, view = np.bincount(tree.apply(X), minlength=tree.tree_.node_count), tree.tree_
+    leaves = view.children_left < 0
+    # With few leaves, other rows can fill them alike by chance, and the tree cannot have learned much noise.
+    if view.n_leaves > 4 and np.array_equal(counts[leaves], view.n_node_samples[leaves]):
+        raise ValueError(
+            "These are the rows that the tree was fitted on, where even noise looks important. "
+            "Pass rows that were held out."
+        )
+
+
+def plot_importance(model: Any, X: Any = None, y: Any = None, *, max_features: int = 20, ax: Axes | None = None) -> Axes:
+    """Draw the columns' permutation importance, largest first, with two standard errors either side.
+
+    Give a forest with its training data, a single tree with rows that were held out, or the table of
+    `oob_importance` or `held_out_importance`. A bar is grey if its whisker reaches 0.
+    """
+    check_count(max_features, "max_features", 1)
+    if isinstance(model, Mapping):
+        table, rows = model, ""
+    elif isinstance(model, DecisionTree):
+        _check_held_out(model, given(X, y)[0])
+        table, rows = held_out_importance(model, X, y), " on held-out rows"
+    else:
+        table, rows = oob_importance(model, *given(X, y)), " out of bag"
+    order = np.argsort(-table["importance"], kind="stable")[:max_features]
+    sizes, reach = table["importance"][order], 2 * table["std_error"][order]
+    ax = _bar_chart(ax, f"Rise in error{rows} when the column is shuffled", table["feature"][order].tolist())
+    colours = np.where(sizes > reach, BLUE, FAINT).tolist()
+    ax.barh(range(len(order)), sizes, 0.7, xerr=reach, color=colours, error_kw={"ecolor": INK, "linewidth": 1})
+    ax.axvline(0, color=INK, linewidth=0.8)
+    if len(order) < len(table["feature"]):
+        ax.set_title(f"The first {len(order)} of {len(table['feature']):,} columns", loc="left", size="medium")
+    return ax
+
+
+def plot_bias_variance(
+    estimators: Any, X: Any = None, y: Any = None, X_test: Any = None, y_test: Any = None, *, ax: Axes | None = None, **options: Any
+) -> Axes:
+    """Draw test error as a bar in two parts, bias and variance.
+
+    `estimators` is a dict from names to results of `bias_variance`, or to estimators, which need the
+    data and take its `options`. A list, or just one, will do too.
+    """
+    if isinstance(estimators, Mapping):
+        named = list(estimators.items())
+    else:
+        listed = estimators if type(estimators) in (list, tuple) else [estimators]
+        named = [("" if isinstance(one, BiasVariance) else one, one) for one in listed]
+    if not named:
+        raise ValueError("There is no estimator to draw.")
+    errors, biases, variances = np.array(
+        [
+            one if isinstance(one, BiasVariance) else bias_variance(one, *given(X, y, X_test, y_test), **options)
+            for _, one in named
+        ]
+    ).T
+    ax = _bar_chart(ax, "Test error", [name for name, _ in named])
+    ax.barh(range(len(named)), biases, 0.7, color=BLUE, label="Bias, with the noise")
+    bars = ax.barh(range(len(named)), variances, 0.7, left=biases, color=ORANGE, label="Variance")
+    ax.bar_label(bars, [figure(error, 3) for error in errors], padding=3)
+    ax.set_xlim(0, 1.12 * errors.max() or 1)
+    ax.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=2, frameon=False, borderaxespad=0)
+    return ax

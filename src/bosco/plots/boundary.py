@@ -1,0 +1,197 @@
+"""`plot_decision_boundary`: what a model predicts over the plane of its two columns."""
+
+from itertools import product
+from typing import Any
+
+import narwhals as nw
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.cm import ScalarMappable
+from matplotlib.collections import PolyCollection
+from matplotlib.colors import Normalize, to_rgba_array
+from matplotlib.patches import Patch
+from sklearn.utils.validation import check_is_fitted
+
+from bosco.data import Column, Schema, read_features, read_labels, read_targets
+from bosco.data.table import frame_or_array
+from bosco.engine.memory import Span
+from bosco.estimators.base import BoscoEstimator, model_of
+from bosco.estimators.trees import DecisionTree
+from bosco.explaining.colours import GREY, INK, class_colours
+from bosco.explaining.outline import Outline, check_count
+from bosco.explaining.reaching import column_values
+from bosco.model import Between, Condition
+from bosco.plots.canvas import chart, label_axis, literal
+
+MARKERS = "os^DvP"
+MOST_IN_LEGEND, MOST_POINTS = 30, 20_000
+_SHADE = 0.38  # of a region where the model is certain
+Limits = tuple[float, float]
+
+
+def plot_decision_boundary(model: Any, X: Any, y: Any = None, *, resolution: int = 300, ax: Axes | None = None) -> Axes:
+    """Shade the plane of a model's two columns by its prediction, and draw the rows of X, coloured by y.
+
+    A Bosco tree is drawn as its exact rectangles. Any other fitted estimator is asked on a grid with
+    `resolution` points a side. A class's colour is stronger where the model is surer of it.
+    """
+    check_is_fitted(model)
+    check_count(resolution, "resolution", 2)
+    if isinstance(model, BoscoEstimator):
+        schema = model_of(model).schema
+        _check_two(schema.n_columns)
+        matrix = schema.encode(X, type(model).__name__)
+    else:
+        schema, matrix = read_features(X, "auto")
+        _check_two(schema.n_columns)
+    if getattr(model, "n_outputs_", 1) > 1:
+        raise ValueError(f"A boundary shows one output, but this model has {model.n_outputs_}.")
+    columns, points = [schema.column(0), schema.column(1)], [column_values(matrix, index) for index in (0, 1)]
+    limits = [_limits(column, values) for column, values in zip(columns, points, strict=True)]
+    classes = list(getattr(model, "classes_", []))
+    targets = None if y is None else _read_y(y, classes, matrix.shape[0])
+    if isinstance(model, DecisionTree):
+        rectangles, answers = _rectangles(model, limits)
+    else:
+        ticks = [_grid(column, ends, resolution) for column, ends in zip(columns, limits, strict=True)]
+        answers = _grid_answers(model, X, schema, ticks)
+    scale = None if classes else ScalarMappable(Normalize(*_extremes(answers, targets)), "viridis")
+    colours = _class_shades(answers) if scale is None else _paler(scale.to_rgba(answers[:, 0]), 0.75)
+    ax = chart(ax, *(literal(column.name) for column in columns), size=(6.8, 4.8))
+    if isinstance(model, DecisionTree):
+        ax.add_collection(PolyCollection(rectangles, facecolors=colours, edgecolors=GREY, linewidths=0.6))
+    else:
+        image = colours.reshape(len(ticks[1]), len(ticks[0]), 4)
+        ax.imshow(image, extent=(*limits[0], *limits[1]), origin="lower", aspect="auto", interpolation="nearest")
+        if classes and not any(map(_n_levels, columns)):
+            _outline_classes(ax, ticks, answers)
+    _draw_points(ax, columns, points, targets, classes, scale)
+    ax.set(xlim=limits[0], ylim=limits[1])
+    label_axis(ax.xaxis, columns[0])
+    label_axis(ax.yaxis, columns[1])
+    if scale is not None:
+        ax.figure.colorbar(scale, ax=ax, label=literal(getattr(y, "name", None) or "Prediction"))
+    return ax
+
+
+def _check_two(n_columns: int) -> None:
+    if n_columns != 2:
+        raise ValueError(f"A boundary needs a model of two columns, not {n_columns}. Fit one on the two to show.")
+
+
+def _read_y(y: Any, classes: list[Any], n_rows: int) -> Span:
+    """Targets, or places among the classes, to which any that the model lacks are added."""
+    present, outputs = read_labels(y, n_rows) if classes else ([], read_targets(y, n_rows))
+    if outputs.shape[1] > 1:
+        raise ValueError(f"A boundary shows one output, but y has {outputs.shape[1]}.")
+    if not classes:
+        return outputs[:, 0]
+    classes += [label for label in present[0] if label not in classes]
+    return np.array([classes.index(label) for label in present[0]])[outputs[:, 0]]
+
+
+def _n_levels(column: Column) -> int:
+    return 2 if column.kind == "boolean" else len(column.levels)
+
+
+def _limits(column: Column, values: Span) -> Limits:
+    if _n_levels(column):
+        return -0.5, _n_levels(column) - 0.5
+    if not np.isfinite(values).any():
+        raise ValueError(f"Column {column.name!r} has no finite value to draw.")
+    low, high = _extremes(values[np.isfinite(values)], None)
+    margin = (high - low or abs(low) or 1) / 20
+    return low - margin, high + margin
+
+
+def _extremes(values: Span, others: Span | None) -> Limits:
+    both = values if others is None else np.append(values, others)
+    return float(both.min()), float(both.max())
+
+
+def _stretches(condition: Condition | None, limits: Limits) -> list[Limits]:
+    """The parts of an axis that pass."""
+    if condition is None:
+        return [limits]
+    if isinstance(condition, Between) and not _n_levels(condition.column):
+        low = max(limits[0], condition.above.value if condition.above else -np.inf)
+        high = min(limits[1], condition.up_to.value if condition.up_to else np.inf)
+        return [(low, high)] if low < high else []
+    passing = condition.holds(np.arange(_n_levels(condition.column), dtype=np.float64))
+    return (np.flatnonzero(np.diff(passing, prepend=False, append=False)) - 0.5).reshape(-1, 2).tolist()
+
+
+def _rectangles(tree: DecisionTree, limits: list[Limits]) -> tuple[list[list[Limits]], Span]:
+    outline, corners, nodes = Outline(tree), [], []
+    for stop in outline.walk():
+        if outline.is_leaf(stop.node):
+            sides = (_stretches(stop.known.get(index), limits[index]) for index in (0, 1))
+            for (left, right), (bottom, top) in product(*sides):
+                corners.append([(left, bottom), (right, bottom), (right, top), (left, top)])
+                nodes.append(stop.node)
+    return corners, outline.view.value[nodes, 0]
+
+
+def _grid(column: Column, limits: Limits, resolution: int) -> Span:
+    """The centres of the cells along one axis."""
+    edges = np.linspace(*limits, (_n_levels(column) or resolution) + 1)
+    return edges[:-1] / 2 + edges[1:] / 2
+
+
+def _grid_answers(model: Any, X: Any, schema: Schema, ticks: list[Span]) -> Span:
+    """Cells x classes of probabilities, or cells x 1 of numbers. Cells run along the first column."""
+    if isinstance(model, BoscoEstimator):
+        return model_of(model).answers(np.stack(np.meshgrid(*ticks), axis=-1).reshape(-1, 2))
+    decoded = [np.array([schema.column(index).decode(tick) for tick in ticks[index]]) for index in (0, 1)]
+    sides, given = [side.ravel() for side in np.meshgrid(*decoded)], frame_or_array(X, "X")
+    if isinstance(given, nw.DataFrame):
+        grid = nw.from_dict(dict(zip(given.columns, sides, strict=True)), backend=given.implementation).to_native()
+    else:
+        grid = np.stack(sides, axis=1, dtype=object if schema.n_levels.any() else None)
+    if hasattr(model, "predict_proba"):
+        return model.predict_proba(grid)
+    predicted = np.asarray(model.predict(grid)).reshape(len(sides[0]), -1)
+    return (predicted == model.classes_) * 1.0 if hasattr(model, "classes_") else predicted
+
+
+def _paler(colours: Any, strengths: Span | float) -> Span:
+    return 1 - (1 - np.asarray(colours)) * strengths
+
+
+def _class_shades(shares: Span) -> Span:
+    """The likeliest class's colour, which fades to nearly white where the next is as likely."""
+    second, first = np.sort(np.c_[np.zeros(len(shares)), shares], axis=1)[:, -2:].T
+    colours = to_rgba_array(class_colours(shares.shape[1]))[shares.argmax(axis=1)]
+    return _paler(colours, (0.05 + (_SHADE - 0.05) * (first - second))[:, None])
+
+
+def _outline_classes(ax: Axes, ticks: list[Span], shares: Span) -> None:
+    winners = shares.argmax(axis=1).reshape(len(ticks[1]), len(ticks[0]))
+    for label in np.unique(winners)[1:]:
+        ax.contour(*ticks, winners == label, [0.5], colors=GREY, linewidths=0.6)
+
+
+def _draw_points(
+    ax: Axes, columns: list[Column], points: list[Span], y: Span | None, classes: list[Any], scale: ScalarMappable | None
+) -> None:
+    random = np.random.default_rng(0)
+    rows = random.permutation(len(points[0]))[:MOST_POINTS]
+    across, up = (
+        values[rows] + random.uniform(-0.3, 0.3, len(rows)) * bool(_n_levels(column))
+        for column, values in zip(columns, points, strict=True)
+    )
+    style: dict[str, Any] = {"s": np.clip(9000 / len(rows), 4, 26), "edgecolors": "white", "linewidths": 0.4, "zorder": 3}
+    colours = class_colours(len(classes))
+    keys: list[Any] = [Patch(color=colour, alpha=_SHADE) for colour in colours]
+    if y is None:
+        ax.scatter(across, up, color=INK, **style)
+    elif scale is not None:
+        ax.scatter(across, up, color=scale.to_rgba(y[rows]), **style)
+    else:
+        for label, colour in enumerate(colours):
+            own, marker = y[rows] == label, MARKERS[label % len(MARKERS)]
+            keys[label] = ax.scatter(across[own], up[own], color=colour, marker=marker, **style)
+    if 0 < len(classes) <= MOST_IN_LEGEND:
+        place: dict[str, Any] = {"loc": "upper left", "bbox_to_anchor": (1, 1), "frameon": False, "ncols": 1 + (len(classes) > 15)}
+        scaling = (36 / style["s"]) ** 0.5
+        ax.legend(keys, [literal(label, 24) for label in classes], markerscale=scaling, handletextpad=0.2, **place)

@@ -1,0 +1,95 @@
+"""Error against size: a tree's leaves, its depth, and a forest's number of trees."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter, PercentFormatter, StrMethodFormatter
+from sklearn.base import clone, is_classifier
+
+from bosco.diagnostics.curves import complexity_curve, oob_curve
+from bosco.explaining.colours import BLUE, GREY, INK, ORANGE, PALETTE
+from bosco.explaining.outcomes import counted
+from bosco.explaining.outline import view_of
+from bosco.plots.canvas import chart, given, literal
+from bosco.table import figure
+
+_LOSSES = {"absolute_error": "Mean absolute error", "poisson": "Mean Poisson deviance"}
+_FEW_POINTS = 40  # each gets a dot
+
+
+def _error_chart(ax: Axes | None, x_label: str, model: Any, criterion: str = "") -> Axes:
+    """`model` may be a table, which does not say what its error is."""
+    classifies = not isinstance(model, Mapping) and is_classifier(model)
+    y_label = "Wrong labels" if classifies else _LOSSES.get(criterion, "Mean squared error")
+    ax = chart(ax, x_label, "Error" if isinstance(model, Mapping) else y_label)
+    ax.xaxis.set_major_locator(MaxNLocator(integer=True))
+    ax.grid(axis="y", color="0.92")
+    ax.set_axisbelow(True)
+    if classifies:
+        ax.yaxis.set_major_formatter(PercentFormatter(1))
+        ax.yaxis.set_major_locator(MaxNLocator("auto", steps=[1, 2, 5, 10]))
+    return ax
+
+
+def _draw_errors(ax: Axes, sizes: np.ndarray, table: Mapping[str, Any], best: int, words: str) -> None:
+    """Training and cross-validated error, with a ring around the `best`."""
+    error, band = table["cv_error"], table["std_error"]
+    marker = "o" if len(sizes) <= _FEW_POINTS else ""
+    ax.fill_between(sizes, error - band, error + band, color=ORANGE, alpha=0.2, linewidth=0)
+    ax.plot(sizes, error, marker=marker, markersize=4, color=ORANGE, label="Cross-validated, ± one standard error")
+    ax.plot(sizes, table["train_error"], "--", marker=marker, markersize=4, color=BLUE, label="Training")
+    ax.plot(sizes[best], error[best], "o", markersize=11, color=INK, fillstyle="none", label=words)
+    ax.set_ylim(0, ax.get_ylim()[1] * 1.15)
+
+
+def plot_pruning(tree: Any, X: Any = None, y: Any = None, *, sample_weight: Any = None, ax: Axes | None = None) -> Axes:
+    """Draw the error of each subtree that cost-complexity pruning can leave, against its leaves.
+
+    A tree fitted with `ccp_alpha="cv"` or `"1se"` has these in `pruning_table_`. Any other needs X and y.
+    """
+    view_of(tree)
+    if X is not None:
+        alpha = tree.ccp_alpha if isinstance(tree.ccp_alpha, str) else "cv"
+        tree = clone(tree).set_params(ccp_alpha=alpha).fit(X, y, sample_weight)
+    if not hasattr(tree, "pruning_table_"):
+        raise ValueError("This tree has no pruning_table_. Pass X and y, or fit it with ccp_alpha='cv' or '1se'.")
+    table, ax = tree.pruning_table_, _error_chart(ax, "Leaves", tree, tree.criterion)
+    chosen, lowest = int(np.abs(table["alpha"] - tree.ccp_alpha_).argmin()), table["cv_error"].argmin()
+    words = f"Chosen: {counted(table['leaves'][chosen], 'leaf', 'leaves')}, alpha = {figure(tree.ccp_alpha_, 3)}"
+    _draw_errors(ax, table["leaves"], table, chosen, words)
+    limit = table["cv_error"][lowest] + table["std_error"][lowest]
+    ax.axhline(limit, color=GREY, linestyle=":", linewidth=1, label="Lowest error + one standard error")
+    if table["leaves"].max() > 20:
+        ax.set_xscale("log")
+        ax.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5) if table["leaves"].max() < 2000 else (1,)))
+        ax.xaxis.set_major_formatter(StrMethodFormatter("{x:,.0f}"))
+        ax.xaxis.set_minor_formatter(NullFormatter())
+    ax.legend(frameon=False)
+    return ax
+
+
+def plot_complexity(tree: Any, X: Any = None, y: Any = None, *, sample_weight: Any = None, ax: Axes | None = None) -> Axes:
+    """Draw training and cross-validated error by depth. Takes what `complexity_curve` takes, or its table."""
+    table = tree if isinstance(tree, Mapping) else complexity_curve(tree, *given(X, y), sample_weight)
+    ax, best = _error_chart(ax, "Depth", tree, getattr(tree, "criterion", "")), int(table["cv_error"].argmin())
+    _draw_errors(ax, table["depth"], table, best, f"Lowest error: depth {table['depth'][best]}")
+    ax.legend(frameon=False)
+    return ax
+
+
+def plot_oob_curve(
+    forest: Any, X: Any = None, y: Any = None, *, sample_weight: Any = None, label: str | None = None, ax: Axes | None = None
+) -> Axes:
+    """Draw out-of-bag error by number of trees. Takes what `oob_curve` takes, or its table.
+
+    To compare forests, draw each on the same `ax` with a `label` for the legend.
+    """
+    table = forest if isinstance(forest, Mapping) else oob_curve(forest, *given(X, y), sample_weight)
+    ax = _error_chart(ax, "Trees", forest)
+    ax.set_ylabel(f"{ax.get_ylabel()}, out of bag")
+    ax.plot(table["n_trees"], table["oob_error"], color=PALETTE[len(ax.lines) % len(PALETTE)], label=label and literal(label))
+    if label:
+        ax.legend(frameon=False)
+    return ax

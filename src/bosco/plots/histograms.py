@@ -1,0 +1,83 @@
+"""The small histogram in a question's box: the rows that reach it, along the column that it asks about."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from bosco.data import Column
+from bosco.engine.memory import Span
+from bosco.explaining.candidates import level_codes
+from bosco.explaining.captions import Captions
+from bosco.explaining.colours import BLUE, tint
+from bosco.explaining.reaching import Sample, column_values
+from bosco.explaining.wording import value_words
+from bosco.model import Between, Condition, Threshold
+
+N_BINS = 20
+_LETTERS = 8  # of a level's name
+
+
+class Histogram(NamedTuple):
+    """In a unit square."""
+
+    bars: list[tuple[float, float, float, float, str]]  # left, bottom, width, height, colour
+    cuts: list[float]
+    ends: list[str]  # the words at its two ends
+
+
+def histogram(sample: Sample, captions: Captions, node: int, arms: list[Condition]) -> Histogram:
+    """Classes are stacked. For a number to predict, a bar is darker the higher its rows' mean."""
+    rows, asked = sample.rows_at(node), arms[0]
+    values = column_values(sample.matrix, asked.index, rows)
+    by_number = isinstance(asked, Between) and asked.up_to and np.isfinite(asked.up_to.value)
+    if by_number:
+        rows, values = rows[np.isfinite(values)], values[np.isfinite(values)]
+    if len(rows) == 0:
+        return Histogram([], [], [])
+    if isinstance(asked, Between) and asked.up_to and by_number:
+        bins, cuts, ends = _number_bins(asked.column, values, asked.up_to.value)
+    else:
+        bins, cuts, ends = _level_bins(asked.column, values, arms)
+    y, weights = sample.y[rows, 0], sample.weights[rows]
+    totals = np.bincount(bins, weights, int(max(cuts, default=0)) + 1)
+    width, bars = 1 / len(totals), []
+    for place in np.flatnonzero(totals).tolist():
+        inside, bottom = bins == place, 0.0
+        if captions.outline.outcomes.labels:
+            parts = list(zip(np.bincount(y[inside], weights[inside]), captions.colours, strict=False))
+        else:
+            mean = np.average(y[inside], weights=weights[inside])
+            parts = [(totals[place], tint(BLUE, 0.3 + 0.7 * captions.height(mean)))]
+        for weight, colour in parts:
+            if height := weight / totals.max():
+                bars.append(((place + 0.06) * width, bottom, 0.88 * width, height, colour))
+                bottom += height
+    return Histogram(bars, [cut * width for cut in cuts], ends)
+
+
+def _number_bins(column: Column, values: Span, cut: float) -> tuple[Span, list[int], list[str]]:
+    """One edge lies on the cut, and values on a coarse grid, such as counts, get whole steps."""
+    distinct = np.unique(values)
+    low, high = min(distinct[0], cut), max(distinct[-1], cut)
+    step = np.diff(distinct).min() if len(distinct) > 1 else high - low or 1.0
+    width = high / N_BINS - low / N_BINS
+    width = step * np.ceil(width / step) if step > width / N_BINS and width else width or 1.0
+    bins = np.ceil(values / width - cut / width).astype(np.intp)
+    first = min(bins.min(), 0)
+    room = width / 4
+    ends = [value_words(column, Threshold(value, room), 0 if width > 4 else 1) for value in distinct[[0, -1]]]
+    return bins - first, [1 - first], ends
+
+
+def _level_bins(column: Column, values: Span, arms: list[Condition]) -> tuple[Span, list[int], list[str]]:
+    """A bar for each level, in the order of the answers; or with many levels, for each answer."""
+    answers = np.argmax([arm.holds(values) for arm in arms], axis=0)
+    codes = level_codes(column, values) if column.kind == "category" else answers
+    if len(np.unique(codes)) > 2 * N_BINS:
+        codes = answers
+    _, firsts, bins = np.unique(np.c_[answers, codes], axis=0, return_index=True, return_inverse=True)
+    cuts = (np.flatnonzero(np.diff(answers[firsts])) + 1).tolist()
+    if codes is answers:
+        return bins, cuts, []
+    names = ["missing" if np.isnan(value) else value_words(column, Threshold(value)) for value in values[firsts[[0, -1]]]]
+    return bins, cuts, [name if len(name) <= _LETTERS else name[: _LETTERS - 1] + "…" for name in names]

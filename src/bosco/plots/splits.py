@@ -1,0 +1,82 @@
+"""`plot_splits`: the gain of every split that was open to a node."""
+
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.ticker import PercentFormatter
+
+from bosco.explaining.colours import FAINT, INK, PALETTE
+from bosco.explaining.outcomes import Outcomes
+from bosco.explaining.splits import SplitTable, split_table
+from bosco.explaining.wording import Wording
+from bosco.model import Between
+from bosco.plots.canvas import chart, label_axis, literal
+from bosco.table import figure
+
+NAMED, MOST_DRAWN = 6, 40  # columns
+_FEW_CUTS = 30  # each gets a dot
+
+
+def plot_splits(
+    tree: Any, X: Any, y: Any, node: int = 0, *, feature: str | int | None = None, sample_weight: Any = None, ax: Axes | None = None
+) -> Axes:
+    """Draw the gains of `split_table`: a curve for each column, dots for categories, and a star on the winner.
+
+    One `feature`, or columns on a like scale, are drawn against the threshold. Others are drawn against
+    the share of rows that a split sends left. A dashed curve sends missing values left.
+    """
+    table = split_table(tree, X, y, node, sample_weight=sample_weight)
+    schema, conditions = tree.tree_.model.schema, table.conditions
+    best = {conditions.block(row)[0].index: row for row in table.best_rows()}
+    if feature is not None:
+        best = {index: row for index, row in best.items() if feature in (index, schema.column(index).name)}
+    if not best:
+        raise ValueError(f"Node {node} has no split to draw{'' if feature is None else f' on the column {feature!r}'}.")
+    parts = {index: list[slice]() for index in list(best)[:MOST_DRAWN]}
+    for block, start, end in zip(conditions.blocks, conditions.starts, conditions.starts[1:], strict=False):
+        parts.get(block.index, []).append(slice(start, end))
+    columns = [schema.column(index) for index in parts]
+    by_threshold = columns[0].kind != "category"
+    if len(columns) > 1:
+        by_threshold = all(column.kind == "number" for column in columns) and _share_a_scale(table, parts)
+    places = table["threshold"] if by_threshold else table["n_left"] / (table["n_left"] + table["n_right"])
+    x_label = "Threshold" if by_threshold else "Rows sent left"
+    ax = chart(ax, x_label, f"Gain: the fall in {Outcomes(tree).measure}", size=(7.6, 4.2))
+    keys, names = [], []
+    for rank, (column, slices) in enumerate(zip(columns, parts.values(), strict=True)):
+        for rows in slices:
+            first = conditions.condition(rows.start)
+            (line,) = ax.plot(
+                places[rows],
+                table["gain"][rows],
+                color=PALETTE[rank] if rank < NAMED else FAINT,
+                linestyle=("--" if first.missing else "-") if isinstance(first, Between) else "",
+                linewidth=1.5 if rank < NAMED else 0.7,
+                marker="o" if rows.stop - rows.start <= _FEW_CUTS or column.kind == "category" else "",
+                markersize=4 if rank < NAMED else 2,
+                zorder=3 - rank / MOST_DRAWN,
+            )
+            if rank <= NAMED and rows is slices[0]:
+                keys.append(line)
+                names.append(literal(column.name, 24) if rank < NAMED else "other columns")
+    for row in best.values():
+        if table["chosen"][row]:
+            ax.plot(places[row], table["gain"][row], "*", color=INK, markersize=14, markeredgecolor="white", zorder=4)
+            words = literal(conditions.words(row, Wording(max_levels=3)))
+            ax.set_title(f"★ Node {node} chose {words}, gain {figure(table['gain'][row], 3)}", loc="left", size="medium")
+    ax.set_ylim(0, ax.get_ylim()[1] * 1.03)
+    if by_threshold:
+        label_axis(ax.xaxis, columns[0])
+    else:
+        ax.set_xlim(0, 1)
+        ax.xaxis.set_major_formatter(PercentFormatter(1))
+    ax.legend(keys, names, loc="upper left", bbox_to_anchor=(1, 1), frameon=False)
+    return ax
+
+
+def _share_a_scale(table: SplitTable, parts: dict[int, list[slice]]) -> bool:
+    """Whether each column's thresholds span a fair part of them all."""
+    cuts = [table["threshold"][slices[0]] for slices in parts.values()]
+    lows, highs = np.array([(own[0], own[np.isfinite(own)].max(initial=-np.inf)) for own in cuts]).T
+    return bool((highs - lows).min() > (highs.max() - lows.min()) / 4)

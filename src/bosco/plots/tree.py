@@ -1,0 +1,162 @@
+"""`plot_tree`: a tree that is always readable. If room is short it says less, turns sideways, then folds."""
+
+from bisect import bisect_left
+from dataclasses import replace
+from typing import Any
+
+import matplotlib.pyplot as plt
+import numpy as np
+from matplotlib.axes import Axes
+
+from bosco.engine.memory import Span
+from bosco.explaining.captions import Captions
+from bosco.explaining.outline import Outline, check_count
+from bosco.explaining.reaching import read_sample
+from bosco.explaining.rows import read_row
+from bosco.explaining.wording import LEVELS_SHOWN
+from bosco.plots.canvas import opened_axes
+from bosco.plots.cards import Deck, Style
+from bosco.plots.histograms import Histogram, histogram
+from bosco.plots.layout import Layout, lay_out
+from bosco.plots.painting import Painter, legend_rows, legend_size
+
+SMALLEST, USUAL, LARGEST = 7, 10, 13  # points
+MOST_UPRIGHT = 16  # ends, in a figure of its own
+_MARGIN, _TITLE = 8, 24  # points
+_NARROWEST = 30  # ems of a new figure that its legend may take
+_MOST_STRETCH = 1.5
+_FULL, _BRIEF, _SIDEWAYS = Style(False, False), Style(False, True), Style(True, True)
+
+
+def plot_tree(
+    decision_tree: Any,
+    *,
+    max_depth: int | None = None,
+    feature_names: Any = None,
+    class_names: Any = None,
+    label: str = "all",
+    filled: bool = True,
+    impurity: bool = False,
+    node_ids: bool = False,
+    proportion: bool = False,
+    rounded: bool = True,
+    precision: int = 3,
+    ax: Axes | None = None,
+    fontsize: float | None = None,
+    fill_colors: Any = None,
+    row: Any = None,
+    X: Any = None,
+    y: Any = None,
+    max_leaves: int = 64,
+    rotate: bool | None = None,
+    max_levels: int | None = LEVELS_SHOWN,
+    show_missing: bool = True,
+) -> Axes:
+    """Draw a fitted tree: on `ax`, on an empty figure that is open, or else on a new one of the right size.
+
+    Parameters
+    ----------
+    max_depth, max_leaves : what lies beyond is folded into a count. Large nodes are opened first.
+    feature_names, class_names : a list, or a dict from the model's names to new ones.
+    label : "all", "root" or "none": where to name the figures in a box.
+    filled, fill_colors : colour each box by its class and purity, or by its value; and the classes' colours.
+    impurity, node_ids : also show each node's impurity, or its number.
+    proportion : shares in place of counts.
+    precision : decimals of thresholds. One gets more if it needs them to part the rows as the tree does.
+    fontsize : in points. By default the largest that fits, and at least 7.
+    row : one row, as `explain` takes it, whose path is highlighted.
+    X, y : rows to show at each question, as a histogram with the cut.
+    rotate : draw from left to right, with a line for each leaf. By default only a large tree is.
+    max_levels : longer lists of levels are shortened. None lists them all.
+    show_missing : say which answer takes missing values.
+    """
+    outline = Outline(decision_tree, feature_names, class_names, precision, max_levels, show_missing)
+    captions = Captions(outline, label, filled, impurity, node_ids, proportion, fill_colors)
+    check_count(max_leaves, "max_leaves", 1)
+    if max_depth is not None:
+        check_count(max_depth, "max_depth")
+    if fontsize is not None and not fontsize > 0:
+        raise ValueError(f"fontsize must be above 0, but it is {fontsize!r}.")
+    if (X is None) != (y is None) or (rotate and X is not None):
+        raise ValueError("Histograms need both X and y, and a tree that is not rotated.")
+    sample, path = None if X is None else read_sample(decision_tree, X, y), set[int]()
+    if row is not None:
+        (leaf,) = outline.view.leaves(read_row(outline.view.model.schema, row))
+        path = {stop.node for stop in outline.path(leaf)}
+    deck = Deck(captions, max_depth, path, sample is not None)
+    styles = [_SIDEWAYS] if rotate else [_FULL, _BRIEF] + [_SIDEWAYS] * (rotate is None and sample is None)
+    _, n_ends = deck.unfold(max_leaves)
+    if (ax := opened_axes(ax)) is None:
+        style, points = styles[0 if n_ends <= MOST_UPRIGHT else -1], fontsize or USUAL
+        layout = lay_out(deck.deal(n_ends, style), style.sideways)
+        legend = legend_rows(deck, max(layout.size[0], _NARROWEST))
+        room = _with_legend(layout, legend_size(legend))
+        ax = _new_axes(room * points)
+    else:
+        space = _measure(ax)
+        layout, points = _fit(deck, n_ends, styles, space, fontsize)
+        room, legend = space / points, legend_rows(deck, space[0] / points)
+        layout = _stretched(layout, room - [0, legend_size(legend)[1]])
+    spare = (room - layout.size - [0, legend_size(legend)[1]]) / 2
+    ax.set(xlim=(-spare[0], room[0] - spare[0]), ylim=(room[1] - spare[1], -spare[1]))
+    histograms = dict[int, Histogram]()
+    for card in layout.cards:
+        if sample is not None and card.node is not None and card.children:
+            arms = [stop.arm for stop in outline.arms(outline.path(card.node)[-1]) if stop.arm]
+            histograms[card.node] = histogram(sample, captions, card.node, arms)
+    Painter(ax, deck, points, rounded).paint(layout, histograms, legend)
+    return ax
+
+
+def _with_legend(layout: Layout, legend: Span) -> Span:
+    return np.array([max(layout.size[0], legend[0]), layout.size[1] + legend[1]])
+
+
+def _new_axes(points: Span) -> Axes:
+    """Axes of this size, with room above for a title."""
+    whole = points + 2 * _MARGIN + np.array([0, _TITLE])
+    ax = plt.figure(figsize=whole / 72, layout="none").add_axes((*(_MARGIN / whole), *(points / whole)))
+    ax.set_axis_off()
+    return ax
+
+
+def _measure(ax: Axes) -> Span:
+    """The size in points that the axes will have when they are drawn."""
+    figure = ax.get_figure(root=True)
+    assert figure is not None
+    ax.set_axis_off()
+    if figure.get_layout_engine() is not None:
+        figure.draw_without_rendering()
+    return np.array(ax.get_window_extent().size) * 72 / figure.dpi
+
+
+def _fit(deck: Deck, n_ends: int, styles: list[Style], space: Span, fontsize: float | None) -> tuple[Layout, float]:
+    """The first style that shows the most ends, and its size of text."""
+    sizes = [fontsize] if fontsize else np.arange(LARGEST, SMALLEST - 0.25, -0.5).tolist()
+    legends = [legend_size(legend_rows(deck, space[0] / points)) for points in sizes]
+
+    def attempt(most_ends: int, style: Style) -> tuple[Layout, float | None]:
+        layout = lay_out(deck.deal(most_ends, style), style.sideways)
+        fitting = (
+            points
+            for points, legend in zip(sizes, legends, strict=True)
+            if (_with_legend(layout, legend) * points <= space).all()
+        )
+        return layout, next(fitting, None)
+
+    def most_ends(style: Style) -> int:
+        return 1 + bisect_left(range(2, n_ends), True, key=lambda count: attempt(count, style)[1] is None)
+
+    for style in styles:
+        layout, points = attempt(n_ends, style)
+        if points:
+            return layout, points
+    counts = [most_ends(style) for style in styles]
+    layout, points = attempt(max(counts), styles[counts.index(max(counts))])
+    return layout, points or sizes[-1]
+
+
+def _stretched(layout: Layout, room: Span) -> Layout:
+    """With the cards moved apart, to use some of the room that is left."""
+    factors = np.clip(room / layout.size, 1, _MOST_STRETCH)
+    return replace(layout, boxes=layout.boxes * factors, answers=layout.answers * factors, size=layout.size * factors)
