@@ -94,3 +94,14 @@ def test_several_outputs(kind):
     X, y = blobs()
     model = getattr(bosco, kind)(max_depth=2).fit(X, np.c_[y, np.digitize(X[:, 1], [0, 1])])
     assert np.array_equal(bosco.explain(model, X[0]).prediction, model.predict(X[:1])[0])
+
+
+def test_a_forest_names_the_columns_that_pushed_the_row():
+    X, y = mixed_table(0)
+    forest = bosco.RandomForestClassifier(10, random_state=0).fit(X, y)
+    values = bosco.shap_values(forest, X).values[np.arange(len(X)), :, forest.predict(X)]
+    row = values.min(axis=1).argmin()
+    found, credits = bosco.explain(forest, X.iloc[row]), values[row]
+    assert found.pushes == pytest.approx(dict(zip(X.columns, credits, strict=True)))
+    assert f"Pushed up by:\n  {X.columns[credits.argmax()]} is " in str(found)
+    assert f"Pushed down by:\n  {X.columns[credits.argmin()]} is " in str(found)

@@ -18,14 +18,14 @@ def test_the_textbook_tree():
     assert bosco.export_text(fitted(*blobs(), max_depth=2), show_missing=False).splitlines() == [
         "|--- x0 <= 0.3146",
         "|   |--- x0 <= -0.4205",
-        "|   |   |--- class: 0 (87 rows; 0: 84, 1: 3)",
+        "|   |   |--- class: 0 (87 rows; class 0: 84, class 1: 3)",
         "|   |--- x0 > -0.4205",
-        "|   |   |--- class: 0 (20 rows; 0: 14, 1: 6)",
+        "|   |   |--- class: 0 (20 rows; class 0: 14, class 1: 6)",
         "|--- x0 > 0.3146",
         "|   |--- x1 <= 3.6481",
-        "|   |   |--- class: 1 (91 rows; 0: 1, 1: 90)",
+        "|   |   |--- class: 1 (91 rows; class 0: 1, class 1: 90)",
         "|   |--- x1 > 3.6481",
-        "|   |   |--- class: 0 (2 rows; 0: 1, 1: 1)",
+        "|   |   |--- class: 0 (2 rows; class 0: 1, class 1: 1)",
     ]
 
 
@@ -73,7 +73,7 @@ def test_any_depth_prints_and_folds():
     tree = fitted(np.arange(1200), np.arange(1200) % 2)
     assert bosco.export_text(tree, spacing=1).count("class:") == 1200
     assert "... 1,199 leaves (1,199 rows)" in bosco.export_text(tree, max_depth=0)
-    assert len(bosco.rules(tree)["rule"]) == bosco.export_graphviz(tree).count("100%") == 1200
+    assert len(bosco.rules(tree)["rule"]) == bosco.export_graphviz(tree).count("p = 1.00") == 1200
     assert len(bosco.explain(tree, [1199]).steps) == 1199
 
 

@@ -14,7 +14,7 @@ _STRONGEST = 0.5  # dark text stays easy to read on this tint of any colour
 
 
 def _probability(share: float) -> str:
-    return f"{min(share, 0.99):.2f}" if share < 1 else "1"
+    return f"{min(share, 0.99) if share < 1 else 1:.2f}"  # only a pure leaf is certain
 
 
 @dataclass(frozen=True)
@@ -58,8 +58,13 @@ class Captions:
 
     def _size(self, node: int, named: bool, with_share: bool) -> list[str]:
         outcomes = self.outline.outcomes
-        share, (rows, *weight) = percent(outcomes.rows[node] / outcomes.rows[0]), outcomes.size_words(node).split(", ")
-        return [share + " of rows" * named] if self.proportion else [rows + f" ({share})" * with_share, *weight]
+        share, (rows, *weight) = (
+            percent(outcomes.rows[node] / outcomes.rows[0]),
+            outcomes.size_words(node).split(", "),
+        )
+        return (
+            [share + " of rows" * named] if self.proportion else [rows + f" ({share})" * with_share, *weight]
+        )
 
     def _counts(self, node: int, output: int) -> str:
         """In the legend's order. More classes than fit on a line are left to the colours."""

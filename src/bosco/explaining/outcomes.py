@@ -27,12 +27,17 @@ def percent(share: float) -> str:
     return "<1%" if 0 < share < 0.005 else ">99%" if 0.995 <= share < 1 else f"{share:.0%}"
 
 
+def class_words(label: str) -> str:
+    """A label that is a number would be lost among the counts."""
+    return f"class {label}" if label.lstrip("-").replace(".", "").isdigit() else label
+
+
 def tally(labels: list[str], counts: Span, most: int | None = CLASSES_SHOWN) -> str:
     """`no: 3, yes: 5`. Of many classes, the largest."""
     order: Span = np.arange(len(counts))
     if most is not None and len(counts) > most:
         order = np.argsort(-counts, kind="stable")[: min(most, np.count_nonzero(counts))]
-    parts = [f"{labels[place]}: {figure(counts[place])}" for place in order]
+    parts = [f"{class_words(labels[place])}: {figure(counts[place])}" for place in order]
     if rest := np.delete(counts, order).sum():
         parts.append(f"others: {figure(rest)}")
     return ", ".join(parts)

@@ -71,7 +71,7 @@ class Outline:
         self.root = Stop(0, 0, None, None, {})
 
     def is_leaf(self, node: int) -> bool:
-        return self.view.children_left[node] == TREE_LEAF
+        return bool(self.view.children_left[node] == TREE_LEAF)
 
     @cached_property
     def n_leaves(self) -> Span:

@@ -15,7 +15,7 @@ from bosco.engine.state import ABSOLUTE
 from bosco.estimators.base import model_of
 from bosco.estimators.trees import DecisionTree
 from bosco.explaining.naming import class_labels
-from bosco.explaining.outcomes import FEW_ROWS, Outcomes, counted, percent, tally
+from bosco.explaining.outcomes import FEW_ROWS, Outcomes, class_words, counted, percent, tally
 from bosco.explaining.outline import Outline
 from bosco.explaining.shapley import _shapley_values
 from bosco.explaining.wording import clear_of, value_words
@@ -156,7 +156,7 @@ def _leaf_words(outcomes: Outcomes, leaf: int, lows: Span, highs: Span) -> list[
         if outcomes.labels:
             shares = outcomes.shares(leaf, output)
             lines.append(
-                f"The share of {outcomes.labels[output][shares.argmax()]} is {percent(shares.max())} "
+                f"The share of {class_words(outcomes.labels[output][shares.argmax()])} is {percent(shares.max())} "
                 f"(95% interval: {percent(low)} to {percent(high)})."
             )
         else:
@@ -187,7 +187,8 @@ def _explain_forest(forest: Any, values: Span) -> ForestExplanation:
         ]
         probability, votes = _by_output([float(row.max()) for row in shares]), _votes(model, counts)
         lines = [
-            f"The probability of {word} is {percent(row.max())}. Votes of the {trees}: {tally(names, count)}."
+            f"The probability of {class_words(word)} is {percent(row.max())}.\n"
+            f"Votes of the {trees}: {tally(names, count)}."
             for word, row, names, count in zip(words, shares, labels, counts, strict=True)
         ]
     else:
@@ -213,12 +214,24 @@ def _pushes(model: Model, values: Span, answers: Span) -> tuple[Any, list[str]]:
         own = credits[:, place]
         order = np.argsort(-np.abs(own), kind="stable")
         pushes.append({model.schema.column(index).name: float(own[index]) for index in order.tolist()})
-        lines += ["", f"For the average row it is {percent(means[place]) if model.classes else figure(means[place])}."]
+        base = (
+            f"probability is {percent(means[place])}"
+            if model.classes
+            else f"prediction is {figure(means[place])}"
+        )
+        lines += ["", f"Before any column is known, the {base}."]
         large = order[np.abs(own[order]) > NEGLIGIBLE * np.abs(own).max()]
-        for title, columns in (("Pushed up by:", large[own[large] > 0]), ("Pushed down by:", large[own[large] < 0])):
+        for title, columns in (
+            ("Pushed up by:", large[own[large] > 0]),
+            ("Pushed down by:", large[own[large] < 0]),
+        ):
             lines += [title] * bool(len(columns))
             for index in columns[:PUSHES_SHOWN].tolist():
-                size = f"{100 * own[index]:+.1f} points" if model.classes else "+" * int(own[index] > 0) + figure(own[index], 3)
+                size = (
+                    f"{100 * own[index]:+.1f} points"
+                    if model.classes
+                    else "+" * int(own[index] > 0) + figure(own[index], 3)
+                )
                 lines.append(f"  {_fact(model.schema.column(index), values[0, index])} ({size})")
     return _by_output(pushes), lines
 

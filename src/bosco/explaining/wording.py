@@ -4,7 +4,7 @@ import math
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from datetime import datetime, timedelta
+from datetime import datetime, time, timedelta
 from typing import Any
 
 import numpy as np
@@ -17,6 +17,7 @@ from bosco.table import printable
 DECIMALS, LEVELS_SHOWN = 4, 6
 _MISREAD = re.compile(r"""^$|^\s|\s$|[,{}()'"]|\b(and|or)\b|^not\b|^missing$|\.\.\.""")
 _LETTERS_A_LEVEL = 10  # fewer levels are shown if they are longer
+_DAY = to_microseconds(timedelta(days=1))
 _CLOCK = ("microsecond", "second", "minute", "hour")
 
 
@@ -42,6 +43,10 @@ def _moment_words(moment: datetime, limit: Threshold) -> str:
         if abs(to_microseconds(rounded) - limit.value) < limit.room:
             moment = rounded
             break
+    # A bare date must not leave in doubt on which side the rest of that day lies.
+    midnight, day_end = moment.time() == time(), to_microseconds(moment) + _DAY
+    if midnight and moment.tzinfo is None and (limit.room == 0 or day_end < limit.value + limit.room):
+        return moment.date().isoformat()
     return moment.isoformat(" ", "auto" if moment.second or moment.microsecond else "minutes")
 
 

@@ -11,7 +11,7 @@ from bosco.estimators.trees import DecisionTree
 from bosco.explaining.colours import BLUE, FAINT, INK, ORANGE
 from bosco.explaining.importance import held_out_importance, oob_importance
 from bosco.explaining.outline import check_count
-from bosco.plots.canvas import chart, given, literal
+from bosco.plots.canvas import chart, check_given, literal
 from bosco.table import figure
 
 
@@ -35,33 +35,47 @@ def _check_held_out(tree: DecisionTree, X: Any) -> None:
         )
 
 
-def plot_importance(model: Any, X: Any = None, y: Any = None, *, max_features: int = 20, ax: Axes | None = None) -> Axes:
+def plot_importance(
+    model: Any, X: Any = None, y: Any = None, *, max_features: int = 20, ax: Axes | None = None
+) -> Axes:
     """Draw the columns' permutation importance, largest first, with two standard errors either side.
 
     Give a forest with its training data, a single tree with rows that were held out, or the table of
     `oob_importance` or `held_out_importance`. A bar is grey if its whisker reaches 0.
     """
     check_count(max_features, "max_features", 1)
+    check_given(model, X, y)
     if isinstance(model, Mapping):
         table, rows = model, ""
     elif isinstance(model, DecisionTree):
-        _check_held_out(model, given(X, y)[0])
+        _check_held_out(model, X)
         table, rows = held_out_importance(model, X, y), " on held-out rows"
     else:
-        table, rows = oob_importance(model, *given(X, y)), " out of bag"
+        table, rows = oob_importance(model, X, y), " out of bag"
     order = np.argsort(-table["importance"], kind="stable")[:max_features]
     sizes, reach = table["importance"][order], 2 * table["std_error"][order]
     ax = _bar_chart(ax, f"Rise in error{rows} when the column is shuffled", table["feature"][order].tolist())
     colours = np.where(sizes > reach, BLUE, FAINT).tolist()
-    ax.barh(range(len(order)), sizes, 0.7, xerr=reach, color=colours, error_kw={"ecolor": INK, "linewidth": 1})
+    ax.barh(
+        range(len(order)), sizes, 0.7, xerr=reach, color=colours, error_kw={"ecolor": INK, "linewidth": 1}
+    )
     ax.axvline(0, color=INK, linewidth=0.8)
     if len(order) < len(table["feature"]):
-        ax.set_title(f"The first {len(order)} of {len(table['feature']):,} columns", loc="left", size="medium")
+        ax.set_title(
+            f"The first {len(order)} of {len(table['feature']):,} columns", loc="left", size="medium"
+        )
     return ax
 
 
 def plot_bias_variance(
-    estimators: Any, X: Any = None, y: Any = None, X_test: Any = None, y_test: Any = None, *, ax: Axes | None = None, **options: Any
+    estimators: Any,
+    X: Any = None,
+    y: Any = None,
+    X_test: Any = None,
+    y_test: Any = None,
+    *,
+    ax: Axes | None = None,
+    **options: Any,
 ) -> Axes:
     """Draw test error as a bar in two parts, bias and variance.
 
@@ -75,9 +89,11 @@ def plot_bias_variance(
         named = [("" if isinstance(one, BiasVariance) else one, one) for one in listed]
     if not named:
         raise ValueError("There is no estimator to draw.")
+    for _, one in named:
+        check_given(one, X, y, X_test, y_test)
     errors, biases, variances = np.array(
         [
-            one if isinstance(one, BiasVariance) else bias_variance(one, *given(X, y, X_test, y_test), **options)
+            one if isinstance(one, BiasVariance) else bias_variance(one, X, y, X_test, y_test, **options)
             for _, one in named
         ]
     ).T

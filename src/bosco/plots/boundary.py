@@ -29,7 +29,9 @@ _SHADE = 0.38  # of a region where the model is certain
 Limits = tuple[float, float]
 
 
-def plot_decision_boundary(model: Any, X: Any, y: Any = None, *, resolution: int = 300, ax: Axes | None = None) -> Axes:
+def plot_decision_boundary(
+    model: Any, X: Any, y: Any = None, *, resolution: int = 300, ax: Axes | None = None
+) -> Axes:
     """Shade the plane of a model's two columns by its prediction, and draw the rows of X, coloured by y.
 
     A Bosco tree is drawn as its exact rectangles. Any other fitted estimator is asked on a grid with
@@ -56,13 +58,19 @@ def plot_decision_boundary(model: Any, X: Any, y: Any = None, *, resolution: int
         ticks = [_grid(column, ends, resolution) for column, ends in zip(columns, limits, strict=True)]
         answers = _grid_answers(model, X, schema, ticks)
     scale = None if classes else ScalarMappable(Normalize(*_extremes(answers, targets)), "viridis")
-    colours = _class_shades(answers) if scale is None else _paler(scale.to_rgba(answers[:, 0]), 0.75)
-    ax = chart(ax, *(literal(column.name) for column in columns), size=(6.8, 4.8))
+    colours = _class_shades(answers) if scale is None else _paler(scale.to_rgba(answers[:, 0]), 0.6)
+    ax = chart(ax, literal(columns[0].name), literal(columns[1].name), size=(6.8, 4.8))
     if isinstance(model, DecisionTree):
         ax.add_collection(PolyCollection(rectangles, facecolors=colours, edgecolors=GREY, linewidths=0.6))
+        if len(classes) > len(MARKERS):
+            _name_regions(
+                ax, np.array(rectangles), [classes[best] for best in answers.argmax(axis=1)], limits
+            )
     else:
         image = colours.reshape(len(ticks[1]), len(ticks[0]), 4)
-        ax.imshow(image, extent=(*limits[0], *limits[1]), origin="lower", aspect="auto", interpolation="nearest")
+        ax.imshow(
+            image, extent=(*limits[0], *limits[1]), origin="lower", aspect="auto", interpolation="nearest"
+        )
         if classes and not any(map(_n_levels, columns)):
             _outline_classes(ax, ticks, answers)
     _draw_points(ax, columns, points, targets, classes, scale)
@@ -76,7 +84,9 @@ def plot_decision_boundary(model: Any, X: Any, y: Any = None, *, resolution: int
 
 def _check_two(n_columns: int) -> None:
     if n_columns != 2:
-        raise ValueError(f"A boundary needs a model of two columns, not {n_columns}. Fit one on the two to show.")
+        raise ValueError(
+            f"A boundary needs a model of two columns, not {n_columns}. Fit one on the two to show."
+        )
 
 
 def _read_y(y: Any, classes: list[Any], n_rows: int) -> Span:
@@ -145,7 +155,9 @@ def _grid_answers(model: Any, X: Any, schema: Schema, ticks: list[Span]) -> Span
     decoded = [np.array([schema.column(index).decode(tick) for tick in ticks[index]]) for index in (0, 1)]
     sides, given = [side.ravel() for side in np.meshgrid(*decoded)], frame_or_array(X, "X")
     if isinstance(given, nw.DataFrame):
-        grid = nw.from_dict(dict(zip(given.columns, sides, strict=True)), backend=given.implementation).to_native()
+        grid = nw.from_dict(
+            dict(zip(given.columns, sides, strict=True)), backend=given.implementation
+        ).to_native()
     else:
         grid = np.stack(sides, axis=1, dtype=object if schema.n_levels.any() else None)
     if hasattr(model, "predict_proba"):
@@ -165,6 +177,16 @@ def _class_shades(shares: Span) -> Span:
     return _paler(colours, (0.05 + (_SHADE - 0.05) * (first - second))[:, None])
 
 
+def _name_regions(ax: Axes, rectangles: Span, labels: list[Any], limits: list[Limits]) -> None:
+    """Many colours are hard to tell apart, so each rectangle with room for it names its class."""
+    spans = np.ptp(limits, axis=1)
+    for corners, label in zip(rectangles, labels, strict=True):
+        (width, height), words = np.ptp(corners, axis=0) / spans, literal(label, 24)
+        if width > 0.025 * (len(words) + 1) and height > 0.05:
+            x, y = corners.mean(axis=0)
+            ax.text(x, y, words, ha="center", va="center", weight="bold", color=INK, zorder=4)
+
+
 def _outline_classes(ax: Axes, ticks: list[Span], shares: Span) -> None:
     winners = shares.argmax(axis=1).reshape(len(ticks[1]), len(ticks[0]))
     for label in np.unique(winners)[1:]:
@@ -172,7 +194,12 @@ def _outline_classes(ax: Axes, ticks: list[Span], shares: Span) -> None:
 
 
 def _draw_points(
-    ax: Axes, columns: list[Column], points: list[Span], y: Span | None, classes: list[Any], scale: ScalarMappable | None
+    ax: Axes,
+    columns: list[Column],
+    points: list[Span],
+    y: Span | None,
+    classes: list[Any],
+    scale: ScalarMappable | None,
 ) -> None:
     random = np.random.default_rng(0)
     rows = random.permutation(len(points[0]))[:MOST_POINTS]
@@ -180,7 +207,12 @@ def _draw_points(
         values[rows] + random.uniform(-0.3, 0.3, len(rows)) * bool(_n_levels(column))
         for column, values in zip(columns, points, strict=True)
     )
-    style: dict[str, Any] = {"s": np.clip(9000 / len(rows), 4, 26), "edgecolors": "white", "linewidths": 0.4, "zorder": 3}
+    style: dict[str, Any] = {
+        "s": np.clip(12_000 / len(rows), 5, 26),
+        "edgecolors": "white",
+        "linewidths": 0.4 * (len(rows) < 2000),
+        "zorder": 3,
+    }
     colours = class_colours(len(classes))
     keys: list[Any] = [Patch(color=colour, alpha=_SHADE) for colour in colours]
     if y is None:
@@ -192,6 +224,13 @@ def _draw_points(
             own, marker = y[rows] == label, MARKERS[label % len(MARKERS)]
             keys[label] = ax.scatter(across[own], up[own], color=colour, marker=marker, **style)
     if 0 < len(classes) <= MOST_IN_LEGEND:
-        place: dict[str, Any] = {"loc": "upper left", "bbox_to_anchor": (1, 1), "frameon": False, "ncols": 1 + (len(classes) > 15)}
+        place: dict[str, Any] = {
+            "loc": "upper left",
+            "bbox_to_anchor": (1, 1),
+            "frameon": False,
+            "ncols": 1 + (len(classes) > 15),
+        }
         scaling = (36 / style["s"]) ** 0.5
-        ax.legend(keys, [literal(label, 24) for label in classes], markerscale=scaling, handletextpad=0.2, **place)
+        ax.legend(
+            keys, [literal(label, 24) for label in classes], markerscale=scaling, handletextpad=0.2, **place
+        )

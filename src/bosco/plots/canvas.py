@@ -1,19 +1,24 @@
 """What all the pictures share: which axes they draw on, how those look, and that text stays text."""
 
 import textwrap
+from collections.abc import Mapping
 from typing import Any
 
 import matplotlib.pyplot as plt
+import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
-from matplotlib.ticker import FuncFormatter, MaxNLocator
+from matplotlib.dates import AutoDateLocator, date2num, num2date
+from matplotlib.ticker import MaxNLocator
 
 from bosco.data import Column
+from bosco.data.times import EPOCH, to_microseconds
 from bosco.explaining.wording import value_words
 from bosco.model import Threshold
 from bosco.table import printable
 
 MOST_TICKS = 30
+_TIME_UNITS = (86_400e6, 3_600e6, 60e6, 1e6)  # a day, an hour, a minute and a second
 
 
 def opened_axes(ax: Axes | None) -> Axes | None:
@@ -50,15 +55,21 @@ def label_axis(axis: Axis, column: Column) -> None:
         axis.set_ticks(places, [literal(levels[place], 20) for place in places])
     else:
         low, high = axis.get_view_interval()
-        room = (high - low) / 100
-        axis.set_major_locator(MaxNLocator(4))
-        axis.set_major_formatter(FuncFormatter(lambda at, _: value_words(column, Threshold(at, room))))
-    if axis.axis_name == "x" and sum(len(label.get_text()) + 2 for label in axis.get_ticklabels()) > 55:  # type: ignore[attr-defined]
-        axis.set_tick_params(labelrotation=30, labelrotation_mode="xtick")
+        if column.kind == "duration":
+            unit = next((unit for unit in _TIME_UNITS if high - low > 3 * unit), 1)
+            ticks = np.multiply(MaxNLocator(5, integer=True).tick_values(low / unit, high / unit), unit)
+        else:
+            ends = (num2date(date2num(EPOCH) + end / _TIME_UNITS[0], column.time_zone) for end in (low, high))
+            days = AutoDateLocator(column.time_zone, minticks=3, maxticks=7).tick_values(*ends)
+            ticks = np.array([to_microseconds(day) for day in num2date(days)], float)
+        ticks = ticks[(low <= ticks) & (ticks <= high)]
+        axis.set_ticks(ticks, [value_words(column, Threshold(tick)) for tick in ticks])
+    if axis.axis_name == "x" and sum(len(label.get_text()) + 2 for label in axis.get_ticklabels()) > 50:  # type: ignore[attr-defined]
+        axis.set_tick_params(labelrotation=30)
+        plt.setp(axis.get_ticklabels(), ha="right", rotation_mode="anchor")
 
 
-def given(*data: Any) -> tuple[Any, ...]:
-    """The data that goes with a model, which only a finished result can do without."""
-    if any(part is None for part in data):
-        raise TypeError("To draw a model, pass its data too. Only a result that is already computed needs none.")
-    return data
+def check_given(source: Any, *data: Any) -> None:
+    """A model needs its data. A finished result, which is a table or a tuple, does not."""
+    if not isinstance(source, Mapping | tuple) and any(part is None for part in data):
+        raise TypeError(f"To draw a {type(source).__name__}, pass its data too.")

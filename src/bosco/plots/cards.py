@@ -54,7 +54,7 @@ class Card:
 
 
 class Deck:
-    """Deals the cards for any style and any number of ends. The largest questions are opened first."""
+    """Deals the cards for any style and any number of ends. Questions open from the top, large ones first."""
 
     def __init__(self, captions: Captions, max_depth: int | None, path: set[int], histograms: bool) -> None:
         self.captions, self.outline = captions, captions.outline
@@ -62,8 +62,8 @@ class Deck:
         self._arms = cache(self.outline.arms)
         self.bar = BAR * bool(self.outline.outcomes.labels)
 
-    def _rank(self, stop: Stop) -> tuple[bool, int, int]:
-        return stop.node not in self.path, -int(self.outline.outcomes.rows[stop.node]), stop.node
+    def _rank(self, stop: Stop) -> tuple[bool, int, int, int]:
+        return stop.node not in self.path, stop.depth, -int(self.outline.outcomes.rows[stop.node]), stop.node
 
     def unfold(self, most_ends: int) -> tuple[dict[int, list[Stop]], int]:
         """The arms to show of each opened question, and the number of ends that they make."""
@@ -73,7 +73,10 @@ class Deck:
             arms, room = [] if stop.depth == self.max_depth else self._arms(stop), most_ends - n_ends + 1
             if arms:
                 kept = arms if len(arms) <= room else sorted(arms, key=self._rank)[: room - 1]
-                opened[stop.node], n_ends = [arm for arm in arms if arm in kept], n_ends + min(len(arms), room) - 1
+                opened[stop.node], n_ends = (
+                    [arm for arm in arms if arm in kept],
+                    n_ends + min(len(arms), room) - 1,
+                )
                 for arm in kept:
                     heapq.heappush(waiting, (self._rank(arm), arm))
         return opened, n_ends
@@ -91,6 +94,11 @@ class Deck:
             if arms and (rest := [arm.node for arm in self._arms(stop) if arm not in arms]):
                 pools.append(self._pool(np.array(rest), style))
                 card.children.append(pools[-1])
+        ends = [card for card in cards + pools if not card.children]
+        if style.sideways:  # they make a column, like a table's
+            width = max(card.box[0] for card in ends)
+            for card in ends:
+                card.box = width, card.box[1]
         return cards + pools
 
     def _card(self, stop: Stop, opened: dict[int, list[Stop]], style: Style) -> Card:
@@ -98,7 +106,9 @@ class Deck:
         test, missing = self.outline.wording.answer(stop.arm) if stop.arm else ("", "")
         if isinstance(stop.arm, Between) and test.startswith("<= "):
             test = "≤" + test[2:]
-        answer = [f"{test} {missing}".strip()] if style.sideways else [*wrapped(test, _ANSWER_LETTERS), missing]
+        answer = (
+            [f"{test} {missing}".strip()] if style.sideways else [*wrapped(test, _ANSWER_LETTERS), missing]
+        )
         lines = self.captions.lines(stop.node, folded, style.brief)
         return self._sized(stop.node, lines, list(filter(None, answer)), folded, style)
 
@@ -107,7 +117,9 @@ class Deck:
         lines = [counted(n_leaves, "leaf", "leaves"), counted(n_rows, "row")]
         return self._sized(None, lines, [f"{len(nodes)} others"], True, style)
 
-    def _sized(self, node: int | None, lines: list[str], answer: list[str], folded: bool, style: Style) -> Card:
+    def _sized(
+        self, node: int | None, lines: list[str], answer: list[str], folded: bool, style: Style
+    ) -> Card:
         if style.sideways:
             heading, details = lines[:1], [", ".join(lines[1:])] if lines[1:] else []
             width = text_width(heading, bold=True) + (text_width(details) + PAD if details else 0)

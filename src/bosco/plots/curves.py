@@ -5,14 +5,14 @@ from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter, PercentFormatter, StrMethodFormatter
+from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter, StrMethodFormatter
 from sklearn.base import clone, is_classifier
 
 from bosco.diagnostics.curves import complexity_curve, oob_curve
 from bosco.explaining.colours import BLUE, GREY, INK, ORANGE, PALETTE
 from bosco.explaining.outcomes import counted
 from bosco.explaining.outline import view_of
-from bosco.plots.canvas import chart, given, literal
+from bosco.plots.canvas import chart, check_given, literal
 from bosco.table import figure
 
 _LOSSES = {"absolute_error": "Mean absolute error", "poisson": "Mean Poisson deviance"}
@@ -24,11 +24,11 @@ def _error_chart(ax: Axes | None, x_label: str, model: Any, criterion: str = "")
     classifies = not isinstance(model, Mapping) and is_classifier(model)
     y_label = "Wrong labels" if classifies else _LOSSES.get(criterion, "Mean squared error")
     ax = chart(ax, x_label, "Error" if isinstance(model, Mapping) else y_label)
-    ax.xaxis.set_major_locator(MaxNLocator(integer=True))
+    ax.xaxis.set_major_locator(MaxNLocator("auto", integer=True, steps=[1, 2, 5, 10]))
     ax.grid(axis="y", color="0.92")
     ax.set_axisbelow(True)
     if classifies:
-        ax.yaxis.set_major_formatter(PercentFormatter(1))
+        ax.yaxis.set_major_formatter(lambda share, _: f"{100 * share:.4g}%")
         ax.yaxis.set_major_locator(MaxNLocator("auto", steps=[1, 2, 5, 10]))
     return ax
 
@@ -38,13 +38,17 @@ def _draw_errors(ax: Axes, sizes: np.ndarray, table: Mapping[str, Any], best: in
     error, band = table["cv_error"], table["std_error"]
     marker = "o" if len(sizes) <= _FEW_POINTS else ""
     ax.fill_between(sizes, error - band, error + band, color=ORANGE, alpha=0.2, linewidth=0)
-    ax.plot(sizes, error, marker=marker, markersize=4, color=ORANGE, label="Cross-validated, ± one standard error")
+    ax.plot(
+        sizes, error, marker=marker, markersize=4, color=ORANGE, label="Cross-validated, ± one standard error"
+    )
     ax.plot(sizes, table["train_error"], "--", marker=marker, markersize=4, color=BLUE, label="Training")
     ax.plot(sizes[best], error[best], "o", markersize=11, color=INK, fillstyle="none", label=words)
     ax.set_ylim(0, ax.get_ylim()[1] * 1.15)
 
 
-def plot_pruning(tree: Any, X: Any = None, y: Any = None, *, sample_weight: Any = None, ax: Axes | None = None) -> Axes:
+def plot_pruning(
+    tree: Any, X: Any = None, y: Any = None, *, sample_weight: Any = None, ax: Axes | None = None
+) -> Axes:
     """Draw the error of each subtree that cost-complexity pruning can leave, against its leaves.
 
     A tree fitted with `ccp_alpha="cv"` or `"1se"` has these in `pruning_table_`. Any other needs X and y.
@@ -54,10 +58,14 @@ def plot_pruning(tree: Any, X: Any = None, y: Any = None, *, sample_weight: Any 
         alpha = tree.ccp_alpha if isinstance(tree.ccp_alpha, str) else "cv"
         tree = clone(tree).set_params(ccp_alpha=alpha).fit(X, y, sample_weight)
     if not hasattr(tree, "pruning_table_"):
-        raise ValueError("This tree has no pruning_table_. Pass X and y, or fit it with ccp_alpha='cv' or '1se'.")
+        raise ValueError(
+            "This tree has no pruning_table_. Pass X and y, or fit it with ccp_alpha='cv' or '1se'."
+        )
     table, ax = tree.pruning_table_, _error_chart(ax, "Leaves", tree, tree.criterion)
     chosen, lowest = int(np.abs(table["alpha"] - tree.ccp_alpha_).argmin()), table["cv_error"].argmin()
-    words = f"Chosen: {counted(table['leaves'][chosen], 'leaf', 'leaves')}, alpha = {figure(tree.ccp_alpha_, 3)}"
+    words = (
+        f"Chosen: {counted(table['leaves'][chosen], 'leaf', 'leaves')}, alpha = {figure(tree.ccp_alpha_, 3)}"
+    )
     _draw_errors(ax, table["leaves"], table, chosen, words)
     limit = table["cv_error"][lowest] + table["std_error"][lowest]
     ax.axhline(limit, color=GREY, linestyle=":", linewidth=1, label="Lowest error + one standard error")
@@ -70,26 +78,44 @@ def plot_pruning(tree: Any, X: Any = None, y: Any = None, *, sample_weight: Any 
     return ax
 
 
-def plot_complexity(tree: Any, X: Any = None, y: Any = None, *, sample_weight: Any = None, ax: Axes | None = None) -> Axes:
+def plot_complexity(
+    tree: Any, X: Any = None, y: Any = None, *, sample_weight: Any = None, ax: Axes | None = None
+) -> Axes:
     """Draw training and cross-validated error by depth. Takes what `complexity_curve` takes, or its table."""
-    table = tree if isinstance(tree, Mapping) else complexity_curve(tree, *given(X, y), sample_weight)
-    ax, best = _error_chart(ax, "Depth", tree, getattr(tree, "criterion", "")), int(table["cv_error"].argmin())
+    check_given(tree, X, y)
+    table = tree if isinstance(tree, Mapping) else complexity_curve(tree, X, y, sample_weight)
+    ax, best = (
+        _error_chart(ax, "Depth", tree, getattr(tree, "criterion", "")),
+        int(table["cv_error"].argmin()),
+    )
     _draw_errors(ax, table["depth"], table, best, f"Lowest error: depth {table['depth'][best]}")
     ax.legend(frameon=False)
     return ax
 
 
 def plot_oob_curve(
-    forest: Any, X: Any = None, y: Any = None, *, sample_weight: Any = None, label: str | None = None, ax: Axes | None = None
+    forest: Any,
+    X: Any = None,
+    y: Any = None,
+    *,
+    sample_weight: Any = None,
+    label: str | None = None,
+    ax: Axes | None = None,
 ) -> Axes:
     """Draw out-of-bag error by number of trees. Takes what `oob_curve` takes, or its table.
 
     To compare forests, draw each on the same `ax` with a `label` for the legend.
     """
-    table = forest if isinstance(forest, Mapping) else oob_curve(forest, *given(X, y), sample_weight)
+    check_given(forest, X, y)
+    table = forest if isinstance(forest, Mapping) else oob_curve(forest, X, y, sample_weight)
     ax = _error_chart(ax, "Trees", forest)
     ax.set_ylabel(f"{ax.get_ylabel()}, out of bag")
-    ax.plot(table["n_trees"], table["oob_error"], color=PALETTE[len(ax.lines) % len(PALETTE)], label=label and literal(label))
+    ax.plot(
+        table["n_trees"],
+        table["oob_error"],
+        color=PALETTE[len(ax.lines) % len(PALETTE)],
+        label=label and literal(label),
+    )
     if label:
         ax.legend(frameon=False)
     return ax

@@ -14,7 +14,7 @@ from bosco.explaining.wording import value_words
 from bosco.model import Between, Condition, Threshold
 
 N_BINS = 20
-_LETTERS = 8  # of a level's name
+_LETTERS = 9  # of a level's name
 
 
 class Histogram(NamedTuple):
@@ -79,5 +79,8 @@ def _level_bins(column: Column, values: Span, arms: list[Condition]) -> tuple[Sp
     cuts = (np.flatnonzero(np.diff(answers[firsts])) + 1).tolist()
     if codes is answers:
         return bins, cuts, []
-    names = ["missing" if np.isnan(value) else value_words(column, Threshold(value)) for value in values[firsts[[0, -1]]]]
+    names = [
+        "missing" if np.isnan(value) else value_words(column, Threshold(value))
+        for value in values[firsts[[0, -1]]]
+    ]
     return bins, cuts, [name if len(name) <= _LETTERS else name[: _LETTERS - 1] + "…" for name in names]

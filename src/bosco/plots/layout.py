@@ -29,10 +29,15 @@ class Layout:
 def lay_out(cards: list[Card], sideways: bool) -> Layout:
     """`cards` has each card before its children."""
     turn = slice(None, None, -1 if sideways else 1)
-    box, answer = np.array([card.box[turn] for card in cards]), np.array([card.answer_size[turn] for card in cards])
+    box, answer = (
+        np.array([card.box[turn] for card in cards]),
+        np.array([card.answer_size[turn] for card in cards]),
+    )
     places = {card: place for place, card in enumerate(cards)}
     children = [[places[child] for child in card.children] for card in cards]
-    across, breadth = _across(np.maximum(box[:, 0], answer[:, 0]) + (_SIDEWAYS_GAP if sideways else _GAP), children)
+    across, breadth = _across(
+        np.maximum(box[:, 0], answer[:, 0]) + (_SIDEWAYS_GAP if sideways else _GAP), children
+    )
     starts, answers = _along(box[:, 1], answer[:, 1], children, sideways)
     return Layout(
         cards,
@@ -53,7 +58,9 @@ def _across(own: Span, children: list[list[int]]) -> tuple[Span, float]:
         edges[below] = edges[card] + spare / 2 + bands[below].cumsum() - bands[below]
     for card, below in reversed(list(enumerate(children))):
         wanted = (centres[below[0]] + centres[below[-1]]) / 2 if below else edges[card]
-        centres[card] = min(max(wanted, edges[card] + own[card] / 2), edges[card] + bands[card] - own[card] / 2)
+        centres[card] = min(
+            max(wanted, edges[card] + own[card] / 2), edges[card] + bands[card] - own[card] / 2
+        )
     return centres, bands[0]
 
 

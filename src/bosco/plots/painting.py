@@ -17,7 +17,8 @@ from bosco.plots.histograms import Histogram
 from bosco.plots.layout import Layout
 
 MOST_IN_LEGEND = 30
-_FADED = 0.5  # the opacity of what lies off a highlighted path
+_FADED = 0.6  # the opacity of what lies off a highlighted path
+_BOLD = 1.6  # points, of a line on that path
 _SWATCH, _KEY_LINE = 1.3, 1.5
 _BEND = [Path.MOVETO, Path.CURVE4, Path.CURVE4, Path.CURVE4]
 
@@ -63,11 +64,13 @@ class Painter:
 
     def _write(self, x: float, y: float, lines: list[str], **style: Any) -> None:
         """Lines of text, of which the first has its top at y."""
-        style = {"ha": "center", "color": INK, "size": self.points, "parse_math": False} | style
+        style = {"ha": "center", "color": INK, "size": self.points, "parse_math": False, **style}
         for number, line in enumerate(lines):
             self.ax.text(x, y + LINE * number + 0.98, line, va="baseline", **style).set_in_layout(False)
 
-    def _patch(self, x: float, y: float, width: float, height: float, colour: str, opacity: float = 1) -> None:
+    def _patch(
+        self, x: float, y: float, width: float, height: float, colour: str, opacity: float = 1
+    ) -> None:
         corners = [(x, y), (x + width, y), (x + width, y + height), (x, y + height)]
         self._patches.append((corners, to_rgba(colour, opacity)))
 
@@ -76,48 +79,71 @@ class Painter:
 
     def paint(self, layout: Layout, histograms: dict[int, Histogram], legend: list[list[Key]]) -> None:
         self._edges(layout)
-        self._boxes(layout)
+        self._boxes(layout, set(histograms))
         for card, box, answer in zip(layout.cards, layout.boxes, layout.answers, strict=True):
-            self._write(answer[0], answer[1] - card.answer_size[1] / 2, card.answer, alpha=self._opacity(card))
-            self._contents(card, *(box - np.array(card.box) / 2), layout.sideways)
+            for number, line in enumerate(card.answer):
+                top, colour = (
+                    answer[1] - card.answer_size[1] / 2 + LINE * number,
+                    GREY if line == "or missing" else INK,
+                )
+                self._write(answer[0], top, [line], color=colour, alpha=self._opacity(card))
+            self._contents(card, box - np.array(card.box) / 2, layout.sideways)
             if card.node in histograms:
                 self._histogram(histograms[card.node], card, box[0], box[1] + card.box[1] / 2)
         self._legend(legend, layout.size[0] / 2, layout.size[1] + 1)
         if self._patches:
             corners, colours = zip(*self._patches, strict=True)
-            self.ax.add_collection(PolyCollection(corners, facecolors=colours, lw=0, clip_on=False), autolim=False)
+            self.ax.add_collection(
+                PolyCollection(corners, facecolors=colours, lw=0, clip_on=False), autolim=False
+            )
 
     def _edges(self, layout: Layout) -> None:
         """An edge bends over to its answer, and goes straight on from there."""
-        onward, places = np.eye(2)[0 if layout.sideways else 1], {card: at for at, card in enumerate(layout.cards)}
-        edges = []
+        onward, places = (
+            np.eye(2)[0 if layout.sideways else 1],
+            {card: at for at, card in enumerate(layout.cards)},
+        )
+        edges: dict[bool, dict[Path, float]] = {False: {}, True: {}}  # by whether the row took them
         for parent, centre in zip(layout.cards, layout.boxes, strict=True):
             start = centre + onward * parent.box / 2
             for card in parent.children:
                 answer, reach = layout.answers[places[card]], onward * (np.array(card.answer_size) / 2 + 0.1)
                 end, box = answer - reach, layout.boxes[places[card]] - onward * card.box / 2
                 half = onward * (end - start) / 2
-                path = Path([start, start + half, end - half, end, answer + reach, box], [*_BEND, Path.MOVETO, Path.LINETO])
+                path = Path(
+                    [start, start + half, end - half, end, answer + reach, box],
+                    [*_BEND, Path.MOVETO, Path.LINETO],
+                )
                 width = 1 if card.node is None else self.deck.captions.edge_width(card.node)
-                edges.append((card.node in self.deck.path, path, width * self.points / 10))
-        for taken in (False, True):
-            paths, widths = ([edge[part] for edge in edges if edge[0] == taken] for part in (1, 2))
-            if paths:
-                widths = np.maximum(widths, 1.6 * taken).tolist()
-                self._add(paths, facecolors="none", edgecolors=INK if taken else FAINT, linewidths=widths)
+                taken = card.node in self.deck.path
+                edges[taken][path] = max(width * self.points / 10, _BOLD * taken)
+        for colour, widths in zip((FAINT, INK), edges.values(), strict=True):
+            if widths:
+                self._add(
+                    list(widths), facecolors="none", edgecolors=colour, linewidths=list(widths.values())
+                )
 
-    def _boxes(self, layout: Layout) -> None:
-        shape, cards = BoxStyle("round", pad=0, rounding_size=0.3 * self.rounded + 1e-9), layout.cards
-        fills = ["white" if card.node is None else self.deck.captions.fill(card.node) for card in cards]
+    def _boxes(self, layout: Layout, unfilled: set[int]) -> None:
+        shape, cards = BoxStyle.Round(pad=0, rounding_size=0.3 * self.rounded + 1e-9), layout.cards
+        fills = [
+            "white" if card.node is None or card.node in unfilled else self.deck.captions.fill(card.node)
+            for card in cards
+        ]
         self._add(
-            [shape(*(at - np.array(card.box) / 2), *card.box, 1) for card, at in zip(cards, layout.boxes, strict=True)],  # type: ignore[operator]
+            [
+                shape(*(at - np.array(card.box) / 2), *card.box, 1)
+                for card, at in zip(cards, layout.boxes, strict=True)
+            ],
             facecolors=[to_rgba(fill, self._opacity(card)) for fill, card in zip(fills, cards, strict=True)],
-            edgecolors=[INK if card.node in self.deck.path else to_rgba(GREY, self._opacity(card)) for card in cards],
-            linewidths=[1.6 if card.node in self.deck.path else 0.6 for card in cards],
+            edgecolors=[
+                INK if card.node in self.deck.path else to_rgba(GREY, self._opacity(card)) for card in cards
+            ],
+            linewidths=[_BOLD if card.node in self.deck.path else 0.6 for card in cards],
             linestyles=[(0, (4, 3)) if card.folded else "solid" for card in cards],
         )
 
-    def _contents(self, card: Card, left: float, top: float, sideways: bool) -> None:
+    def _contents(self, card: Card, corner: Span, sideways: bool) -> None:
+        left, top = corner
         (width, height), opacity, bar = card.box, self._opacity(card), self.deck.bar
         if sideways:
             self._write(left + PAD, top, card.heading, ha="left", weight="bold", alpha=opacity)
@@ -132,12 +158,14 @@ class Painter:
             lengths = self.deck.outline.outcomes.shares(card.node) * (width - 2 * PAD)
             starts = left + PAD + lengths.cumsum() - lengths
             for label in np.flatnonzero(lengths).tolist():
-                self._patch(starts[label], bar_top, lengths[label], bar, self.deck.captions.colours[label], opacity)
+                self._patch(
+                    starts[label], bar_top, lengths[label], bar, self.deck.captions.colours[label], opacity
+                )
 
     def _histogram(self, histogram: Histogram, card: Card, middle: float, bottom: float) -> None:
         (width, height), opacity = HISTOGRAM, self._opacity(card)
         left, base = middle - width / 2, bottom - self.deck.bar - PAD - LINE
-        self._patch(left, base - height, width, height, "white", opacity)
+        self._patch(left, base, width, 0.07, FAINT, opacity)
         for x, y, wide, high, colour in histogram.bars:
             self._patch(left + x * width, base - y * height, wide * width, -high * height, colour, opacity)
         for cut in histogram.cuts:

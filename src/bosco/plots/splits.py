@@ -19,9 +19,16 @@ _FEW_CUTS = 30  # each gets a dot
 
 
 def plot_splits(
-    tree: Any, X: Any, y: Any, node: int = 0, *, feature: str | int | None = None, sample_weight: Any = None, ax: Axes | None = None
+    tree: Any,
+    X: Any,
+    y: Any,
+    node: int = 0,
+    *,
+    feature: str | int | None = None,
+    sample_weight: Any = None,
+    ax: Axes | None = None,
 ) -> Axes:
-    """Draw the gains of `split_table`: a curve for each column, dots for categories, and a star on the winner.
+    """Draw the gains of `split_table`: curves for numbers, dots for categories, and a star on the winner.
 
     One `feature`, or columns on a like scale, are drawn against the threshold. Others are drawn against
     the share of rows that a split sends left. A dashed curve sends missing values left.
@@ -32,7 +39,9 @@ def plot_splits(
     if feature is not None:
         best = {index: row for index, row in best.items() if feature in (index, schema.column(index).name)}
     if not best:
-        raise ValueError(f"Node {node} has no split to draw{'' if feature is None else f' on the column {feature!r}'}.")
+        raise ValueError(
+            f"Node {node} has no split to draw{'' if feature is None else f' on the column {feature!r}'}."
+        )
     parts = {index: list[slice]() for index in list(best)[:MOST_DRAWN]}
     for block, start, end in zip(conditions.blocks, conditions.starts, conditions.starts[1:], strict=False):
         parts.get(block.index, []).append(slice(start, end))
@@ -62,9 +71,21 @@ def plot_splits(
                 names.append(literal(column.name, 24) if rank < NAMED else "other columns")
     for row in best.values():
         if table["chosen"][row]:
-            ax.plot(places[row], table["gain"][row], "*", color=INK, markersize=14, markeredgecolor="white", zorder=4)
+            ax.plot(
+                places[row],
+                table["gain"][row],
+                "*",
+                color=PALETTE[0],
+                markersize=15,
+                markeredgecolor=INK,
+                zorder=4,
+            )
             words = literal(conditions.words(row, Wording(max_levels=3)))
-            ax.set_title(f"★ Node {node} chose {words}, gain {figure(table['gain'][row], 3)}", loc="left", size="medium")
+            ax.set_title(
+                f"★ {words}: chosen at node {node}, with gain {figure(table['gain'][row], 3)}",
+                loc="left",
+                size="medium",
+            )
     ax.set_ylim(0, ax.get_ylim()[1] * 1.03)
     if by_threshold:
         label_axis(ax.xaxis, columns[0])

@@ -7,6 +7,7 @@ from typing import Any
 import matplotlib.pyplot as plt
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.figure import Figure
 
 from bosco.engine.memory import Span
 from bosco.explaining.captions import Captions
@@ -22,7 +23,8 @@ from bosco.plots.painting import Painter, legend_rows, legend_size
 
 SMALLEST, USUAL, LARGEST = 7, 10, 13  # points
 MOST_UPRIGHT = 16  # ends, in a figure of its own
-_MARGIN, _TITLE = 8, 24  # points
+_MARGIN, _TITLE = 8, 20  # points
+_BORDERS = np.array([2 * _MARGIN, 2 * _MARGIN + _TITLE])
 _NARROWEST = 30  # ems of a new figure that its legend may take
 _MOST_STRETCH = 1.5
 _FULL, _BRIEF, _SIDEWAYS = Style(False, False), Style(False, True), Style(True, True)
@@ -56,7 +58,7 @@ def plot_tree(
 
     Parameters
     ----------
-    max_depth, max_leaves : what lies beyond is folded into a count. Large nodes are opened first.
+    max_depth, max_leaves : what lies beyond is folded into a count.
     feature_names, class_names : a list, or a dict from the model's names to new ones.
     label : "all", "root" or "none": where to name the figures in a box.
     filled, fill_colors : colour each box by its class and purity, or by its value; and the classes' colours.
@@ -86,12 +88,14 @@ def plot_tree(
     deck = Deck(captions, max_depth, path, sample is not None)
     styles = [_SIDEWAYS] if rotate else [_FULL, _BRIEF] + [_SIDEWAYS] * (rotate is None and sample is None)
     _, n_ends = deck.unfold(max_leaves)
+    if ax is None and plt.get_fignums() and not plt.gcf().axes:
+        ax = _fill(plt.gcf())
     if (ax := opened_axes(ax)) is None:
         style, points = styles[0 if n_ends <= MOST_UPRIGHT else -1], fontsize or USUAL
         layout = lay_out(deck.deal(n_ends, style), style.sideways)
         legend = legend_rows(deck, max(layout.size[0], _NARROWEST))
         room = _with_legend(layout, legend_size(legend))
-        ax = _new_axes(room * points)
+        ax = _fill(plt.figure(figsize=(room * points + _BORDERS) / 72, layout="none"))
     else:
         space = _measure(ax)
         layout, points = _fit(deck, n_ends, styles, space, fontsize)
@@ -112,10 +116,10 @@ def _with_legend(layout: Layout, legend: Span) -> Span:
     return np.array([max(layout.size[0], legend[0]), layout.size[1] + legend[1]])
 
 
-def _new_axes(points: Span) -> Axes:
-    """Axes of this size, with room above for a title."""
-    whole = points + 2 * _MARGIN + np.array([0, _TITLE])
-    ax = plt.figure(figsize=whole / 72, layout="none").add_axes((*(_MARGIN / whole), *(points / whole)))
+def _fill(figure: Figure) -> Axes:
+    """Axes that take the whole figure, but for a margin and room for a title."""
+    whole = figure.get_size_inches() * 72
+    ax = figure.add_axes((*(_MARGIN / whole), *np.maximum(1 - _BORDERS / whole, 0.1)))
     ax.set_axis_off()
     return ax
 
@@ -130,7 +134,9 @@ def _measure(ax: Axes) -> Span:
     return np.array(ax.get_window_extent().size) * 72 / figure.dpi
 
 
-def _fit(deck: Deck, n_ends: int, styles: list[Style], space: Span, fontsize: float | None) -> tuple[Layout, float]:
+def _fit(
+    deck: Deck, n_ends: int, styles: list[Style], space: Span, fontsize: float | None
+) -> tuple[Layout, float]:
     """The first style that shows the most ends, and its size of text."""
     sizes = [fontsize] if fontsize else np.arange(LARGEST, SMALLEST - 0.25, -0.5).tolist()
     legends = [legend_size(legend_rows(deck, space[0] / points)) for points in sizes]
@@ -159,4 +165,6 @@ def _fit(deck: Deck, n_ends: int, styles: list[Style], space: Span, fontsize: fl
 def _stretched(layout: Layout, room: Span) -> Layout:
     """With the cards moved apart, to use some of the room that is left."""
     factors = np.clip(room / layout.size, 1, _MOST_STRETCH)
-    return replace(layout, boxes=layout.boxes * factors, answers=layout.answers * factors, size=layout.size * factors)
+    return replace(
+        layout, boxes=layout.boxes * factors, answers=layout.answers * factors, size=layout.size * factors
+    )
