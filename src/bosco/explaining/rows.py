@@ -156,8 +156,8 @@ def _leaf_words(outcomes: Outcomes, leaf: int, lows: Span, highs: Span) -> list[
         if outcomes.labels:
             shares = outcomes.shares(leaf, output)
             lines.append(
-                f"The share of {class_words(outcomes.labels[output][shares.argmax()])} is {percent(shares.max())} "
-                f"(95% interval: {percent(low)} to {percent(high)})."
+                f"The share of {class_words(outcomes.labels[output][shares.argmax()])} is "
+                f"{percent(shares.max())} (95% interval: {percent(low)} to {percent(high)})."
             )
         else:
             value, *ends = (

@@ -131,8 +131,8 @@ class Painter:
         ]
         self._add(
             [
-                shape(*(at - np.array(card.box) / 2), *card.box, 1)
-                for card, at in zip(cards, layout.boxes, strict=True)
+                shape(x - card.box[0] / 2, y - card.box[1] / 2, *card.box, 1)
+                for card, (x, y) in zip(cards, layout.boxes, strict=True)
             ],
             facecolors=[to_rgba(fill, self._opacity(card)) for fill, card in zip(fills, cards, strict=True)],
             edgecolors=[
