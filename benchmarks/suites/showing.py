@@ -17,9 +17,9 @@ from benchmarks.turns import seconds, take_turns
 
 TREES = 1
 SIDES = [BOSCO, SKLEARN]
-SPLIT_ROWS, COLUMNS = 100_000, 20
+COLUMNS = 20
 PICTURE_DEPTH = 6
-TEXT_LEAVES = (100, 1000, 10_000)
+ROWS_A_LEAF = (1000, 100, 10)
 
 
 def fitted(side: str, X: Any, y: Any, **parameters: Any) -> Any:
@@ -51,26 +51,32 @@ def draw(side: str, tree: Any) -> None:
 
 
 def measure(settings: Settings) -> Iterator[Row]:
-    X, y = make_classification(SPLIT_ROWS, COLUMNS, n_informative=10, flip_y=0.3, random_state=0)
+    X, y = make_classification(settings.rows, COLUMNS, n_informative=10, flip_y=0.3, random_state=0)
     stump = fitted(BOSCO, X, y, max_depth=1)
     actions = {
         BOSCO: lambda: bosco.split_table(stump, X, y),
         SKLEARN: lambda: fitted(SKLEARN, X, y, max_depth=1),
     }
     yield race(
-        {"Task": f"`split_table` of {SPLIT_ROWS:,} x {COLUMNS}, against fitting a stump"}, actions, settings
+        {"Task": f"`split_table` of {settings.rows:,} x {COLUMNS}, against fitting a stump"},
+        actions,
+        settings,
     )
     trees = {side: fitted(side, X, y, max_depth=PICTURE_DEPTH, min_samples_leaf=50) for side in SIDES}
     actions = {side: partial(draw, side, tree) for side, tree in trees.items()}
     yield race({"Task": f"`plot_tree` of {trees[BOSCO].get_n_leaves()} leaves"}, actions, settings)
-    for n_leaves in TEXT_LEAVES:
-        tree = fitted(BOSCO, X, y, max_leaf_nodes=n_leaves)
+    for rows_a_leaf in ROWS_A_LEAF:
+        tree = fitted(BOSCO, X, y, max_leaf_nodes=max(2, settings.rows // rows_a_leaf))
         sizes = {
             "export_text": len(bosco.export_text(tree)),
             "rules": sum(map(len, bosco.rules(tree)["rule"])),
         }
         for name, size in sizes.items():
-            labels = {"Function": f"`{name}`", "Leaves": f"{n_leaves:,}", "Characters": f"{size:,}"}
+            labels = {
+                "Function": f"`{name}`",
+                "Leaves": f"{tree.get_n_leaves():,}",
+                "Characters": f"{size:,}",
+            }
             yield race(labels, {BOSCO: partial(getattr(bosco, name), tree)}, settings, size)
 
 

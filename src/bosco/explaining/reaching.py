@@ -9,7 +9,7 @@ import numpy as np
 from bosco.data import Matrix, read_weights
 from bosco.engine.memory import Span
 from bosco.estimators.pruning import UNSEEN, read_outputs
-from bosco.estimators.training import _with_class_weights, balancing_weights
+from bosco.estimators.training import balancing_weights, with_class_weights
 from bosco.explaining.outcomes import Outcomes
 from bosco.model import Model, TreeView
 
@@ -67,6 +67,6 @@ def read_sample(tree: Any, X: Any, y: Any, sample_weight: Any = None) -> Sample:
         if outcomes.unit == "weight":  # class_weight="balanced_subsample"
             weights *= balancing_weights(outputs, weights)
     elif view.model.classes:
-        weights = _with_class_weights(tree, view.model.classes, outputs, weights)
+        weights = with_class_weights(tree, view.model.classes, outputs, weights)
     leaves, by_columns = view.leaves(matrix), matrix if isinstance(matrix, np.ndarray) else matrix.tocsc()
     return Sample(view, by_columns, outputs, np.ones(n_rows) if weights is None else weights, leaves)
