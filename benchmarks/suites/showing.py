@@ -65,7 +65,7 @@ def measure(settings: Settings) -> Iterator[Row]:
     trees = {side: fitted(side, X, y, max_depth=PICTURE_DEPTH, min_samples_leaf=50) for side in SIDES}
     actions = {side: partial(draw, side, tree) for side, tree in trees.items()}
     yield race({"Task": f"`plot_tree` of {trees[BOSCO].get_n_leaves()} leaves"}, actions, settings)
-    for rows_a_leaf in ROWS_A_LEAF:
+    for rows_a_leaf in ROWS_A_LEAF if BOSCO in settings.sides else ():
         tree = fitted(BOSCO, X, y, max_leaf_nodes=max(2, settings.rows // rows_a_leaf))
         sizes = {
             "export_text": len(bosco.export_text(tree)),

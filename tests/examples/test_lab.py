@@ -6,6 +6,8 @@ from nbclient import NotebookClient
 LAB = Path(__file__).parents[2] / "examples" / "lab.ipynb"
 CLAIMS = """
 assert np.isclose(gain(5), 0.32) and np.isclose(gain(2.5), 0.18)
+trees = [bosco.DecisionTreeClassifier(max_leaf_nodes=n).fit(X, y) for n in (2, 7, 50)]
+assert np.argmax([tree.score(X_test, y_test) for tree in trees]) == 1
 line, polynomial, shallow, full, averaged = parts.values()
 assert min(line.bias, shallow.bias) > max(polynomial.bias, full.bias, averaged.bias)
 assert line.variance < polynomial.variance and averaged.variance < full.variance

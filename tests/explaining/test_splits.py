@@ -103,8 +103,13 @@ def test_a_member_counts_draws_and_says_why_it_passed_over_a_better_split():
     text = str(bosco.split_table(next(tree for tree in forest if tree.tree_.feature[0] == 1), X, y))
     assert "200 draws" in text
     assert "this tree tries 1 of the columns" in text
-    member = forest.set_params(class_weight="balanced_subsample").fit(X, y)[0]
-    assert bosco.split_table(member, X, y)["chosen"].sum() == 1
+    for weighting in (
+        {"class_weight": "balanced_subsample"},
+        {"class_weight": {0: 3, 1: 1}, "bootstrap": False},
+    ):
+        member = forest.set_params(**weighting).fit(X, y)[0]
+        table = bosco.split_table(member, X, y)
+        assert table["impurity_left"][table["chosen"]] == pytest.approx(member.tree_.impurity[1])
 
 
 def test_a_large_offset_sparse_rows_and_several_outputs():
@@ -123,6 +128,6 @@ def test_wrong_models_nodes_and_rows_are_refused():
             bosco.split_table(tree, X, y, node)
     with pytest.raises(ValueError, match="multiway question at node 0"):
         bosco.split_table(tree, X, y, tree.tree_.continues.argmax())
-    for rows, labels in [(X[:9], y[:9]), (X, ["yes"] * 14)]:
+    for rows, labels in [(X[:9], y[:9]), (X, ["yes"] * 14), (X, y.sort_values())]:
         with pytest.raises(ValueError, match="not the rows that the tree was fitted on"):
             bosco.split_table(tree, rows, labels)

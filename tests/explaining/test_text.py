@@ -89,3 +89,14 @@ def test_only_fitted_single_trees_are_shown(show):
 def test_bad_options_are_refused(option):
     with pytest.raises(ValueError, match="must be a whole number"):
         bosco.export_text(fitted(pd.DataFrame({"x": [0, 1]}), [0, 1]), **option)
+
+
+def test_shares_that_a_constraint_has_moved_are_not_given_as_counts():
+    tree = fitted(*blobs(), monotonic_cst=[1, 1])
+    assert ";" not in bosco.export_text(tree)
+    assert bosco.explain(tree, [0, 0]).counts is None
+
+
+def test_timestamps_are_bare_dates_only_where_the_whole_day_is_on_one_side():
+    for later, expected in [("2024-01-21", "x <= 2024-01-11"), ("2024-01-02", "x <= 2024-01-01 12:00")]:
+        assert answers(fitted(pd.to_datetime(["2024-01-01", later]), [0, 1]))[0] == expected

@@ -69,7 +69,7 @@ class Captions:
     def _counts(self, node: int, output: int) -> str:
         """In the legend's order. More classes than fit on a line are left to the colours."""
         outcomes = self.outline.outcomes
-        if len(outcomes.labels[output]) > CLASSES_LISTED:
+        if len(outcomes.labels[output]) > CLASSES_LISTED or not outcomes.has_counts:
             return ""
         if self.proportion:
             return " / ".join(map(percent, outcomes.shares(node, output)))

@@ -67,9 +67,9 @@ class Outcomes:
         return "Gini" if self.labels and criterion == SQUARED else _MEASURES[criterion]
 
     @cached_property
-    def _counted_shares(self) -> bool:
+    def has_counts(self) -> bool:
         """A monotonic constraint moves a node's shares, and the tree no longer knows its counts."""
-        return len(self.view.tree.arrays.node_values) == 0
+        return bool(self.labels) and len(self.view.tree.arrays.node_values) == 0
 
     def predictions(self, nodes: Span) -> Span:
         """As `predict` gives them."""
@@ -102,7 +102,7 @@ class Outcomes:
     def counts(self, node: int, output: int = 0) -> Span:
         """Each class's part of the node, in `unit`."""
         counts = self.shares(node, output) * self.weights[node]
-        return counts if self.unit == "weight" or not self._counted_shares else counts.round()
+        return counts if self.unit == "weight" else counts.round()
 
     def prediction_words(self, node: int) -> str:
         values = self.view.value[node]
@@ -129,7 +129,9 @@ class Outcomes:
         return f"{rows}, {counted(weight, 'draw') if self.unit == 'draws' else f'weight {figure(weight)}'}"
 
     def count_words(self, node: int, most: int | None = CLASSES_SHOWN) -> str:
-        """The classes' counts, and nothing for regression."""
+        """The classes' counts, or nothing."""
+        if not self.has_counts:
+            return ""
         return "; ".join(
             tally(labels, self.counts(node, output), most) for output, labels in enumerate(self.labels)
         )

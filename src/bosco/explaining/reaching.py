@@ -9,7 +9,7 @@ import numpy as np
 from bosco.data import Matrix, read_weights
 from bosco.engine.memory import Span
 from bosco.estimators.pruning import UNSEEN, read_outputs
-from bosco.estimators.training import balancing_weights, with_class_weights
+from bosco.estimators.training import with_class_weights
 from bosco.explaining.outcomes import Outcomes
 from bosco.model import Model, TreeView
 
@@ -64,9 +64,12 @@ def read_sample(tree: Any, X: Any, y: Any, sample_weight: Any = None) -> Sample:
     outputs, weights = read_known(view.model, y, n_rows), read_weights(sample_weight, n_rows)
     if bag and bag.bootstrap and bag.n_given == n_rows:
         weights = bag.counts().astype(np.float64)
-        if outcomes.unit == "weight":  # class_weight="balanced_subsample"
-            weights *= balancing_weights(outputs, weights)
     elif view.model.classes:
         weights = with_class_weights(tree, view.model.classes, outputs, weights)
+    if bag and outcomes.unit == "weight" and outcomes.has_counts and view.n_outputs == 1:
+        # A member does not know its forest's class weights, but its root's counts show them.
+        labels, wanted = outputs[:, 0], outcomes.counts(0)
+        found = np.bincount(labels, weights, len(wanted))
+        weights = (wanted / np.where(found > 0, found, 1))[labels] * (1 if weights is None else weights)
     leaves, by_columns = view.leaves(matrix), matrix if isinstance(matrix, np.ndarray) else matrix.tocsc()
     return Sample(view, by_columns, outputs, np.ones(n_rows) if weights is None else weights, leaves)

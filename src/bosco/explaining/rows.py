@@ -50,7 +50,7 @@ class TreeExplanation(Explanation):
     steps: list[Step]
     leaf: int
     n: int  # training rows in the leaf
-    counts: Any  # a dict by class; None for regression
+    counts: Any  # a dict by class; None for regression, and under monotonic constraints
     interval: tuple[Any, Any]  # 95%, for the probability or the predicted number
     unsure: bool
 
@@ -75,7 +75,7 @@ def explain(model: Any, row: Any) -> TreeExplanation | ForestExplanation:
 
 def read_row(schema: Schema, row: Any) -> Span:
     """One row as the model reads it: 1 x columns."""
-    if hasattr(row, "keys") and getattr(row, "ndim", 1) == 1 and not hasattr(row, "num_rows"):
+    if hasattr(row, "keys") and getattr(row, "ndim", 1) == 1:
         row = _in_order(schema, dict(row.items()))
     if scipy.sparse.issparse(row):
         row = row.reshape(1, -1) if row.ndim == 1 else row
@@ -143,7 +143,7 @@ def _explain_tree(tree: DecisionTree, values: Span) -> TreeExplanation:
         steps=steps,
         leaf=leaf,
         n=n_rows,
-        counts=_by_output(counts) if classes else None,
+        counts=_by_output(counts) if outcomes.has_counts else None,
         interval=(_by_output(low.tolist()), _by_output(high.tolist())),
         unsure=n_rows < FEW_ROWS,
     )

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from numbers import Integral
 from typing import Any
 
@@ -150,6 +150,10 @@ def split_table(tree: Any, X: Any, y: Any, node: int = 0, *, sample_weight: Any 
             add(candidates)
         if asked is not None and index == asked.index:
             answers, arms = _answers(outline, node, values)
+            left = replace(scorer, y=scorer.y[arms == 0], weights=scorer.weights[arms == 0])
+            _impurity_if_trained_on(
+                left, outline, view.children_left[node]
+            )  # a shuffled y passes at the root
             chosen = _find(blocks, scores, index, values, arms == 0)
             if chosen is None and asked.column.kind == "category":  # levels with equal means have many orders
                 codes, numbers = np.unique(level_codes(asked.column, values), return_inverse=True)

@@ -57,15 +57,15 @@ def histogram(sample: Sample, captions: Captions, node: int, arms: list[Conditio
 
 def _number_bins(column: Column, values: Span, cut: float) -> tuple[Span, list[int], list[str]]:
     """One edge lies on the cut, and values on a coarse grid, such as counts, get whole steps."""
-    distinct = np.unique(values)
-    low, high = min(distinct[0], cut), max(distinct[-1], cut)
-    step = np.diff(distinct).min() if len(distinct) > 1 else high - low or 1.0
-    width = high / N_BINS - low / N_BINS
-    width = step * np.ceil(width / step) if step > width / N_BINS and width else width or 1.0
+    distinct, limit = np.unique(values), cut / N_BINS
+    shrunk = distinct / N_BINS  # so that no difference overflows
+    width = max(shrunk[-1], limit) - min(shrunk[0], limit) or 1.0
+    if len(distinct) > 1 and width / N_BINS**2 < (step := np.diff(shrunk).min()) < width:
+        width = step * np.ceil(width / step / N_BINS - 1e-9) * N_BINS
     bins = np.ceil(values / width - cut / width).astype(np.intp)
+    bins = np.where(values <= cut, np.minimum(bins, 0), np.maximum(bins, 1))
+    ends = [value_words(column, Threshold(end, width / 4), int(width <= 4)) for end in distinct[[0, -1]]]
     first = min(bins.min(), 0)
-    room = width / 4
-    ends = [value_words(column, Threshold(value, room), 0 if width > 4 else 1) for value in distinct[[0, -1]]]
     return bins - first, [1 - first], ends
 
 
