@@ -88,3 +88,8 @@ def test_several_outputs_and_weights_get_columns_of_their_own():
     tree = bosco.DecisionTreeClassifier().fit([[0], [1]], [["a", "x"], ["b", "y"]], [0.5, 2])
     table = bosco.rules(tree)
     assert (list(table["prediction_1"]), list(table["weight"])) == (["x", "y"], [0.5, 2])
+
+
+def test_leaves_of_one_class_are_not_merged():
+    table = bosco.rules(fitted([0] * 5 + [1] * 5, [0] * 8 + [1] * 2, max_depth=1))
+    assert (list(table["prediction"]), list(table["probability"])) == ([0, 0], [1, 0.6])
