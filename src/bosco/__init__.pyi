@@ -7,6 +7,8 @@ from .estimators.forests import RandomForestClassifier as RandomForestClassifier
 from .estimators.forests import RandomForestRegressor as RandomForestRegressor
 from .estimators.trees import DecisionTreeClassifier as DecisionTreeClassifier
 from .estimators.trees import DecisionTreeRegressor as DecisionTreeRegressor
+from .explaining.description import describe_columns as describe_columns
+from .explaining.description import describe_tree as describe_tree
 from .explaining.graphviz import export_graphviz as export_graphviz
 from .explaining.importance import held_out_importance as held_out_importance
 from .explaining.importance import oob_importance as oob_importance
