@@ -1,0 +1,1 @@
+"""The `bosco` command. It stands on the public API alone."""

@@ -1,0 +1,25 @@
+"""Cells that stand for "no value", and text in the one form in which it is compared."""
+
+from collections.abc import Collection
+
+import polars as pl
+
+# "None" and "-" are often real categories, so they are gaps only among numbers and dates.
+CATEGORY_GAPS = frozenset(
+    ["", "?", "NA", "N/A", "n/a", "<NA>", "NaN", "nan", "NULL", "null", r"\N"]
+    + [f"#{error}" for error in ("N/A", "DIV/0!", "VALUE!", "REF!", "NAME?", "NUM!", "NULL!")]
+)
+GAPS = CATEGORY_GAPS | {"na", "N/a", "n.a.", "N.A.", "NAN", "NaT", "Null", "None", "none", "missing"}
+GAPS |= {".", "..", "-", "--", "\N{EN DASH}", "\N{EM DASH}"}
+
+
+def trimmed(text: pl.Series, gaps: Collection[str]) -> pl.Series:
+    """The text with no spaces round it, and null for each gap."""
+    text = text.str.strip_chars()
+    return text.set(text.is_in(list(gaps)).fill_null(False), None)
+
+
+def as_levels(text: pl.Series) -> pl.Series:
+    """One spelling for what programs write in several: accents, TRUE and True, 3 and 3.0."""
+    text = text.str.normalize("NFC").str.replace(r"^(-?[1-9][0-9]*|0)\.0$", "$1")
+    return text.replace({"TRUE": "true", "True": "true", "FALSE": "false", "False": "false"})

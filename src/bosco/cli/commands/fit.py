@@ -1,0 +1,65 @@
+"""`bosco fit`: read, fit, score, and then save and tell."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from bosco.cli import summary
+from bosco.cli.columns.kinds import doubtful_marks
+from bosco.cli.files.writing import check_destinations, write_bytes
+from bosco.cli.findings import Findings
+from bosco.cli.leaks import find_leaks, repeated_rows
+from bosco.cli.notes import save_model
+from bosco.cli.preparing import Dataset, prepare
+from bosco.cli.scoring import evaluate
+from bosco.cli.settings import ColumnSettings, FileSettings, ModelSettings
+from bosco.cli.terminal import notice, progress, say_json
+from bosco.cli.training import train
+
+
+@dataclass(frozen=True)
+class Outputs:
+    model: Path
+    report: Path | None
+    as_json: bool
+
+
+def run(
+    path: Path, files: FileSettings, columns: ColumnSettings, settings: ModelSettings, outputs: Outputs
+) -> None:
+    check_destinations([outputs.model, outputs.report], [path])
+    data = prepare(path, files, columns)
+    findings = study(data, settings)
+    _save(findings, outputs.model)
+    if outputs.as_json:
+        say_json(findings.as_dict())
+    else:
+        summary.say_findings(findings)
+    for warning in findings.warnings:
+        notice(warning, "Warning")
+    if outputs.report is not None:
+        _report(findings, outputs.report)
+
+
+def study(data: Dataset, settings: ModelSettings) -> Findings:
+    trained = train(data.X, data.y, data.task, settings)
+    evaluation = evaluate(trained.truth, trained.predicted, data.task, trained.method)
+    leaks = find_leaks(data.X, data.y, data.task)
+    warnings = [*(leak.message for leak in leaks), repeated_rows(data.X, data.y)]
+    warnings += doubtful_marks(data.X.hstack([data.y]))
+    return Findings(data, settings, trained, evaluation, leaks, list(filter(None, warnings)))
+
+
+def _save(findings: Findings, path: Path) -> None:
+    replaced = ", in place of the earlier one" if path.exists() else ""
+    with progress("Saving", known=False):
+        save_model(
+            findings.trained.model, replace(findings.data.notes, is_tuned=findings.settings.tune), path
+        )
+    notice(f"the model is in {path}{replaced}.", "Saved", "green")
+
+
+def _report(findings: Findings, path: Path) -> None:
+    from bosco.cli.report.page import render
+
+    write_bytes(render(findings).encode(), path)
+    notice(f"the report is in {path}.", "Saved", "green")

@@ -1,0 +1,76 @@
+"""`bosco predict`: the input's cells as they were written, and then the model's answers."""
+
+from collections.abc import Iterator
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from bosco.cli.errors import counted
+from bosco.cli.files.grid import ROW
+from bosco.cli.files.layout import column_names
+from bosco.cli.files.source import BATCH_CELLS
+from bosco.cli.files.writing import Style, check_destinations, write_table
+from bosco.cli.new_rows import NewRows
+from bosco.cli.notes import is_classifier, load_model
+from bosco.cli.settings import FileSettings
+from bosco.cli.terminal import is_terminal, notice, progress
+
+
+def run(model_path: Path, data: Path, output: Path | None, files: FileSettings) -> None:
+    check_destinations([output], [model_path, data])
+    model, notes = load_model(model_path)
+    n_rows = 0
+    with progress("Predicting", shown=output is not None or not is_terminal()) as advance:
+        rows = NewRows(model, notes, data, files, advance)
+        added = _added_names(model, rows.source.names)
+
+        def batches() -> Iterator[pl.DataFrame]:
+            nonlocal n_rows
+            for batch in rows.source.batches():
+                # With many classes, the answers outweigh the input.
+                for part in batch.iter_slices(max(1, 4 * BATCH_CELLS // len(added))):
+                    n_rows += part.height
+                    yield part.drop(ROW).hstack(answers(model, rows.features(part), added))
+
+        later = batches()
+        first = next(later)  # It shows how the file writes its numbers.
+        write_table(chain([first], later), output, _style(rows, added, output))
+    rows.tell_unseen()
+    if output is not None:
+        notice(f"{counted(n_rows, 'row')} with predictions are in {output}.", "Done", "green")
+
+
+def answers(model: Any, X: Any, names: list[str]) -> pl.DataFrame:
+    """The prediction, and then a classifier's probability of each class."""
+    if not is_classifier(model):
+        return pl.DataFrame({names[0]: model.predict(X)})
+    shares = model.predict_proba(X)
+    likeliest = pl.Series(model.classes_.tolist()).gather(shares.argmax(axis=1))
+    return pl.DataFrame(dict(zip(names, [likeliest, *shares.T], strict=True)))
+
+
+def _added_names(model: Any, taken: list[str]) -> list[str]:
+    wanted = ["prediction", *(f"probability_{label}" for label in getattr(model, "classes_", ()))]
+    names = column_names([*taken, *wanted])[len(taken) :]
+    if names[0] != wanted[0]:
+        notice(f"The input has a column 'prediction' already, so the new one is {names[0]!r}.")
+    return names
+
+
+def _style(rows: NewRows, added: list[str], output: Path | None) -> Style:
+    source = rows.source
+    is_text, wants_csv = source.separator is not None, output is not None and output.suffix.lower() == ".csv"
+    kept = source.separator not in (None, " ") and not (wants_csv and source.separator != ";")
+    spellings = rows.reader.spellings.values()
+    categories = {name for name, kind in rows.kinds.items() if kind == "category"}
+    numbers = {name for name, kind in rows.kinds.items() if kind == "number"}
+    return Style(
+        header=[*(source.header or source.names), *added],
+        separator=source.separator if kept and source.separator else ",",
+        decimal_comma="comma" in spellings or rows.reader.settings.decimal == "comma",
+        byte_order_mark=source.is_marked,
+        numeric=frozenset(set(source.names) - categories if is_text else numbers),
+        verbatim=frozenset(source.names if is_text else ()),
+    )

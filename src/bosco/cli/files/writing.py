@@ -1,0 +1,199 @@
+"""Writing files: whole or not at all, never over an input, and tables batch by batch."""
+
+import codecs
+import io
+import os
+import re
+import secrets
+import shutil
+import sys
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import IO, Any
+
+import polars as pl
+
+from bosco.cli.errors import InputError
+
+TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".parquet", ".xlsx")
+SHEET_ROWS, SHEET_COLUMNS, CELL_CHARACTERS = 1_048_576, 16_384, 32_767
+# What a spreadsheet would run. A sign is harmless with no call or reference behind it, as in "-5" or "+ve".
+FORMULA = r"(?s)^\s*(?:=.|[-+@].*[(!|])"
+PLAIN_NUMBER = re.compile(r"-?(?:0|[1-9][0-9]*)(?:\.([0-9]+))?")
+
+
+@dataclass(frozen=True)
+class Style:
+    """What the output keeps of the input's manner."""
+
+    header: list[str]
+    separator: str = ","
+    decimal_comma: bool = False
+    byte_order_mark: bool = False
+    numeric: frozenset[str] = frozenset()  # columns of text whose numbers are numbers in a workbook
+    verbatim: frozenset[str] = frozenset()  # columns that came from a text file, and go back as they were
+
+
+def check_destinations(outputs: Iterable[Path | None], inputs: Iterable[Path]) -> None:
+    """Refuse, before any work is done, what could not be written or would destroy another file."""
+    taken = list(inputs)
+    for output in filter(None, outputs):
+        for other in taken:
+            both_exist = output.exists() and other.exists()
+            if output.samefile(other) if both_exist else output.resolve() == other.resolve():
+                raise InputError(f"Writing {output} would overwrite {other}. Choose another name.")
+        if output.exists() and not output.is_file():
+            raise InputError(f"Cannot write {output}: it is a folder or a device. Name a file.")
+        folder = output.resolve().parent
+        if not folder.is_dir() or not os.access(folder, os.W_OK):
+            raise InputError(f"Cannot write {output}: {folder} is not a folder that you can write in.")
+        taken.append(output)
+
+
+@contextmanager
+def atomically(path: Path) -> Iterator[Path]:
+    """A path to write to, which takes the place of `path` only if all goes well."""
+    path = path.resolve()
+    draft = path.with_name(f".bosco-{secrets.token_hex(6)}.part")
+    try:
+        draft.touch(exist_ok=False)
+        if path.exists():
+            shutil.copymode(path, draft)
+        yield draft
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def write_bytes(content: bytes, path: Path | None) -> None:
+    """To the file, or else to standard output."""
+    if path is None:
+        sys.stdout.buffer.write(content)
+        return
+    with atomically(path) as draft:
+        draft.write_bytes(content)
+
+
+def write_table(batches: Iterable[pl.DataFrame], path: Path | None, style: Style) -> None:
+    """In the format that the name's ending asks for. With no path, as CSV on standard output."""
+    if path is None:
+        _write_text(batches, sys.stdout.buffer, style.separator, style)
+        return
+    suffix = path.suffix.lower()
+    if suffix not in TABLE_SUFFIXES:
+        raise InputError(f"The name {path} must end in one of {', '.join(TABLE_SUFFIXES)}.")
+    with atomically(path) as draft:
+        if suffix == ".parquet":
+            _write_parquet(batches, draft)
+        elif suffix == ".xlsx":
+            _write_workbook(batches, draft, style)
+        else:
+            with draft.open("wb") as file:
+                file.write(codecs.BOM_UTF8 if style.byte_order_mark else b"")
+                _write_text(batches, file, "\t" if suffix == ".tsv" else style.separator, style)
+
+
+def _write_text(batches: Iterable[pl.DataFrame], file: IO[bytes], separator: str, style: Style) -> None:
+    def write(columns: Iterable[pl.Series]) -> None:
+        frame = pl.DataFrame(
+            [cells if cells.name in style.verbatim else _defused(cells) for cells in columns]
+        )
+        if file.isatty():
+            frame = frame.with_columns(pl.col(pl.String).str.replace_all(r"[\p{Cc}&&[^\n\t]]", "\ufffd"))
+        frame.write_csv(
+            buffer := io.BytesIO(),
+            include_header=False,
+            time_format="%T%.f",
+            separator=separator,
+            decimal_comma=style.decimal_comma,
+        )
+        file.write(buffer.getbuffer())
+
+    for index, batch in enumerate(batches):
+        if index == 0:
+            names = zip(batch.columns, style.header, strict=True)
+            write(pl.Series(name, [written or None], pl.String) for name, written in names)
+        write(map(_flat, batch))
+
+
+def _flat(cells: pl.Series) -> pl.Series:
+    """Types that only Parquet has, as text."""
+    if cells.dtype.is_nested() or cells.dtype in (pl.Binary, pl.Duration):
+        return pl.Series(
+            cells.name, [cell if cell is None else str(cell) for cell in cells.to_list()], pl.String
+        )
+    return cells.cast(pl.String) if cells.dtype in (pl.Categorical, pl.Enum) else cells
+
+
+def _defused(cells: pl.Series) -> pl.Series:
+    """CSV has no types, so an apostrophe is the only way to keep "=1+1" as text in a spreadsheet."""
+    if cells.dtype != pl.String:
+        return cells
+    is_formula = cells.str.contains(FORMULA).fill_null(False)
+    return ("'" + cells).zip_with(is_formula, cells).alias(cells.name) if is_formula.any() else cells
+
+
+def _write_parquet(batches: Iterable[pl.DataFrame], path: Path) -> None:
+    """Polars cannot append to a file, but it can stream parts into one."""
+    with TemporaryDirectory(dir=path.parent, prefix=".bosco-") as folder:
+        parts = []
+        for index, batch in enumerate(batches):
+            parts.append(Path(folder, f"{index}.parquet"))
+            batch.write_parquet(parts[-1], compression="lz4", statistics=False)
+        pl.scan_parquet(parts, glob=False).sink_parquet(path)
+
+
+def _write_workbook(batches: Iterable[pl.DataFrame], path: Path, style: Style) -> None:
+    import xlsxwriter
+
+    options = {"constant_memory": True, "nan_inf_to_errors": True, "remove_timezone": True}
+    with xlsxwriter.Workbook(path, options) as book:
+        sheet, formats = book.add_worksheet("Predictions"), dict[str, Any]()
+
+        def write(row: int, column: int, cell: Any, shown_as: str, is_numeric: bool) -> None:
+            if isinstance(cell, str) and is_numeric:
+                cell, shown_as = _as_number(cell, style.decimal_comma)
+            if isinstance(cell, int) and abs(cell) >= 10**15:  # A workbook keeps 15 digits.
+                cell = str(cell)
+            if not isinstance(cell, str):
+                if shown_as not in formats:
+                    formats[shown_as] = book.add_format({"num_format": shown_as})
+                sheet.write(row, column, cell, formats[shown_as])
+            elif sheet.write_string(row, column, cell):
+                raise InputError(
+                    f"A workbook's cell holds {CELL_CHARACTERS:,} characters. Write CSV or Parquet."
+                )
+
+        sheet.freeze_panes(1, 0)
+        n_rows = 1
+        for batch in batches:
+            if n_rows + batch.height > SHEET_ROWS or batch.width > SHEET_COLUMNS:
+                raise InputError(
+                    f"A sheet holds {SHEET_ROWS:,} rows and {SHEET_COLUMNS:,} columns. Write CSV or Parquet."
+                )
+            for column, name in enumerate(style.header if n_rows == 1 else ()):
+                sheet.set_column(column, column, min(max(len(name) + 2, 12), 40))
+                write(0, column, name, "General", False)
+            manners = [(_number_format(cells.dtype), cells.name in style.numeric) for cells in batch]
+            for row, cells in enumerate(pl.DataFrame(list(map(_flat, batch))).iter_rows(), n_rows):
+                for column, cell in enumerate(cells):
+                    if cell is not None:
+                        write(row, column, cell, *manners[column])
+            n_rows += batch.height
+
+
+def _number_format(dtype: pl.DataType) -> str:
+    formats = {pl.Date: "yyyy-mm-dd", pl.Datetime: "yyyy-mm-dd hh:mm", pl.Time: "hh:mm:ss"}
+    return formats.get(dtype.base_type(), "General")
+
+
+def _as_number(cell: str, decimal_comma: bool) -> tuple[str | float, str]:
+    """A number and the format that shows it as it was written, or else the text."""
+    text = cell.strip().translate(str.maketrans(",.", ".,") if decimal_comma else {})
+    match = PLAIN_NUMBER.fullmatch(text)
+    if match is None or len(text.replace(".", "").lstrip("-0")) > 15:
+        return cell, "General"
+    return float(text), "0." + "0" * len(match[1]) if match[1] else "0"

@@ -1,0 +1,173 @@
+"""The arguments and options that several commands share."""
+
+import functools
+import inspect
+from collections.abc import Callable
+from pathlib import Path
+from typing import Annotated, Any, TypeAlias
+
+from typer import Argument, Option
+
+from bosco.cli.errors import InputError
+from bosco.cli.settings import ColumnSettings, DateOrder, Decimal, Family, FileSettings, ModelSettings, Task
+
+FILE, COLUMNS, MODEL = "Reading the file", "Reading the columns", "The model"
+
+Data: TypeAlias = Annotated[Path, Argument(metavar="DATA", help="A CSV, TSV, XLSX or Parquet file.")]
+ModelFile: TypeAlias = Annotated[Path, Argument(metavar="MODEL", help="A .bosco file.")]
+Json: TypeAlias = Annotated[bool, Option("--json", help="Print one JSON object instead of words.")]
+
+
+def _in(panel: str, help_text: str, *names: str, **details: Any) -> Any:
+    return Option(*names, help=help_text, rich_help_panel=panel, **details)
+
+
+def file_settings(
+    sheet: Annotated[str | None, _in(FILE, "The sheet of a workbook.", metavar="NAME")] = None,
+    separator: Annotated[
+        str | None, _in(FILE, "A character, or comma, semicolon, tab, bar or space.", metavar="MARK")
+    ] = None,
+    encoding: Annotated[str | None, _in(FILE, "Such as utf-8, cp1252 or shift_jis.", metavar="NAME")] = None,
+    header: Annotated[int | None, _in(FILE, "The row that names the columns.", metavar="ROW", min=0)] = None,
+    no_header: Annotated[bool, _in(FILE, "No row names the columns.", "--no-header")] = False,
+    skip_rows: Annotated[
+        list[str] | None, _in(FILE, "Rows to leave out, such as 2,57.", metavar="ROWS")
+    ] = None,
+    missing: Annotated[
+        list[str] | None, _in(FILE, "Another mark of a gap, such as -999. Repeatable.", metavar="TEXT")
+    ] = None,
+    decimal: Annotated[Decimal | None, _in(FILE, "The decimal mark.")] = None,
+    dates: Annotated[DateOrder | None, _in(FILE, "The order of day, month and year.")] = None,
+) -> FileSettings:
+    rows = [row.strip() for value in skip_rows or () for row in value.split(",")]
+    if not all(row.isdecimal() and len(row) < 10 for row in rows):
+        raise InputError("--skip-rows takes row numbers with commas between them, such as 2,57.")
+    gaps = tuple(text.strip() for text in missing or ())
+    return FileSettings(
+        sheet, separator, encoding, 0 if no_header else header, tuple(map(int, rows)), gaps, decimal, dates
+    )
+
+
+def column_settings(
+    target: Annotated[
+        str,
+        Option(
+            "--target", "-t", metavar="COLUMN", help="What to predict: a name, a position, first or last."
+        ),
+    ],
+    task: Annotated[
+        Task | None, _in(COLUMNS, "Predict a class or a quantity.", metavar="classification|regression")
+    ] = None,
+    number: Annotated[list[str] | None, _in(COLUMNS, "Read as numbers.", metavar="COLUMNS")] = None,
+    category: Annotated[list[str] | None, _in(COLUMNS, "Read as categories.", metavar="COLUMNS")] = None,
+    date: Annotated[list[str] | None, _in(COLUMNS, "Read as dates.", metavar="COLUMNS")] = None,
+    ignore: Annotated[list[str] | None, _in(COLUMNS, "Set aside.", metavar="COLUMNS")] = None,
+) -> ColumnSettings:
+    kinds = {"number": number, "category": category, "date": date, "ignored": ignore}
+    return ColumnSettings(target, task, {kind: names or [] for kind, names in kinds.items()})
+
+
+def model_settings(
+    model: Annotated[Family, _in(MODEL, "A forest predicts best; a small tree can be read.")] = "forest",
+    tune: Annotated[
+        bool, _in(MODEL, "Choose --max-features and --min-samples-leaf out of bag.", "--tune")
+    ] = False,
+    trees: Annotated[
+        int | None,
+        _in(
+            MODEL,
+            "Trees in the forest: 100 unless given.",
+            "--trees",
+            "--n-estimators",
+            min=1,
+            max=100_000,
+            metavar="N",
+        ),
+    ] = None,
+    max_depth: Annotated[int | None, _in(MODEL, "The most questions on a path.", min=1, metavar="N")] = None,
+    max_leaf_nodes: Annotated[
+        int | None, _in(MODEL, "The most leaves in a tree.", min=2, metavar="N")
+    ] = None,
+    min_samples_leaf: Annotated[
+        int | None, _in(MODEL, "The fewest rows in a leaf.", min=1, metavar="N")
+    ] = None,
+    min_samples_split: Annotated[
+        int | None, _in(MODEL, "The fewest rows to split.", min=2, metavar="N")
+    ] = None,
+    max_features: Annotated[
+        str | None, _in(MODEL, "Columns tried at a split: a count, a share, sqrt or log2.", metavar="N")
+    ] = None,
+    max_samples: Annotated[
+        str | None, _in(MODEL, "Rows drawn for a tree: a count or a share.", metavar="N")
+    ] = None,
+    criterion: Annotated[
+        str | None,
+        _in(MODEL, "gini, entropy, gain_ratio; squared_error, absolute_error, poisson.", metavar="NAME"),
+    ] = None,
+    ccp_alpha: Annotated[
+        str | None, _in(MODEL, "Pruning: a number or, for a tree, cv or 1se (its default).", metavar="ALPHA")
+    ] = None,
+    balanced: Annotated[bool, _in(MODEL, "Weigh every class alike, however rare.", "--balanced")] = False,
+    multiway: Annotated[bool, _in(MODEL, "Give a tree one branch for each category.", "--multiway")] = False,
+    seed: Annotated[
+        int, _in(MODEL, "The same seed gives the same model.", min=0, max=2**32 - 1, metavar="N")
+    ] = 0,
+    jobs: Annotated[
+        int | None, _in(MODEL, "Threads: every core unless given.", "--jobs", "--n-jobs", metavar="N")
+    ] = None,
+) -> ModelSettings:
+    given = {
+        "n_estimators": trees,
+        "max_depth": max_depth,
+        "max_leaf_nodes": max_leaf_nodes,
+        "min_samples_leaf": min_samples_leaf,
+        "min_samples_split": min_samples_split,
+        "max_features": _number_or_word(max_features),
+        "max_samples": _number_or_word(max_samples),
+        "criterion": criterion,
+        "ccp_alpha": _number_or_word(ccp_alpha),
+        "class_weight": "balanced" if balanced else None,
+        "multiway": multiway or None,
+        "n_jobs": jobs,
+    }
+    for_forest = {"--tune": tune, "--trees": trees, "--max-samples": max_samples}
+    misplaced = {"--multiway": multiway} if model == "forest" else for_forest
+    for flag, value in misplaced.items():
+        if value:
+            raise InputError(f"{flag} does not apply to a {model}. Leave it out, or change --model.")
+    return ModelSettings(
+        model, tune, seed, {name: value for name, value in given.items() if value is not None}
+    )
+
+
+def _number_or_word(text: str | None) -> int | float | str | None:
+    if text is None:
+        return None
+    try:
+        return int(text) if text.isdecimal() else float(text)
+    except ValueError:
+        return text
+
+
+def grouped(**groups: Callable[..., Any]) -> Callable[[Callable[..., None]], Callable[..., None]]:
+    """Replace each named parameter of a command by the options of the function that builds its value."""
+    members = {name: inspect.signature(build).parameters for name, build in groups.items()}
+
+    def decorate(command: Callable[..., None]) -> Callable[..., None]:
+        @functools.wraps(command)
+        def run(**values: Any) -> None:
+            built = {
+                name: groups[name](**{key: values.pop(key) for key in keys}) for name, keys in members.items()
+            }
+            command(**values, **built)
+
+        parameters = [
+            member.replace(kind=inspect.Parameter.KEYWORD_ONLY)
+            for name, own in inspect.signature(command).parameters.items()
+            for member in members.get(name, {name: own}).values()
+        ]
+        run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+        run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+        return run
+
+    return decorate

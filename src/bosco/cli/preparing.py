@@ -1,0 +1,154 @@
+"""`Dataset`: a file made ready to learn from, with an account of how each column was read."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import cast
+
+import polars as pl
+
+from bosco.cli.columns.kinds import Verdict, judge_kind, reason_to_set_aside
+from bosco.cli.columns.reader import ColumnReader, Kind
+from bosco.cli.errors import InputError, counted, option
+from bosco.cli.files.grid import ROW
+from bosco.cli.files.layout import find_column
+from bosco.cli.files.source import PARQUET, open_source
+from bosco.cli.notes import Notes
+from bosco.cli.settings import ColumnSettings, FileSettings, Task
+from bosco.cli.terminal import notice, progress
+
+FEWEST_ROWS = 4
+FEW_CLASSES = 10  # a target of more whole numbers than this is a quantity, unless the user says otherwise
+MOST_CLASSES = 1000
+
+
+@dataclass(frozen=True)
+class Dataset:
+    path: Path
+    description: str
+    X: pl.DataFrame
+    y: pl.Series
+    task: Task
+    task_reason: str
+    verdicts: dict[str, Verdict]  # for every column but the target
+    notes: Notes
+    rows_without_target: int
+
+
+def prepare(path: Path, files: FileSettings, choices: ColumnSettings) -> Dataset:
+    with progress("Reading") as advance:
+        source = open_source(path, files, [choices.target], advance)
+        target = find_column(choices.target, source.names)
+        stated = _stated_kinds(choices, source.names)
+        cells = source.whole()
+    reader = ColumnReader(files, source.separator)
+    target_kind = _target_kind(cells[target], stated.pop(target, None), choices.task, reader)
+    labelled = with_target(cells, target, target_kind, reader)
+    if labelled.height < FEWEST_ROWS:
+        raise InputError(
+            f"{path} has {counted(labelled.height, 'row')} with a target. It takes at least {FEWEST_ROWS} "
+            "to fit a model and score it."
+        )
+    names = [name for name in source.names if name != target]
+    is_typed = source.description == PARQUET
+    verdicts = {name: stated.get(name) or judge_kind(labelled[name], reader, is_typed) for name in names}
+    kinds = {name: verdict.kind for name, verdict in verdicts.items() if verdict.kind != "ignored"}
+    values = reader.read(labelled, kinds | {target: target_kind})
+    for name in kinds.keys() - stated.keys():
+        if reason := reason_to_set_aside(values[name]):
+            verdicts[name] = Verdict("ignored", reason)
+    X = pl.DataFrame([_plainest(values[name]) for name in names if verdicts[name].kind != "ignored"])
+    if not X.width:
+        raise InputError(_nothing_left(target, verdicts))
+    y, task, reason = _settle_task(values[target], choices.task)
+    dropped = cells.height - labelled.height
+    notes = Notes(target, source.names, source.separator, reader.spellings, list(files.missing))
+    return Dataset(path, source.description, X, y, task, reason, verdicts, notes, dropped)
+
+
+def with_target(cells: pl.DataFrame, target: str, kind: Kind, reader: ColumnReader) -> pl.DataFrame:
+    """The rows that have a target. The others often are notes, so they go before any column is judged."""
+    is_gap = reader.gaps(cells[target], kind)
+    if not is_gap.any():
+        return cells
+    first = cells[ROW].filter(is_gap)[0]
+    notice(f"Set aside {counted(int(is_gap.sum()), 'row')} with no {target!r}, first row {first}.")
+    return cells.filter(~is_gap)
+
+
+def as_classes(y: pl.Series) -> pl.Series:
+    """Numbers in a form that a classifier takes as labels."""
+    if y.dtype == pl.String:
+        return y
+    return (
+        y.cast(pl.Int64)
+        if ((y % 1 == 0) & (y.abs() < 2**53)).all()
+        else y.cast(pl.String).str.strip_suffix(".0")
+    )
+
+
+def _plainest(values: pl.Series) -> pl.Series:
+    """Moments that all fall at midnight are days, and the tree's questions then show no time."""
+    is_days = values.dtype == pl.Datetime and (values.dt.truncate("1d") == values).all()
+    return values.dt.date() if is_days else values
+
+
+def _stated_kinds(choices: ColumnSettings, names: list[str]) -> dict[str, Verdict]:
+    stated = dict[str, Verdict]()
+    for kind, values in choices.kinds.items():
+        for value in values:
+            for wanted in [value] if value in names else value.split(","):
+                name = find_column(wanted, names)
+                if name in stated and stated[name].kind != kind:
+                    raise InputError(f"Column {name!r} cannot be both {stated[name].kind} and {kind}.")
+                stated[name] = Verdict(cast(Kind, kind), "as you asked")
+    return stated
+
+
+def _target_kind(cells: pl.Series, stated: Verdict | None, task: Task | None, reader: ColumnReader) -> Kind:
+    verdict = stated or judge_kind(cells, reader)
+    if verdict.kind == "ignored":
+        raise InputError(
+            f"The target {cells.name!r} is set aside ({verdict.reason}), so there is nothing to learn."
+        )
+    if verdict.kind in ("date", "time"):
+        raise InputError(
+            f"The target {cells.name!r} holds {verdict.kind}s. Bosco predicts numbers and classes: use a "
+            f"number of days instead, or make each value a class with {option('--category', cells.name)}."
+        )
+    return "number" if task == "regression" else verdict.kind
+
+
+def _settle_task(y: pl.Series, task: Task | None) -> tuple[pl.Series, Task, str]:
+    n_values, reason = y.n_unique(), "as you asked"
+    if n_values == 1:
+        raise InputError(f"The target {y.name!r} is {y[0]!r} in every row, so there is nothing to learn.")
+    if y.dtype != pl.String and y.is_infinite().any():
+        raise InputError(
+            f"The target {y.name!r} holds infinity. To leave those rows out, pass --missing inf."
+        )
+    if task is None and y.dtype == pl.String:
+        task, reason = "classification", f"it has {n_values:,} different labels"
+    elif task is None:
+        is_whole = (y % 1 == 0).all()
+        is_few = n_values <= FEW_CLASSES and 2 * n_values <= len(y)
+        task = "classification" if is_whole and is_few else "regression"
+        reason = f"it has {n_values:,} different {'whole numbers' if is_whole else 'numbers'}"
+    if task == "regression":
+        return y, task, reason
+    if n_values > MOST_CLASSES or n_values == len(y) or n_values > max(2 * FEW_CLASSES, len(y) / 2):
+        raise InputError(
+            f"The target {y.name!r} has {n_values:,} different values in {len(y):,} rows: too many to be "
+            f"classes (the limit is {MOST_CLASSES:,}, with two rows for each on average). If it is a "
+            "quantity, pass --task regression."
+        )
+    return as_classes(y), task, reason
+
+
+def _nothing_left(target: str, verdicts: dict[str, Verdict]) -> str:
+    if not verdicts:
+        return f"The table has no column but {target!r}. If it should, name its separator with --separator."
+    name, verdict = next(iter(verdicts.items()))
+    return (
+        f"No column is left to predict {target!r} from: {name!r}, for one, is set aside ({verdict.reason}). "
+        "To use a column anyway, name it with --number or --category."
+    )

@@ -1,0 +1,114 @@
+"""`Evaluation`: how good predictions are, how sure that figure is, and what guessing would have scored."""
+
+import math
+from dataclasses import asdict, dataclass
+from statistics import NormalDist
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from bosco.cli.errors import InputError
+from bosco.cli.settings import Task
+
+CONFIDENCE = 0.95
+Z = NormalDist().inv_cdf((1 + CONFIDENCE) / 2)
+
+
+@dataclass(frozen=True)
+class Score:
+    name: str  # "accuracy" or "r2"
+    value: float
+    low: float
+    high: float
+    method: str
+    rows: int
+
+
+@dataclass(frozen=True)
+class Baseline:
+    guess: Any  # the commonest class, or the mean
+    value: float
+
+
+@dataclass(frozen=True)
+class ClassFigures:
+    label: Any
+    rows: int
+    recall: float | None  # None where no row has the class
+    precision: float | None  # None where it was never predicted
+    f1: float
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    score: Score
+    baseline: Baseline
+    classes: list[ClassFigures] | None = None
+    confusion: list[list[int]] | None = None  # true classes down, predicted ones across
+    errors: dict[str, float] | None = None
+
+    @property
+    def beats_guessing(self) -> bool:
+        return self.score.low > self.baseline.value
+
+    def as_dict(self) -> dict[str, Any]:
+        return {name: value for name, value in asdict(self).items() if value is not None}
+
+
+def evaluate(truth: np.ndarray, predicted: np.ndarray, task: Task, method: str) -> Evaluation:
+    return (_classification if task == "classification" else _regression)(truth, predicted, method)
+
+
+def _classification(truth: np.ndarray, predicted: np.ndarray, method: str) -> Evaluation:
+    both = pl.Series(np.concatenate([truth, predicted]).tolist())
+    labels, n_rows = both.unique().sort().to_list(), len(truth)
+    true_codes, predicted_codes = (both.rank("dense").to_numpy().astype(np.intp) - 1).reshape(2, n_rows)
+    confusion = np.zeros((len(labels), len(labels)), np.int64)
+    np.add.at(confusion, (true_codes, predicted_codes), 1)
+    actual, called, right = (
+        confusion.sum(axis=1).tolist(),
+        confusion.sum(axis=0).tolist(),
+        confusion.diagonal().tolist(),
+    )
+    classes = [
+        ClassFigures(
+            label,
+            rows,
+            hits / rows if rows else None,
+            hits / calls if calls else None,
+            2 * hits / (rows + calls),
+        )
+        for label, rows, calls, hits in zip(labels, actual, called, right, strict=True)
+    ]
+    accuracy = sum(right) / n_rows
+    score = Score("accuracy", accuracy, *wilson_interval(accuracy, n_rows), method, n_rows)
+    commonest = max(classes, key=lambda figures: figures.rows)
+    return Evaluation(score, Baseline(commonest.label, commonest.rows / n_rows), classes, confusion.tolist())
+
+
+def wilson_interval(share: float, n_rows: int) -> tuple[float, float]:
+    pull = Z**2 / n_rows
+    middle = (share + pull / 2) / (1 + pull)
+    reach = math.sqrt(pull * share * (1 - share) + pull**2 / 4) / (1 + pull)
+    return min(share, max(0.0, middle - reach)), max(share, min(1.0, middle + reach))
+
+
+def _regression(truth: np.ndarray, predicted: np.ndarray, method: str) -> Evaluation:
+    """R2 is 1 less a ratio of two means, so its interval comes from the delta method on the ratio's log."""
+    unit = float(np.ptp(truth))  # so that squares neither overflow nor vanish
+    if not unit:
+        raise InputError("Every scored row has the same target, and R² needs at least two different ones.")
+    misses, spreads = (truth - predicted) / unit, (truth - truth.mean()) / unit
+    error, variance = float(np.mean(misses**2)), float(np.mean(spreads**2))
+    influence = misses**2 / error - spreads**2 / variance if error else np.zeros(len(truth))
+    factor = math.exp(Z * influence.std(ddof=1) / math.sqrt(len(truth)))
+    ratio = error / variance
+    score = Score("r2", 1 - ratio, 1 - ratio * factor, 1 - ratio / factor, method, len(truth))
+    errors = {
+        "mae": float(np.abs(misses).mean()) * unit,
+        "rmse": math.sqrt(error) * unit,
+        "baseline_mae": float(np.abs(spreads).mean()) * unit,
+        "baseline_rmse": math.sqrt(variance) * unit,
+    }
+    return Evaluation(score, Baseline(float(truth.mean()), 0.0), errors=errors)

@@ -1,0 +1,147 @@
+"""Fitting the model that the options ask for, and predicting rows that it never saw."""
+
+import math
+import re
+import warnings
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from itertools import product
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+import bosco
+from bosco.cli.errors import InputError
+from bosco.cli.settings import ModelSettings, Task
+from bosco.cli.terminal import progress, shows_progress
+
+SMALL_TREE_LEAVES = 16
+N_FOLDS = 5
+MOST_ROWS_TO_CROSS_VALIDATE = 10_000  # above this, one fold gives a narrow enough interval
+SLOW_CELLS = 200_000  # a forest on fewer is done before a bar could be read
+LEAF_SIZES = (1, 3, 10)
+
+
+@dataclass(frozen=True)
+class Trained:
+    model: Any  # fitted on every row
+    truth: np.ndarray  # of the rows that were scored
+    predicted: np.ndarray
+    method: str
+    tuned: dict[str, Any]
+    fold_trees: list[tuple[Any, np.ndarray]] = field(default_factory=list)
+    """For a tree: those that were fitted to score it, each with a mask of the rows that it never saw."""
+
+
+def train(X: pl.DataFrame, y: pl.Series, task: Task, settings: ModelSettings) -> Trained:
+    if task == "regression" and "class_weight" in settings.parameters:
+        raise InputError(
+            "--balanced weighs classes, and the task is regression. Leave it out, or change --task."
+        )
+    if settings.family == "forest" and not settings.tune:
+        verbose = shows_progress() and X.height * X.width > SLOW_CELLS
+        forest = _fit_forest(X, y, task, settings, verbose=int(verbose)).set_params(verbose=0)
+        return Trained(forest, *_out_of_bag(forest, y), "out of bag", {})
+    candidates = _candidates(X.width, settings) if settings.tune else [{}]
+    folds = _deal_folds(y, task, settings.seed)
+    n_scored = min(N_FOLDS, len(y)) if len(y) <= MOST_ROWS_TO_CROSS_VALIDATE else 1
+    n_fits, n_done = (n_scored + 1) * len(candidates), 0
+
+    with progress("Tuning" if settings.tune else "Fitting") as advance:
+
+        def count_fit() -> None:
+            nonlocal n_done
+            n_done += 1
+            advance(n_done / n_fits)
+
+        def fit(rows: np.ndarray) -> tuple[Any, dict[str, Any]]:
+            """The whole procedure, pruning and tuning included, on these rows alone."""
+            if settings.tune:
+                return _tune(X.filter(rows), y.filter(rows), task, settings, candidates, count_fit)
+            tree = fit_tree(X.filter(rows), y.filter(rows), task, settings)
+            count_fit()
+            return tree, {}
+
+        model, tuned = fit(np.ones(len(y), bool))
+        predicted, fold_trees = [], []
+        for held in (folds == fold for fold in range(n_scored)):
+            fitted, _ = fit(~held)
+            predicted.append(fitted.predict(X.filter(held)))
+            if settings.family == "tree":
+                fold_trees.append((fitted, held))
+    truth = [y.filter(folds == fold).to_numpy() for fold in range(n_scored)]
+    method = f"{n_scored}-fold cross-validation" if n_scored > 1 else f"{100 // N_FOLDS}% of rows held out"
+    return Trained(model, np.concatenate(truth), np.concatenate(predicted), method, tuned, fold_trees)
+
+
+def fit_tree(X: pl.DataFrame, y: pl.Series, task: Task, settings: ModelSettings) -> Any:
+    parameters: dict[str, Any] = {"ccp_alpha": "1se", "random_state": settings.seed}
+    if not {"max_depth", "ccp_alpha"} & settings.parameters.keys():
+        parameters["max_leaf_nodes"] = SMALL_TREE_LEAVES
+    # Row ids were set aside already, so a category that is still here is wanted.
+    parameters["categorical_features"] = [
+        name for name, dtype in X.schema.items() if dtype == pl.String
+    ] or "auto"
+    kind = bosco.DecisionTreeClassifier if task == "classification" else bosco.DecisionTreeRegressor
+    return _fitted(kind(**parameters | settings.parameters), X, y)
+
+
+def _fit_forest(X: pl.DataFrame, y: pl.Series, task: Task, settings: ModelSettings, **chosen: Any) -> Any:
+    kind = bosco.RandomForestClassifier if task == "classification" else bosco.RandomForestRegressor
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Some inputs do not have OOB scores")  # The score counts its rows.
+        return _fitted(kind(oob_score=True, random_state=settings.seed, **settings.parameters | chosen), X, y)
+
+
+def _fitted(estimator: Any, X: pl.DataFrame, y: pl.Series) -> Any:
+    try:
+        return estimator.fit(X, y)
+    except ValueError as error:
+        if refusal := re.fullmatch(r"The '(\w+)' parameter of \w+ (.*)", str(error)):
+            raise InputError(f"--{refusal[1].replace('_', '-')} {refusal[2]}") from None
+        raise
+
+
+def _out_of_bag(forest: Any, y: pl.Series) -> tuple[np.ndarray, np.ndarray]:
+    """The targets of the rows that some tree left out, and what those trees predict."""
+    if hasattr(forest, "classes_"):
+        shares = forest.oob_decision_function_
+        known, predicted = ~np.isnan(shares[:, 0]), forest.classes_[shares.argmax(axis=1)]
+    else:
+        known, predicted = ~np.isnan(forest.oob_prediction_), forest.oob_prediction_
+    if known.sum() < 2:
+        raise InputError("Too few rows were left out of the trees to give a score. Raise --trees.")
+    return y.to_numpy()[known], predicted[known]
+
+
+def _deal_folds(y: pl.Series, task: Task, seed: int) -> np.ndarray:
+    """Each row's fold, with every class spread evenly."""
+    order = np.random.default_rng(seed).permutation(len(y))
+    if task == "classification":
+        order = order[np.argsort(y.rank("dense").to_numpy()[order], kind="stable")]
+    return np.argsort(order) % N_FOLDS
+
+
+def _candidates(n_columns: int, settings: ModelSettings) -> list[dict[str, Any]]:
+    """A parameter that the user gave is not tuned."""
+    counts = sorted({math.isqrt(n_columns), math.ceil(n_columns / 2), n_columns})
+    grid = {"max_features": counts, "min_samples_leaf": list(LEAF_SIZES)}
+    grid = {name: values for name, values in grid.items() if name not in settings.parameters}
+    return [dict(zip(grid, values, strict=True)) for values in product(*grid.values())]
+
+
+def _tune(
+    X: pl.DataFrame,
+    y: pl.Series,
+    task: Task,
+    settings: ModelSettings,
+    candidates: list[dict[str, Any]],
+    on_fit: Callable[[], None],
+) -> tuple[Any, dict[str, Any]]:
+    def attempt(chosen: dict[str, Any]) -> tuple[Any, dict[str, Any]]:
+        forest = _fit_forest(X, y, task, settings, **chosen)
+        on_fit()
+        return forest, chosen
+
+    return max(map(attempt, candidates), key=lambda found: found[0].oob_score_)

@@ -1,0 +1,54 @@
+from datetime import datetime, timedelta
+
+import polars as pl
+import pytest
+
+from bosco.cli.columns.dates import ORDERS, parse_dates, parse_times
+
+
+def readings(text):
+    return {parse_dates(pl.Series([text]), order).item() for order in ORDERS} - {None}
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "2024-01-31",
+        "2024/1/31",
+        "31/01/2024",
+        "1/31/2024",
+        "31.01.2024",
+        "31/01/24",
+        "31 Jan 2024",
+        "31-JAN-24",
+        "January 31st, 2024",
+        "31st January 2024",
+        "20240131",
+        "45322",
+    ],
+)
+def test_spellings_of_one_day(text):
+    assert readings(text) == {datetime(2024, 1, 31)}
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["2024-01-31 15:30", "2024-01-31T15:30:00.000Z", "2024-01-31T17:30:00+02:00", "1/31/2024 3:30 PM"],
+)
+def test_spellings_of_one_moment(text):
+    assert readings(text) == {datetime(2024, 1, 31, 15, 30)}
+
+
+@pytest.mark.parametrize("text", ["2024-03", "Mar 2024", "March-2024"])
+def test_a_month_is_its_first_day(text):
+    assert readings(text) == {datetime(2024, 3, 1)}
+
+
+@pytest.mark.parametrize("text", ["1.2.10", "31/02/2024", "2024-01-31 25:00", "Room 12 34", "555-12-3456"])
+def test_what_is_no_date(text):
+    assert readings(text) == set()
+
+
+def test_times_of_day():
+    times = parse_times(pl.Series(["18:30", "6:30:00 pm", "25:00"])).to_list()
+    assert times == [timedelta(hours=18.5), timedelta(hours=18.5), None]

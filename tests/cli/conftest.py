@@ -1,0 +1,59 @@
+import shlex
+import sys
+import warnings
+from collections import namedtuple
+from pathlib import Path
+
+import pytest
+
+from bosco.cli.main import main
+from bosco.cli.preparing import prepare
+from bosco.cli.settings import ColumnSettings, FileSettings
+
+Outcome = namedtuple("Outcome", "status out err")
+STUDENTS = Path(__file__).parents[2] / "examples" / "students.csv"
+
+
+@pytest.fixture(autouse=True)
+def _in_a_folder_of_its_own(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture
+def write():
+    def write_file(content, name="table.csv"):
+        Path(name).write_bytes(content.encode() if isinstance(content, str) else content)
+        return Path(name)
+
+    return write_file
+
+
+@pytest.fixture
+def students(write):
+    return write(STUDENTS.read_bytes(), "students.csv")
+
+
+@pytest.fixture
+def dataset(write):
+    """Prepare a file, or the content of one, with the target `y`."""
+
+    def read(content, target="y", task=None, kinds=None, **settings):
+        path = content if isinstance(content, Path) else write(content)
+        return prepare(path, FileSettings(**settings), ColumnSettings(target, task, kinds or {}))
+
+    return read
+
+
+@pytest.fixture
+def run(capsys, monkeypatch):
+    """Run a command line in this process, and check its exit status."""
+
+    def run_command(line, status=0):
+        monkeypatch.setattr(sys, "argv", ["bosco", *shlex.split(line)])
+        with warnings.catch_warnings(), pytest.raises(SystemExit) as ending:
+            main()
+        outcome = Outcome(ending.value.code, *capsys.readouterr())
+        assert outcome.status == status, outcome.err
+        return outcome
+
+    return run_command

@@ -1,0 +1,54 @@
+import csv
+import io
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from bosco.cli.files import text
+from bosco.cli.files.grid import ROW
+from bosco.cli.files.source import open_source
+from bosco.cli.settings import FileSettings
+
+CELLS = st.text('ab1é,;" \n', max_size=5)
+
+
+@settings(max_examples=60)
+@given(
+    rows=st.lists(st.tuples(CELLS, CELLS), min_size=1, max_size=8),
+    batch=st.integers(1, 60),
+    quoting=st.sampled_from([csv.QUOTE_ALL, csv.QUOTE_MINIMAL]),
+)
+def test_batches_may_end_anywhere(write, monkeypatch, rows, batch, quoting):
+    monkeypatch.setattr(text, "BATCH_CHARACTERS", batch)
+    rows = [("x", *cells) for cells in rows]
+    csv.writer(content := io.StringIO(), quoting=quoting).writerows([("a", "b", "c"), *rows])
+    frame = open_source(write(content.getvalue()), FileSettings(separator=",", header=1)).whole()
+    assert frame.drop(ROW).fill_null("").rows() == rows
+    assert frame[ROW].to_list() == list(range(2, len(rows) + 2))
+
+
+def test_a_quote_inside_a_cell_is_a_character(write):
+    source = open_source(write('size,n\n5" nail,1\nbolt,2\n3" screw,3\n'), FileSettings())
+    assert source.whole()["size"].to_list() == ['5" nail', "bolt", '3" screw']
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252", "utf-16"])
+@pytest.mark.parametrize("padding", range(3))
+def test_an_accent_far_down_decides_the_encoding(write, monkeypatch, encoding, padding):
+    monkeypatch.setattr(text, "ENCODING_BYTES", 64)
+    content = "name,n\n" + "Ann,1\n" * 50 + "x" * padding + ",2\n" + "é€,3\n" * 30
+    assert open_source(write(content.encode(encoding)), FileSettings()).whole()["name"][-1] == "é€"
+
+
+@pytest.mark.parametrize(
+    "name", ["½°±§", "Ã la", "41 ℃ № 5", "\x1b[1mé", "Щедрий", "旧笨", "👩‍🔬", "ÉÀÇ", "a\u00a0b"]
+)
+def test_utf8_is_never_taken_for_another_encoding(write, name):
+    assert open_source(write(f"name,n\n{name},1\nb,2\n"), FileSettings()).whole()["name"][0] == name
+
+
+def test_short_rows_are_kept_and_told(write, capsys):
+    frame = open_source(write("a,b,c\n1,2,3\n4,5\n6,7,8\n"), FileSettings()).whole()
+    assert frame["c"].to_list() == ["3", None, "8"]
+    assert "too few cells, first row 3" in capsys.readouterr().err

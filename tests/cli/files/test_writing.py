@@ -1,0 +1,57 @@
+from datetime import date
+from pathlib import Path
+from zipfile import ZipFile
+
+import polars as pl
+import pytest
+
+from bosco.cli.errors import InputError
+from bosco.cli.files import writing
+from bosco.cli.files.writing import Style, check_destinations, write_table
+
+FRAME = pl.DataFrame({"text": ["=1+1", "007", "-5"], "n": ["1.50", "2", None], "day": [date(2024, 1, 2)] * 3})
+STYLE = Style(FRAME.columns, numeric=frozenset(["n"]))
+
+
+def test_parquet_joins_the_batches_in_order():
+    write_table(FRAME.iter_slices(1), Path("out.parquet"), STYLE)
+    assert pl.read_parquet("out.parquet").equals(FRAME)
+    assert [path.name for path in Path().iterdir()] == ["out.parquet"]
+
+
+def test_a_workbook_has_numbers_dates_and_text_but_no_formula():
+    write_table(FRAME.iter_slices(2), Path("out.xlsx"), STYLE)
+    assert pl.read_excel("out.xlsx").equals(FRAME.cast({"n": pl.Float64}))
+    assert b"<f>" not in ZipFile("out.xlsx").read("xl/worksheets/sheet1.xml")
+
+
+def test_text_that_is_new_to_csv_cannot_run():
+    write_table([FRAME], Path("out.csv"), STYLE)
+    assert pl.read_csv("out.csv")["text"].to_list() == ["'=1+1", "007", "-5"]
+
+
+@pytest.mark.parametrize("name", ["out.csv", "out.parquet", "out.xlsx"])
+def test_a_failure_leaves_the_earlier_file_whole(write, name):
+    def batches():
+        yield FRAME
+        raise InputError("late")
+
+    path = write("earlier", name)
+    with pytest.raises(InputError, match="late"):
+        write_table(batches(), path, STYLE)
+    assert (list(Path().iterdir()), path.read_text()) == ([path], "earlier")
+
+
+def test_too_many_rows_for_a_sheet_are_refused(monkeypatch):
+    monkeypatch.setattr(writing, "SHEET_ROWS", 3)
+    with pytest.raises(InputError, match="A sheet holds 3 rows"):
+        write_table([FRAME], Path("out.xlsx"), STYLE)
+
+
+def test_an_input_is_known_under_any_name(write):
+    data = write("a")
+    Path("soft.csv").symlink_to(data)
+    Path("hard.csv").hardlink_to(data)
+    for name in (data.resolve(), "soft.csv", "hard.csv"):
+        with pytest.raises(InputError, match="would overwrite"):
+            check_destinations([Path(name)], [data])
