@@ -9,7 +9,9 @@ CORES = $$($(RUN) -c "import joblib; print(joblib.cpu_count())")
 .PHONY: demo test lint bench
 
 demo: $(VENV)/installed
-	$(RUN) examples/demo.py
+	@echo "The students in examples/students.csv are made up, by examples/make_students.py."
+	mkdir -p build
+	$(RUN) -m bosco fit examples/students.csv --target passed -o build/students.bosco --report build/students.html
 
 test: $(VENV)/installed-test
 	$(RUN) -m pytest -n $(CORES) $(ARGS)

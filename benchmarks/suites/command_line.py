@@ -1,0 +1,96 @@
+"""`bosco fit` and `bosco predict` on a CSV file, as whole processes, against a script that does the same."""
+
+import json
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from time import perf_counter
+
+import pandas as pd
+
+from benchmarks.markdown import Ratio, figure_columns, forest_size, score_column, table
+from benchmarks.processes import run_python
+from benchmarks.results import Results, Row
+from benchmarks.settings import Settings
+from benchmarks.sides import BOSCO, SKLEARN
+from benchmarks.tables import continuous_classes
+from benchmarks.turns import take_turns
+
+TREES = 60
+SIDES = [BOSCO, SKLEARN]
+REAL_TABLE, GENERATED_TABLE = "covertype", "generated_10_classes"
+WARM_UP_ROWS = 2000
+FIT_SCRIPT = """
+import json, sys, joblib, pandas
+from sklearn.ensemble import RandomForestClassifier
+data, model, trees, threads, seed = sys.argv[1:]
+table = pandas.read_csv(data)
+forest = RandomForestClassifier(int(trees), oob_score=True, n_jobs=int(threads), random_state=int(seed))
+joblib.dump(forest.fit(table.iloc[:, :-1], table.iloc[:, -1]), model)
+print(json.dumps({"score": {"value": forest.oob_score_}}))
+"""
+PREDICT_SCRIPT = """
+import sys, joblib, pandas
+model, data, output = sys.argv[1:]
+forest, table = joblib.load(model), pandas.read_csv(data)
+shares = forest.predict_proba(table[forest.feature_names_in_])
+table["prediction"] = forest.classes_[shares.argmax(axis=1)]
+table[[f"probability_{label}" for label in forest.classes_]] = shares
+table.to_csv(output, index=False)
+"""
+
+
+@dataclass(frozen=True)
+class Job:
+    side: str
+    data: Path
+    settings: Settings
+
+    def __call__(self, seed: int) -> dict[str, float]:
+        model, output = self.data.with_name(f"{self.side}.model"), self.data.with_name("predictions.csv")
+        trees, threads = self.settings.trees, self.settings.threads
+        if self.side == BOSCO:
+            fit = ["-m", "bosco", "fit", self.data, "-o", model, "--target", "last", "--json"]
+            fit += ["--trees", trees, "--jobs", threads, "--seed", seed]
+            predict = ["-m", "bosco", "predict", model, self.data, "-o", output]
+        else:
+            fit = ["-c", FIT_SCRIPT, self.data, model, trees, threads, seed]
+            predict = ["-c", PREDICT_SCRIPT, model, self.data, output]
+        start = perf_counter()
+        score = json.loads(run_python(*fit))["score"]["value"]
+        fitted = perf_counter()
+        run_python(*predict)
+        return {"fit": fitted - start, "predict": perf_counter() - fitted, "score": score}
+
+
+def chosen_table(settings: Settings) -> tuple[str, pd.DataFrame] | None:
+    """The real table if the folder has it, and else a generated one."""
+    wanted = settings.tables or [REAL_TABLE, GENERATED_TABLE]
+    if settings.data and REAL_TABLE in wanted and (path := settings.data / f"{REAL_TABLE}.parquet").exists():
+        return REAL_TABLE, pd.read_parquet(path)
+    return (GENERATED_TABLE, continuous_classes(settings.rows, 10)) if GENERATED_TABLE in wanted else None
+
+
+def measure(settings: Settings) -> Iterator[Row]:
+    if (chosen := chosen_table(settings)) is None:
+        return
+    name, frame = chosen
+    with TemporaryDirectory() as folder:
+        data = Path(folder, "table.csv")
+        jobs = {side: Job(side, data, settings) for side in SIDES if side in settings.sides}
+        if BOSCO in jobs:  # So that no turn pays for compiling.
+            frame.sample(min(WARM_UP_ROWS, len(frame)), random_state=0).to_csv(data, index=False)
+            Job(BOSCO, data, replace(settings, trees=5))(0)
+        frame.to_csv(data, index=False)
+        yield Row({"Table": name, "Shape": "{:,} x {:,}".format(*frame.shape)}, take_turns(jobs, settings))
+
+
+def report(results: Results) -> str:
+    parts = [forest_size(results)]
+    for figure in ("fit", "predict"):
+        columns = figure_columns(SIDES, figure, "s") | {f"Against {SKLEARN}": Ratio(figure, [SKLEARN])}
+        if figure == "fit":
+            columns |= {f"{side} out-of-bag accuracy": score_column(side) for side in SIDES}
+        parts += [f"`bosco {figure}`:", table(results.rows, columns, summarise=False)]
+    return "\n\n".join(parts)
