@@ -17,7 +17,7 @@ from bosco.estimators.trees import DecisionTree
 from bosco.explaining.naming import class_labels
 from bosco.explaining.outcomes import FEW_ROWS, Outcomes, class_words, counted, percent, tally
 from bosco.explaining.outline import Outline
-from bosco.explaining.shapley import _shapley_values
+from bosco.explaining.shapley import shapley_values_of
 from bosco.explaining.wording import clear_of, value_words
 from bosco.model import Between, Model, Threshold
 from bosco.table import figure, printable
@@ -205,7 +205,7 @@ def _explain_forest(forest: Any, values: Span) -> ForestExplanation:
 
 def _pushes(model: Model, values: Span, answers: Span) -> tuple[Any, list[str]]:
     """Each column's SHAP value, and the largest in words."""
-    (credits,), means = _shapley_values(model, values, 1)
+    (credits,), means = shapley_values_of(model, values, 1)
     places, pushes, lines = np.arange(model.n_outputs), [], []
     if model.classes:
         firsts = np.cumsum([0, *map(len, model.classes[:-1])])

@@ -62,7 +62,7 @@ def shap_values(model: Any, X: Any) -> ShapValues:
     """
     fitted = model_of(model)
     schema, matrix = fitted.schema, fitted.schema.encode(X, type(model).__name__)
-    values, means = _shapley_values(fitted, by_rows(matrix), thread_count(model.n_jobs))
+    values, means = shapley_values_of(fitted, by_rows(matrix), thread_count(model.n_jobs))
     base_values, outputs = np.tile(means, (len(values), 1)), _output_names(fitted)
     if outputs is None:
         values, base_values = values[:, :, 0], base_values[:, 0]
@@ -78,7 +78,7 @@ def _output_names(model: Model) -> list[str] | None:
     return [f"y{output}" for output in range(model.n_outputs)]
 
 
-def _shapley_values(model: Model, matrix: Matrix, n_threads: int) -> tuple[Span, Span]:
+def shapley_values_of(model: Model, matrix: Matrix, n_threads: int) -> tuple[Span, Span]:
     """Rows x columns x answers, and the mean answers. Threads share rows, so sums keep one order."""
     (n_rows, width), grove = matrix.shape, model.grove
     values, means = np.empty((n_rows, width, grove.n_sums)), np.empty(grove.n_sums)
