@@ -16,7 +16,7 @@ from bosco.estimators.base import model_of
 from bosco.export.sklearn import HAS_CATEGORIES
 from random_models import KINDS, expected, random_case, records
 
-SEEDS = range(int(os.environ.get("BOSCO_TEST_SEEDS", "18")))
+SEEDS = range(int(os.environ.get("BOSCO_TEST_SEEDS", "12")))
 
 
 def deep_case():

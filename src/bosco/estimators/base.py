@@ -87,7 +87,7 @@ class BoscoEstimator(MultiOutputMixin, BaseEstimator):
 
     def _keep(self, arguments: dict[str, Any]) -> None:
         """Store a constructor's `locals()` as the parameters."""
-        vars(self).update(
+        self.__dict__.update(
             {name: value for name, value in arguments.items() if name not in ("self", "__class__")}
         )
 
@@ -112,7 +112,7 @@ class BoscoEstimator(MultiOutputMixin, BaseEstimator):
     def __copy__(self) -> Self:
         """A shallow copy shares the trees, where one made from the state would build them again."""
         copied = object.__new__(type(self))
-        vars(copied).update(vars(self))
+        copied.__dict__.update(vars(self))
         return copied
 
     def _current_model(self) -> Model:
@@ -123,7 +123,7 @@ class BoscoEstimator(MultiOutputMixin, BaseEstimator):
         for name in [name for name in vars(self) if name.endswith("_") and not name.startswith("_")]:
             delattr(self, name)
         self._model = model
-        vars(self).update(attributes)
+        self.__dict__.update(attributes)
 
     def _encode(self, X: Any) -> tuple[Model, Matrix, int]:
         """The model, the rows as it reads them, and the threads to use."""

@@ -118,9 +118,9 @@ def read_state(estimator: BoscoEstimator, settings: Record, fields: Fields, keep
     def fill(target: BoscoEstimator, own: Record, index: int) -> None:
         keeper.check_settings(type(target), own)
         alone = Model(model.schema, model.classes, [model.trees[index]])
-        vars(target).update(derived | with_defaults(type(target), own), _model=alone)
+        target.__dict__.update(derived | with_defaults(type(target), own), _model=alone)
         if bags[index] is not None:
-            vars(target)["_bag"] = bags[index]
+            target.__dict__["_bag"] = bags[index]
 
     if not isinstance(estimator, Forest):
         require(len(model.trees) == 1, f"a single tree has {len(model.trees)} trees")
@@ -136,10 +136,10 @@ def read_state(estimator: BoscoEstimator, settings: Record, fields: Fields, keep
     for index, (member, part) in enumerate(zip(members, each, strict=True)):
         part.check(isinstance(member, estimator._member_class), "class", "is not this forest's kind of tree")
         fill(member, shared | decode_settings(part, "settings", keeper), index)
-    vars(estimator).update(derived | with_defaults(type(estimator), settings), estimators_=members)
+    estimator.__dict__.update(derived | with_defaults(type(estimator), settings), estimators_=members)
     estimator._model = Model(model.schema, model.classes, model.trees, estimator._votes_hard())
     if "quantiles" in fields:
-        vars(estimator)["_quantiles"] = read_quantiles(fields.part("quantiles"), model, bags, keeper)
+        estimator.__dict__["_quantiles"] = read_quantiles(fields.part("quantiles"), model, bags, keeper)
 
 
 def with_defaults(kind: type[BoscoEstimator], settings: Record) -> Record:
@@ -173,7 +173,7 @@ def pickled(estimator: BoscoEstimator) -> Record:
 def unpickle(estimator: BoscoEstimator, state: Record) -> None:
     settings = dict(state)
     if "_stored" not in settings:
-        vars(estimator).update(with_defaults(type(estimator), settings))
+        estimator.__dict__.update(with_defaults(type(estimator), settings))
         return
     stored = settings.pop("_stored")
     fields = current(stored | {"settings": settings})

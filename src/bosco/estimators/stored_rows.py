@@ -20,7 +20,7 @@ _DRAW = "splitmix64"
 
 def write_bags(bags: Sequence[Bag | None]) -> Record:
     """The trees of one fit share a table, and differ in their seeds. A tree may have no bag."""
-    numbers, tables, each = dict[tuple[int, ...], int](), [], list[Record | None]()
+    numbers, tables, each = dict[tuple[int, ...], int](), list[Record](), list[Record | None]()
     for bag in bags:
         if bag is None:
             each.append(None)
@@ -75,10 +75,11 @@ def _read_table(fields: Fields) -> tuple[int, Span | None, Bootstrap | None, int
     return n_given, rows, bootstrap, fields.integer("fingerprint", 0, 2**32 - 1)
 
 
-def write_quantiles(quantiles: Quantiles, schema: Schema, leaves: list[Span]) -> Record:
-    """`leaves` has, for each tree, its leaves in the order in which they are stored."""
+def write_quantiles(quantiles: Quantiles, schema: Schema, leaves: list[Span | slice]) -> Record:
+    """`leaves` is as `write_trees` gives it."""
     held = quantiles.held
-    heads = held.heads[np.concatenate(list(map(np.add, held.first_leaves, leaves)))]
+    by_tree = np.split(held.heads, held.first_leaves[1:-1])
+    heads = np.concatenate([own[order] for own, order in zip(by_tree, leaves, strict=True)])
     is_list, counts = heads < 0, np.ones(len(heads), np.int32)
     counts[is_list], entries = regrouped(held.starts, ~heads[is_list])
     record: Record = {
@@ -104,7 +105,7 @@ def read_quantiles(fields: Fields, model: Model, bags: Sequence[Bag | None], cod
     is_list, heads, last = counts != 1, np.empty(len(counts), np.int32), len(targets) - 1
     starts = starts_of(counts[is_list])
     heads[is_list] = ~np.arange(len(starts) - 1)
-    heads[~is_list] = fields.array("only_target", np.int32, np.count_nonzero(~is_list), 0, last)
+    heads[~is_list] = fields.array("only_target", np.int32, len(counts) - len(starts) + 1, 0, last)
     ranks = fields.array("listed_target", np.int32, starts[-1], 0, last)
     shares = fields.array("listed_share", np.float32, starts[-1], 0, 1.001)
     held = LeafTargets(targets, first_leaves, heads, starts, ranks, shares)

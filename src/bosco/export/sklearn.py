@@ -171,8 +171,9 @@ def _nodes(tree: Outline, orders: dict[int, Span]) -> Any:
             bits = np.packbits(going_left, bitorder="little").tobytes().ljust(32, b"\0")
             nodes["left_cat_bitset"][node] = np.frombuffer(bits, "<u4")
             nodes["split_kind"][node], nodes["threshold"][node] = _BY_LEVELS, -np.inf
-        sizes.append(np.full(tree.n_features, -1, np.intp))
-        sizes[-1][list(orders)] = list(map(len, orders.values()))
+        n_levels = np.full(tree.n_features, -1, np.intp)
+        n_levels[list(orders)] = list(map(len, orders.values()))
+        sizes.append(n_levels)
     result, depth = _tree.Tree(*sizes), int(tree.tree.depths(by_question=False).max())
     result.__setstate__(
         {"max_depth": depth, "node_count": len(nodes), "nodes": nodes, "values": tree.answers}

@@ -50,7 +50,7 @@ def save(model: Any, path: str | os.PathLike[str]) -> None:
     """Write a fitted model to one file, which holds no code. On failure an older file there stays whole."""
     model_of(model)
     keeper = _FileKeeper()
-    state = {"written_by": bosco.__version__, "class": keeper.name_class(model)}
+    state: Record = {"written_by": bosco.__version__, "class": keeper.name_class(model)}
     model._validate_params()  # as `load` will
     state |= {"settings": stored.encode_settings(keeper.settings(model), keeper)} | stored.write_state(
         model, keeper
@@ -84,13 +84,13 @@ def _build(fields: Fields, keeper: "_FileKeeper") -> BoscoEstimator:
         is_classifier(estimator) == bool(estimator._model.classes), "its classes do not suit its estimator"
     )
     if isinstance(estimator, Forest):
-        vars(estimator)["estimator_"] = estimator.estimator
+        estimator.__dict__["estimator_"] = estimator.estimator
     return estimator
 
 
 @functools.cache
-def _parameters(kind: type[BoscoEstimator]) -> list[str]:
-    return kind._get_param_names()
+def _parameters(name: str) -> list[str]:
+    return CLASSES[name]._get_param_names()
 
 
 class _FileKeeper(Values, stored.Keeper):
@@ -118,7 +118,9 @@ class _FileKeeper(Values, stored.Keeper):
 
     def settings(self, estimator: BoscoEstimator) -> Record:
         own = vars(estimator)
-        settings = {name: own[name] for name in (*_parameters(type(estimator)), *ATTRIBUTES) if name in own}
+        settings = {
+            name: own[name] for name in (*_parameters(self.name_class(estimator)), *ATTRIBUTES) if name in own
+        }
         if callable(settings.get("oob_score")):
             message = "A file holds no code, so oob_score is saved as True. oob_score_ keeps its value."
             warnings.warn(message, stacklevel=3)
@@ -126,7 +128,7 @@ class _FileKeeper(Values, stored.Keeper):
         return settings
 
     def check_settings(self, kind: type[BoscoEstimator], settings: Record) -> None:
-        unknown = settings.keys() - _parameters(kind) - ATTRIBUTES.keys()
+        unknown = settings.keys() - _parameters(kind.__name__) - ATTRIBUTES.keys()
         require(not unknown, f"a {kind.__name__} has no {sorted(unknown)}")
         require("n_estimators" in settings or not issubclass(kind, Forest), "n_estimators is missing")
         for name in settings.keys() & ATTRIBUTES.keys():

@@ -9,7 +9,7 @@ import math
 import numpy as np
 import zstandard
 
-from bosco.engine.listing import number_values
+from bosco.engine.listing import look_up, number_values
 from bosco.engine.memory import Span
 from bosco.model.stored import Fields, Record
 
@@ -85,9 +85,9 @@ class Packed:
         raw = self._decompress(packed, 8 * self.n_distinct + n_planes * self.size)
         planes = raw[8 * self.n_distinct :].reshape(n_planes, self.size)
         if self.n_distinct:
-            distinct, codes = _joined(raw[: 8 * self.n_distinct].reshape(8, -1), 8), _joined(planes, 4)
-            self.fields.check(codes.max() < self.n_distinct, "distinct", "is less than a code")
-            bits = distinct.take(codes, mode="clip") if n_planes else np.full(self.size, distinct[0])
+            distinct = _joined(raw[: 8 * self.n_distinct].reshape(8, -1), 8).view(np.int64)
+            bits = np.empty(self.size, np.int64)
+            self.fields.check(look_up(distinct, planes, bits), "distinct", "is less than a code")
         else:
             bits = _joined(planes, self.dtype.itemsize)
         values = bits.view(self.dtype)

@@ -5,8 +5,9 @@ so reading checks every index and length.
 """
 
 from bosco.model.stored.fields import Codec, DamagedError, Fields, Record, regrouped, require, starts_of
+from bosco.model.stored.reading import read_trees
 from bosco.model.stored.schema import read_schema, write_schema
-from bosco.model.stored.trees import read_trees, write_trees
+from bosco.model.stored.writing import write_trees
 
 __all__ = [
     "Codec",

@@ -1,0 +1,59 @@
+import pickle
+
+import numpy as np
+import pandas as pd
+import pytest
+import sklearn.tree
+from sklearn.base import clone
+
+import bosco
+from bosco.export.outline import outlines
+from bosco.export.sklearn import HAS_CATEGORIES
+
+X = np.random.default_rng(0).normal(size=(200, 3)).astype(np.float32)
+
+
+def test_the_result_is_scikit_learns_through_and_through():
+    forest = bosco.RandomForestClassifier(4, criterion="gain_ratio", random_state=0).fit(X, X[:, 0] > X[:, 1])
+    converted = bosco.to_sklearn(forest)
+    assert b"bosco" not in pickle.dumps(converted)
+    np.testing.assert_allclose(converted.feature_importances_, forest.feature_importances_)
+    assert sklearn.tree.export_text(converted[0]).startswith("|--- feature_")
+    assert clone(converted).fit(X, X[:, 2] > 0).score(X, X[:, 2] > 0) > 0.9
+
+
+def test_neighbouring_float32_values_are_safe():
+    rows = np.array([[0.1], [np.nextafter(np.float32(0.1), 1, dtype=np.float32)]], np.float32)
+    assert bosco.to_sklearn(bosco.DecisionTreeRegressor().fit(rows, [0, 1])).predict(rows).tolist() == [0, 1]
+
+
+@pytest.mark.parametrize("values", [(20250103, 20250104), (1e-60, 2e-60), (1e60, 2e60), (1, 1 + 1e-15)])
+def test_a_cut_that_narrowing_would_move_is_refused(values):
+    rows = np.array(values, float)[:, None]
+    tree = bosco.DecisionTreeRegressor().fit(rows, [0, 1])
+    with pytest.raises(ValueError, match="could send training rows to the other side"):
+        bosco.to_sklearn(tree)
+    with pytest.raises(ValueError, match="would send 1 of these rows to other leaves"):
+        bosco.to_sklearn(tree, rows)
+
+
+@pytest.mark.parametrize(
+    ("values", "reason"),
+    [
+        (np.arange(300).astype("M8[D]"), "scikit-learn does not read"),
+        (np.arange(300).astype(str), "300 levels" if HAS_CATEGORIES else "only from version 1.10"),
+    ],
+)
+def test_a_split_with_no_form_there_is_refused(values, reason):
+    with pytest.raises(ValueError, match=reason):
+        bosco.to_sklearn(
+            bosco.DecisionTreeRegressor().fit(pd.DataFrame({"x": values}), np.arange(300) // 150)
+        )
+
+
+def test_the_arrays_that_it_reads_say_what_the_conditions_do():
+    (tree,) = outlines(bosco.DecisionTreeRegressor().fit(X, X.sum(axis=1))._model)
+    for node in np.flatnonzero(~tree.is_leaf):
+        left, _ = tree.branches(node)
+        assert (left.index, left.missing) == (tree.feature[node], tree.missing_go_to_left[node])
+        assert left.up_to == (tree.threshold[node], tree.rooms[node])

@@ -1,0 +1,93 @@
+from datetime import datetime
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import bosco
+from bosco.export import sql
+from bosco.export.dialects import DIALECTS
+
+
+def tree_on(name, values, y=(0, 1), **parameters):
+    return bosco.DecisionTreeClassifier(**parameters).fit(pd.DataFrame({name: values}), list(y))
+
+
+def test_a_tree_reads_as_one_case():
+    tree = tree_on("age", [1, 2, 8, 9, np.nan], "aabba")
+    assert bosco.to_sql(tree, "postgres").split("\n") == [
+        "CASE",
+        """  WHEN (NULLIF(CAST("age" AS DOUBLE PRECISION), 'NaN') > 5.0) IS NOT TRUE THEN 'a'""",
+        "  ELSE 'b'",
+        "END",
+    ]
+
+
+def test_every_double_is_read_back_exactly(engine):
+    random = np.random.default_rng(0)
+    anywhere = random.integers(2**63 - 2**52, size=300).view(np.float64)
+    numbers = [*anywhere.tolist(), *(random.integers(-(10**9), 10**9, 3000) / 1e6).tolist(), 5e-324, np.inf]
+    dialect = DIALECTS[engine.dialect]
+    rows = ", ".join(f"({k}, {dialect.doubles(dialect.number(number))})" for k, number in enumerate(numbers))
+    found = engine.connection.execute(
+        f"WITH n(k, x) AS (VALUES {rows}) SELECT x FROM n ORDER BY k"
+    ).fetchall()
+    assert [x for (x,) in found] == numbers
+
+
+def test_the_form_for_large_models_agrees(engine, monkeypatch):
+    random = np.random.default_rng(0)
+    X = pd.DataFrame({"x": random.normal(size=90), "c": random.integers(40, size=90).astype(str)}).mask(
+        random.random((90, 2)) < 0.1
+    )
+    forest = bosco.RandomForestRegressor(4).fit(X, random.normal(size=90))
+    monkeypatch.setattr(sql, "MANY_LEAVES", 0)
+    monkeypatch.setattr(sql, "BATCH_TREES", 3)
+    engine.fill(X)
+    expression = bosco.to_sql(forest, engine.dialect)
+    assert engine.select(expression) == forest.predict(X).tolist()
+    assert expression.count("SUBSTR(") == 4  # each tree's table, once
+
+
+def test_long_ids_stay_apart(engine):
+    rows = pd.DataFrame({"id": [2**60, 2**60 + 1]})
+    tree = tree_on("id", rows["id"], categorical_features=["id"])
+    engine.fill(rows)
+    assert engine.select(bosco.to_sql(tree, engine.dialect)) == tree.predict(rows).tolist()
+
+
+def test_a_column_that_the_table_lacks_is_an_error(engine):
+    engine.fill(pd.DataFrame({"other": [1.0]}))
+    with pytest.raises(Exception, match="absent"):
+        engine.select(bosco.to_sql(tree_on("absent", [1, 2]), engine.dialect))
+
+
+@pytest.mark.parametrize(
+    ("tree", "arguments", "reason"),
+    [
+        (lambda: tree_on("x", [1, 2]), {"dialect": "oracle"}, "dialect must be"),
+        (lambda: tree_on("x", [1, 2]), {"probability_of": 7}, "not among the model's classes"),
+        (lambda: tree_on("x", [1, 2], [[0, 1], [1, 0]]), {}, "pass output=0 to 1"),
+        (lambda: tree_on("", [1, 2]), {}, "empty name"),
+        (lambda: tree_on("x\0", [1, 2]), {}, "character that SQL cannot hold"),
+        (lambda: tree_on("x", ["a", datetime(2024, 1, 1)]), {}, "mixes dates with no time zone and text"),
+        (lambda: tree_on("x", pd.to_timedelta([1, 2], "s")), {"dialect": "sqlite"}, "holds durations"),
+        (lambda: bosco.DecisionTreeRegressor().fit(pd.DataFrame({"a": [1, 2], "A": 0}), [0, 1]), {}, "apart"),
+    ],
+)
+def test_refusals_say_why(tree, arguments, reason):
+    with pytest.raises(ValueError, match=reason):
+        bosco.to_sql(tree(), **arguments)
+
+
+@pytest.mark.parametrize("engine", ["sqlite"], indirect=True)
+def test_sqlite_takes_the_deepest_nesting_that_is_not_refused(engine):
+    def complete(depth):
+        X = pd.DataFrame({"x": np.arange(2.0**depth)})
+        return bosco.RandomForestRegressor(2, bootstrap=False).fit(X, X["x"]), X[::999]
+
+    forest, rows = complete(13)
+    engine.fill(rows)
+    assert engine.select(bosco.to_sql(forest, "sqlite")) == forest.predict(rows).tolist()
+    with pytest.raises(ValueError, match="needs 14 nested CASEs"):
+        bosco.to_sql(complete(14)[0], "sqlite")
