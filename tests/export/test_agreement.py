@@ -67,7 +67,9 @@ def by_output(answers, n_outputs):
     return [answers] if n_outputs == 1 else list(map(list, zip(*answers, strict=True)))
 
 
-def test_python(make_case):
+@pytest.mark.parametrize("many_leaves", [0, 10**9], ids=["text", "code"])
+def test_python(make_case, many_leaves, monkeypatch):
+    monkeypatch.setattr("bosco.export.python.MANY_LEAVES", many_leaves)
     model, rows = make_case()
     predictions, shares = expected(model, rows)
     module = {}

@@ -1,5 +1,6 @@
 """`to_python`: a model as the source of a module that needs only the standard library."""
 
+import json
 from collections.abc import Iterator
 from datetime import date, datetime, timedelta
 from importlib.resources import files
@@ -11,6 +12,8 @@ from bosco.estimators.base import model_of
 from bosco.export.cases import Cases, known_side
 from bosco.export.outline import Outline, outlines, plain_labels, used_columns
 from bosco.model import Condition, Listed, Model, Placed
+
+MANY_LEAVES = 10_000  # Python takes over 10 kB to compile each, so a larger model's trees are written as text
 
 _OPENING = '''"""A model exported by Bosco. `predict(row)` takes a mapping from column names to values."""
 
@@ -66,8 +69,9 @@ def to_python(model: Any) -> str:
     columns = used_columns(trees)
     reader = files(__package__).joinpath("standalone.py").read_text("utf-8").partition("\n")[2]
     parts = [_OPENING, reader, *_row_encoder(columns)]
+    write = _TreeWriter.text if sum(tree.n_leaves for tree in trees) > MANY_LEAVES else _TreeWriter.function
     for number, tree in enumerate(trees):
-        parts += _TreeWriter(tree, fitted).function(f"_tree_{number}")
+        parts += write(_TreeWriter(tree, fitted), f"_tree_{number}")
     parts.append(f"\n\n_TREES = [{', '.join(f'_tree_{number}' for number in range(len(trees)))}]\n")
     if fitted.classes:
         lists = (f"[{', '.join(map(_literal, labels))}]" for labels in plain_labels(fitted))
@@ -99,10 +103,11 @@ class _TreeWriter:
     def __init__(self, tree: Outline, model: Model) -> None:
         self.cases, self.tables = Cases(tree), dict[int, tuple[int, ...]]()
         answers, which = tree.distinct_answers
-        self.which, self.answers = which.tolist(), []
-        for answer in answers.reshape(len(answers), -1).tolist():
-            pairs = tuple((place, value) for place, value in enumerate(answer) if value or not model.classes)
-            self.answers.append(repr(pairs))
+        self.which = which.tolist()
+        self.answers = [
+            tuple((place, value) for place, value in enumerate(answer) if value or not model.classes)
+            for answer in answers.reshape(len(answers), -1).tolist()
+        ]
 
     def function(self, name: str) -> list[str]:
         body = list(self._block(0, "    "))
@@ -114,19 +119,31 @@ class _TreeWriter:
         for condition, child in self.cases.arms(node):
             if condition is None:
                 yield f"{indent}return {self.answers[self.which[child]]}\n"
-            else:
-                yield f"{indent}if {self._test(condition)}:\n"
-                yield from self._block(child, indent + "    ")
+                continue
+            index, sign, limit, denied = self._test(condition)
+            value = f"p{index}" if isinstance(condition, Placed) else f"x[{index}]"
+            yield f"{indent}if {'not ' * denied}{value} {sign} {set(limit) if sign == 'in' else limit}:\n"
+            yield from self._block(child, indent + "    ")
 
-    def _test(self, condition: Condition) -> str:
+    def text(self, name: str) -> list[str]:
+        """The same cases as JSON, for `_from_text`."""
+        root = self._nested(0)
+        text = json.dumps([list(self.tables.items()), self.answers, root], separators=(",", ":"))
+        return [f"\n{name} = _from_text({text!r})\n"]
+
+    def _nested(self, node: int) -> Any:
+        if self.cases.is_leaf(node):
+            return self.which[node]
+        return [
+            [*self._test(condition), self._nested(child)] if condition else self._nested(child)
+            for condition, child in self.cases.arms(node)
+        ]
+
+    def _test(self, condition: Condition) -> tuple[int, str, Any, bool]:
         """No comparison is true of NaN, so a branch that takes missing values denies the other one's."""
-        value = f"x[{condition.index}]"
         if isinstance(condition, Listed):
-            codes = set(condition.codes.tolist())
-            return f"{value} {'not in' if condition.missing else 'in'} {codes or ()}"
-        if isinstance(condition, Placed):
-            if condition.index not in self.tables:
-                self.tables[condition.index] = tuple(condition.positions.tolist())
-            value = f"p{condition.index}"
+            return condition.index, "in", condition.codes.tolist(), condition.missing
+        if isinstance(condition, Placed) and condition.index not in self.tables:
+            self.tables[condition.index] = tuple(condition.positions.tolist())
         is_low, cut = known_side(condition)
-        return f"{'not ' * condition.missing}{value} {'<=' if is_low else '>'} {cut!r}"
+        return condition.index, "<=" if is_low else ">", cut, condition.missing

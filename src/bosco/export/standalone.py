@@ -2,11 +2,14 @@
 
 import datetime
 import decimal
+import json
 import numbers
+import operator
 from math import inf, nan  # noqa: F401 (the trees use both)
 from typing import Any
 
 _EPOCH = datetime.datetime(1970, 1, 1)
+_SIGNS: dict[str, Any] = {"<=": operator.le, ">": operator.gt, "in": lambda code, codes: code in codes}
 
 
 def _read(value: Any) -> tuple[str, Any]:
@@ -56,3 +59,20 @@ def _encode(row: Any, name: str, families: list[str], codes: dict[tuple[str, Any
 def _place(positions: tuple[int, ...], code: Any) -> float:
     """Where one tree puts a level in its own order."""
     return positions[code] if code == code else nan
+
+
+def _from_text(text: str) -> Any:
+    """A large model's tree. A case lists tests, each with where it leads, and then a leaf's number."""
+    tables, answers, root = json.loads(text)
+
+    def tree(x: dict[int, Any]) -> Any:
+        node, x = root, x | {index: _place(positions, x[index]) for index, positions in tables}
+        while type(node) is list:
+            *arms, node = node
+            for index, sign, limit, denied, child in arms:
+                if _SIGNS[sign](x[index], limit) != denied:
+                    node = child
+                    break
+        return answers[node]
+
+    return tree

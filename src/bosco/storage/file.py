@@ -130,7 +130,8 @@ class _FileKeeper(Values, stored.Keeper):
     def check_settings(self, kind: type[BoscoEstimator], settings: Record) -> None:
         unknown = settings.keys() - _parameters(kind.__name__) - ATTRIBUTES.keys()
         require(not unknown, f"a {kind.__name__} has no {sorted(unknown)}")
-        require("n_estimators" in settings or not issubclass(kind, Forest), "n_estimators is missing")
+        for name in ["n_estimators"] if issubclass(kind, Forest) else ["max_features_", "set_aside_"]:
+            require(name in settings, f"{name} is missing")
         for name in settings.keys() & ATTRIBUTES.keys():
             require(isinstance(settings[name], ATTRIBUTES[name]), f"{name} is of the wrong type")
 
