@@ -175,6 +175,8 @@ def main() -> None:
         _fail(f"{error.filename}: {error.strerror}." if error.filename else str(error))
     except MemoryError:
         _fail("There is not enough memory. Try fewer --trees, or a larger --min-samples-leaf.")
+    except ModuleNotFoundError as error:
+        _fail(f"This needs the package {error.name}, which is not installed. Install it with pip.")
     # The library refuses bad input with a ValueError, and names a missing extra with an ImportError.
     except (InputError, ValueError, ImportError) as error:
         _fail(str(error))

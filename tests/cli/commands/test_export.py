@@ -1,4 +1,5 @@
 import json
+import sys
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -23,3 +24,9 @@ def test_a_picture_of_a_forest_says_which_tree_it_shows(run, students):
     assert "forest's first" in run("export m --to dot").err
     second = bosco.export_graphviz(bosco.load("m").estimators_[1], max_depth=2)
     assert run("export m --to dot --tree 2 --depth 2").out == second
+
+
+def test_an_absent_package_is_named(run, students, monkeypatch):
+    run("fit students.csv -t passed --model tree -o m")
+    monkeypatch.setitem(sys.modules, "matplotlib", None)
+    assert "needs the package matplotlib" in run("export m --to svg", status=1).err

@@ -48,11 +48,12 @@ def _text(model: Any, form: ExportFormat, dialect: str, depth: int | None) -> by
 
 
 def _picture(tree: Any, depth: int | None) -> str:
-    import matplotlib
+    from matplotlib import pyplot
 
-    matplotlib.use("svg")
+    pyplot.switch_backend("svg")
     drawing = io.StringIO()
-    axes = bosco.plot_tree(tree, max_depth=depth)
-    with matplotlib.rc_context({"svg.fonttype": "none", "svg.hashsalt": "bosco"}):
-        axes.figure.savefig(drawing, format="svg", bbox_inches="tight", metadata={"Date": None})
+    bosco.plot_tree(tree, max_depth=depth)
+    with pyplot.rc_context({"svg.fonttype": "none", "svg.hashsalt": "bosco"}):
+        pyplot.savefig(drawing, format="svg", bbox_inches="tight", metadata={"Date": None})
+    pyplot.close()
     return drawing.getvalue()

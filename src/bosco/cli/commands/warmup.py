@@ -13,7 +13,6 @@ from bosco.cli.terminal import notice, progress
 from bosco.cli.training import train
 
 N_ROWS = 600  # enough distinct values for wide ranks as well as narrow ones
-TASKS: tuple[Task, ...] = ("classification", "regression")
 FAMILIES: tuple[Family, ...] = ("forest", "tree")
 
 
@@ -24,11 +23,15 @@ def run() -> None:
         {"x": x, "few": np.where(x > 1, np.nan, x.round()), "level": random.choice(list("abcd"), N_ROWS)}
     )
     signal = x + random.normal(size=N_ROWS)
-    targets = {"classification": pl.Series(np.digitize(signal, [-1, 1])), "regression": pl.Series(signal)}
-    jobs = list(product(TASKS, FAMILIES, [mixed, mixed.select("x")]))
+    targets: list[tuple[Task, np.ndarray]] = [
+        ("classification", np.digitize(signal, [0])),  # Two classes have kernels of their own.
+        ("classification", np.digitize(signal, [-1, 1])),
+        ("regression", signal),
+    ]
+    jobs = list(product(targets, FAMILIES, [mixed, mixed.select("x")]))
     with progress("Compiling") as advance, TemporaryDirectory() as folder:
-        for done, (task, family, X) in enumerate(jobs, 1):
-            _exercise(X, targets[task], task, family, Path(folder, "model.bosco"))
+        for done, ((task, y), family, X) in enumerate(jobs, 1):
+            _exercise(X, pl.Series(y), task, family, Path(folder, "model.bosco"))
             advance(done / len(jobs))
     notice("the kernels of trees and forests are compiled and cached.", "Done", "green")
 
