@@ -6,6 +6,8 @@ from pathlib import Path
 
 import pytest
 
+import bosco
+
 ROOT = Path(__file__).parent.parent
 BLOCK = re.compile(r"^```python\n(.*?)^```", re.DOTALL | re.MULTILINE)
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -28,3 +30,8 @@ def test_the_examples_run(page, tmp_path, monkeypatch):
 def test_links_lead_to_files(page):
     targets = re.findall(r"\]\((?!https?:|#)([^)#]+)", page.read_text("utf-8"))
     assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+@pytest.mark.parametrize("name", bosco.__all__)
+def test_the_api_page_lists_every_public_name(name):
+    assert f"`{name}" in (ROOT / "docs" / "api.md").read_text("utf-8")

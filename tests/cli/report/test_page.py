@@ -11,7 +11,7 @@ PHONE = {"width": 360, "height": 740}
 @pytest.fixture(scope="module")
 def browser():
     if CHROMIUM is None:
-        pytest.skip("Chromium is not installed. On Debian, .ci/install-chromium installs it.")
+        pytest.skip("Chromium is not installed. On Debian, .ci/install-programs installs it.")
     from playwright.sync_api import sync_playwright
 
     with sync_playwright() as playwright:
