@@ -27,12 +27,12 @@ def main():
     FOLDER.mkdir(exist_ok=True)
     X, y = labelled(load_wine)
     tree = bosco.DecisionTreeClassifier(max_leaf_nodes=6, criterion="entropy").fit(X, y)
-    bosco.plot_tree(tree, X=X, y=y, show_missing=False)
+    bosco.plot_tree(tree, X=X, y=y)
     save("tree")
 
     X, y = labelled(load_digits)
     tree = bosco.DecisionTreeClassifier(max_depth=6, max_leaf_nodes=20).fit(X, y)
-    bosco.plot_tree(tree, row=X.iloc[3], show_missing=False)
+    bosco.plot_tree(tree, row=X.iloc[3])
     save("sideways")
 
     X, y = labelled(load_iris)

@@ -6,6 +6,7 @@ import bosco
 
 TREE_ARRAYS = (
     *("children_left", "children_right", "feature", "threshold", "missing_go_to_left", "continues"),
+    "saw_missing",
     *("value", "impurity", "n_node_samples", "weighted_n_node_samples"),
 )
 METHODS = ("predict", "predict_proba", "apply")

@@ -32,6 +32,7 @@ CASES = [
     (["b", None, "é", "B", "b"], Column("x0", "category", ("B", "b", "é")), [1, NAN, 2, 0, 1]),
     ([date(1970, 1, 3), None, date(1969, 12, 31)], Column("x0", "date"), [2 * DAY, NAN, -DAY]),
     ([datetime(1970, 1, 2, 0, 0, 0, 7), None], Column("x0", "datetime"), [DAY + 7, NAN]),
+    ([datetime(1970, 1, 2), None], Column("x0", "date"), [DAY, NAN]),
     ([datetime(1970, 1, 2, tzinfo=UTC), None], Column("x0", "datetime", time_zone="UTC"), [DAY, NAN]),
     ([timedelta(days=-1), None], Column("x0", "duration"), [-DAY, NAN]),
     ([time(12), None], Column("x0", "duration"), [DAY / 2, NAN]),

@@ -20,7 +20,7 @@ def drawn_texts(source):
 def test_text_stays_text():
     X = pd.DataFrame({"R&D <5": ["O'Neil", r"a\N", r"a\N"]})
     texts = drawn_texts(bosco.export_graphviz(fitted(X, ["<b>", 'say "]', 'say "]'])))
-    assert {"R&D <5", '"O\'Neil"', r"a\N", "<b>", 'say "]', "or missing"} <= set(texts)
+    assert {"R&D <5", '"O\'Neil"', r"a\N", "<b>", 'say "]'} <= set(texts)
 
 
 def test_a_multiway_question_has_an_edge_for_each_level():

@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import polars as pl
 import pytest
 import scipy.sparse
@@ -105,3 +106,17 @@ def test_a_forest_names_the_columns_that_pushed_the_row():
     assert found.pushes == pytest.approx(dict(zip(X.columns, credits, strict=True)))
     assert f"Pushed up by:\n  {X.columns[credits.argmax()]} is " in str(found)
     assert f"Pushed down by:\n  {X.columns[credits.argmin()]} is " in str(found)
+
+
+def test_a_gap_that_training_never_saw_is_explained():
+    text = str(bosco.explain(fitted([1, 2, 3], list("abb")), {"x": None}))
+    assert "x is missing, so x > 1.5 or missing" in text
+    assert "the heavier side" in text
+    assert "heavier" not in str(bosco.explain(fitted([1, 2, np.nan], list("abb")), {"x": None}))
+
+
+def test_a_time_of_day_is_shown_for_a_column_of_dates():
+    tree = fitted(pd.to_datetime(["2024-01-01", "2024-01-02"]), list("ab"))
+    assert "x is 2024-01-02, so x > 2024-01-01 (" in str(bosco.explain(tree, [pd.Timestamp("2024-01-02")]))
+    evening = str(bosco.explain(tree, [pd.Timestamp("2024-01-01 18:00")]))
+    assert "x is 2024-01-01 18:00, so x > 2024-01-01 12:00" in evening

@@ -56,7 +56,7 @@ def test_printed_rules_route_every_training_row_as_predict_does(kind, seed):
 
 def test_conditions_on_one_column_are_merged():
     tree = fitted(pd.DataFrame({"hours": [1, 3, 4, 6]}), list("abba"))
-    assert list(bosco.rules(tree)["rule"]) == ["hours <= 2", "2 < hours <= 5 or missing", "hours > 5"]
+    assert list(bosco.rules(tree)["rule"]) == ["hours <= 2", "2 < hours <= 5", "hours > 5"]
 
 
 def test_levels_are_shortened_for_the_eye_only():

@@ -1,3 +1,4 @@
+import pickle
 from datetime import date
 
 import numpy as np
@@ -6,7 +7,7 @@ import pytest
 from sklearn.exceptions import NotFittedError
 
 import bosco
-from lessons import blobs, fitted, weather
+from lessons import KINDS, blobs, fitted, mixed_table, tree_of_kind, weather
 
 
 def answers(tree, **options):
@@ -15,7 +16,7 @@ def answers(tree, **options):
 
 
 def test_the_textbook_tree():
-    assert bosco.export_text(fitted(*blobs(), max_depth=2), show_missing=False).splitlines() == [
+    assert bosco.export_text(fitted(*blobs(), max_depth=2)).splitlines() == [
         "|--- x0 <= 0.3146",
         "|   |--- x0 <= -0.4205",
         "|   |   |--- class: 0 (87 rows; class 0: 84, class 1: 3)",
@@ -32,22 +33,44 @@ def test_the_textbook_tree():
 @pytest.mark.parametrize(
     ("x", "y", "expected"),
     [
-        ([0.001, 0.002, 0.003, 0.004], "aabb", ["x <= 0.0025", "x > 0.0025 or missing"]),
+        ([0.001, 0.002, 0.003, 0.004], "aabb", ["x <= 0.0025", "x > 0.0025"]),
         ([1, 2, 8, 9, np.nan], "aabba", ["x <= 5 or missing", "x > 5"]),
         ([7, 7, np.nan, np.nan], "aabb", ["x is not missing", "x is missing"]),
-        (list("abcabc"), "101101", ["x is b", "x in {a, c} or missing"]),
+        (list("abcabc"), "101101", ["x is b", "x in {a, c}"]),
         (["a", "b", None], "001", ["x is not missing", "x is missing"]),
-        ([False, True, True], "abb", ["x is False", "x is True or missing"]),
-        ([date(2024, 1, 1), date(2024, 1, 4)], "ab", ["x <= 2024-01-02", "x > 2024-01-02 or missing"]),
-        (["a, b", "missing", "missing"], "abb", ["x is 'a, b'", "x is 'missing' or missing"]),
+        ([False, True, True], "abb", ["x is False", "x is True"]),
+        ([date(2024, 1, 1), date(2024, 1, 4)], "ab", ["x <= 2024-01-02", "x > 2024-01-02"]),
+        (pd.to_datetime(["2024-01-01", "2024-01-02"]), "ab", ["x <= 2024-01-01", "x > 2024-01-01"]),
+        (["a, b", "missing", "missing"], "abb", ["x is 'a, b'", "x is 'missing'"]),
     ],
 )
 def test_conditions_are_put_in_the_users_terms(x, y, expected):
     assert sorted(answers(fitted(x, list(y)), decimals=2)) == sorted(expected)
 
 
+def test_missing_values_are_worded_for_the_columns_that_had_them(tmp_path):
+    X = pd.DataFrame({"a": [0, 0, 0, 0, 0, 1, 1, 1, 1], "b": [1, 1, 1, 1, 9, 1, np.nan, 9, 9]})
+    tree = fitted(X, list("pppppqqrr"), ccp_alpha=1e-9)
+    bosco.save(tree, tmp_path / "tree.bosco")
+    for same in (tree, pickle.loads(pickle.dumps(tree)), bosco.load(tmp_path / "tree.bosco")):
+        assert answers(same) == ["a <= 0.5", "a > 0.5", "b <= 5 or missing", "b > 5"]
+    assert answers(tree, show_missing=True) == ["a <= 0.5 or missing", *answers(tree)[1:]]
+    assert answers(tree, show_missing=False) == ["a <= 0.5", "a > 0.5", "b <= 5", "b > 5"]
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_a_split_knows_whether_its_rows_had_gaps(kind):
+    X, y = mixed_table(1)
+    tree = tree_of_kind(kind, X, y)
+    X = X[tree._bag.counts() > 0] if kind == "member" else X
+    gaps, view = tree.decision_path(X).T @ X.isna().to_numpy(int), tree.tree_
+    expected = (gaps[np.arange(view.node_count), view.feature] > 0) & (view.feature >= 0)
+    assert expected.any()
+    assert np.array_equal(view.saw_missing, expected)
+
+
 def test_a_multiway_question_is_one_level():
-    lines = bosco.export_text(fitted(*weather(), multiway=True, criterion="entropy"), show_missing=False)
+    lines = bosco.export_text(fitted(*weather(), multiway=True, criterion="entropy"))
     top = [line[5:] for line in lines.splitlines() if line.startswith("|---")]
     assert sorted(top) == ["outlook is overcast", "outlook is rain", "outlook is sunny"]
     assert lines.count("class:") == 5
@@ -98,5 +121,8 @@ def test_shares_that_a_constraint_has_moved_are_not_given_as_counts():
 
 
 def test_timestamps_are_bare_dates_only_where_the_whole_day_is_on_one_side():
-    for later, expected in [("2024-01-21", "x <= 2024-01-11"), ("2024-01-02", "x <= 2024-01-01 12:00")]:
-        assert answers(fitted(pd.to_datetime(["2024-01-01", later]), [0, 1]))[0] == expected
+    for later, expected in [("2024-01-21", "x <= 2024-01-11"), ("2024-01-02", "x <= 2024-01-01 15:00")]:
+        assert (
+            answers(fitted(pd.to_datetime(["2024-01-01 06:00", later], format="ISO8601"), [0, 1]))[0]
+            == expected
+        )

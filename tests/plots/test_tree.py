@@ -72,7 +72,7 @@ def test_histograms_and_a_path_are_readable_on_every_kind_of_tree(kind):
 def test_the_lessons_call_runs_as_it_is():
     model = fitted(*blobs(), max_depth=2)
     ax = bosco.plot_tree(model, filled=True, feature_names=["Feature 1", "Feature 2"], class_names=["A", "B"])
-    assert {"Feature 2", "≤ 0.315", "or missing", "84 / 3", "p = 0.97", "A", "B"} <= set(words(ax))
+    assert {"Feature 2", "≤ 0.315", "84 / 3", "p = 0.97", "A", "B"} <= set(words(ax))
     assert bosco.plot_tree(model).figure is not ax.figure
 
 

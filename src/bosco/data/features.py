@@ -5,10 +5,11 @@ from typing import Any
 import numpy as np
 
 from bosco.data.cells import Cells, read_cells
-from bosco.data.column import Column
+from bosco.data.column import Column, Kind
 from bosco.data.matrix import Matrix, with_columns
 from bosco.data.schema import Schema, column_name
 from bosco.data.table import Table, open_table
+from bosco.data.times import are_midnights
 
 
 def read_features(
@@ -61,11 +62,18 @@ def _describe(name: str, cells: Cells, policy: str | None, rows: np.ndarray | No
         if cells.declared == "ordered":
             return Column(name, "ordered", tuple(cells.coded()[0]))
         if cells.kind != "category" and not (cells.declared and policy == "auto"):
-            return Column(name, cells.kind, time_zone=cells.time_zone)
+            return Column(name, _plain_kind(cells, rows), time_zone=cells.time_zone)
     levels = cells.sorted_levels(rows)
     if not levels:
         return Column(name, empty=True)
     return Column(name, "ordered" if policy is None else "category", levels)
+
+
+def _plain_kind(cells: Cells, rows: np.ndarray | None) -> Kind:
+    """pandas has no dtype for dates, and holds them as midnights."""
+    if cells.kind != "datetime" or cells.time_zone is not None:
+        return cells.kind
+    return "date" if are_midnights(cells.numbers()[slice(None) if rows is None else rows]) else "datetime"
 
 
 def _chosen_mask(categorical_features: Any, table: Table) -> np.ndarray:

@@ -12,6 +12,7 @@ import numpy as np
 
 EPOCH = datetime(1970, 1, 1)
 MICROSECOND = timedelta(microseconds=1)
+DAY = timedelta(days=1) // MICROSECOND
 
 
 def array_to_microseconds(values: np.ndarray) -> np.ndarray:
@@ -40,6 +41,11 @@ def from_microseconds(number: float, kind: str, time_zone: str | None) -> Any:
     if kind == "date":
         return moment.date()
     return moment if time_zone is None else moment.replace(tzinfo=UTC).astimezone(ZoneInfo(time_zone))
+
+
+def are_midnights(numbers: np.ndarray) -> bool:
+    """Whether none of these has a time of day. NaN has none."""
+    return not (np.abs(numbers - np.rint(numbers / DAY) * DAY) > 0).any()
 
 
 def since_midnight(clock: time) -> timedelta:

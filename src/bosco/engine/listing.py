@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from bosco.engine.bits import random_bits
 from bosco.engine.compiling import kernel
 from bosco.engine.memory import Span, Struct, prefetch
-from bosco.engine.nodes import CONTINUES, EXACT, MISSING_LEFT, SUBSET, leaf_mark, leaf_number
+from bosco.engine.nodes import CONTINUES, EXACT, MISSING_LEFT, SAW_MISSING, SUBSET, leaf_mark, leaf_number
 from bosco.engine.vectors import maximum, where
 
 NO_ROOM = -1075  # as a power of two it rounds to 0
@@ -27,6 +27,7 @@ class Listing(Struct):
     threshold: Span
     room_exponent: Span
     missing_left: Span
+    saw_missing: Span
     continues: Span  # whether the right side is a further arm of the same question
 
 
@@ -55,6 +56,7 @@ def list_nodes(
         out.column[to], out.threshold[to], turns[k] = node.column, node.threshold, node.left >> 1
         out.room_exponent[to] = maximum(margins[at], NO_ROOM)
         out.missing_left[to] = flags[at] & MISSING_LEFT != 0
+        out.saw_missing[to] = flags[at] & SAW_MISSING != 0
         out.continues[to] = flags[node.left + 1] & CONTINUES != 0
 
 
@@ -104,6 +106,7 @@ def link_nodes(
         node.threshold = where(is_subset, float(n_subsets), given.threshold[source])
         node.column, node.left, margins[at] = column, left, where(room == NO_ROOM, EXACT, room)
         flags[at] |= MISSING_LEFT * (given.missing_left[source] != 0) | SUBSET * is_subset
+        flags[at] |= SAW_MISSING * (given.saw_missing[source] != 0)
         flags[left], flags[left + 1] = 0, CONTINUES * (given.continues[source] != 0)
         n_subsets += is_subset
     for number in range(len(only_classes)):

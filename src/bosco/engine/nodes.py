@@ -18,6 +18,7 @@ NODE = np.dtype([("threshold", "f8"), ("column", "i4"), ("left", "i4")])
 MISSING_LEFT = 1
 SUBSET = 2  # `threshold` numbers a list of levels, which go the other way than missing values
 CONTINUES = 4  # a further arm of its parent's multiway question
+SAW_MISSING = 8  # some of the node's training rows lack the column, so their side was learned
 
 EXACT = -1100  # the margin of a threshold that has no digit to spare
 

@@ -7,7 +7,7 @@ from bosco.engine.columns import fill_in
 from bosco.engine.compiling import inlined, optional, step
 from bosco.engine.loading import load_variant, splits_by_levels
 from bosco.engine.memory import Span
-from bosco.engine.nodes import EXACT, MISSING_LEFT, SUBSET, midpoint
+from bosco.engine.nodes import EXACT, MISSING_LEFT, SAW_MISSING, SUBSET, midpoint
 from bosco.engine.state import BEYOND, MISSING_FIRST, MISSING_LAST, N_NODES, N_SUBSETS, WEIGHT, Levels, Work
 from bosco.engine.summary import TIE
 from bosco.engine.vectors import (
@@ -92,6 +92,7 @@ def _write_cut(work: Work, at: int, below: int, above: int) -> None:
     best, output, missing_first = work.best, work.output, work.best.variant == MISSING_FIRST
     saw_missing = missing_first | (work.column.high == work.table.columns[best.column].n_values)
     output.flags[at] |= MISSING_LEFT * where(saw_missing, missing_first, _left_is_heavier(work))
+    output.flags[at] |= SAW_MISSING * saw_missing
     output.neighbours[2 * at], output.neighbours[2 * at + 1] = below - missing_first, above - missing_first
     output.nodes[at].threshold = best.threshold
 
@@ -125,10 +126,8 @@ def write_thresholds(work: Work) -> None:
 @optional
 def _write_subset(levels: Levels, work: Work, at: int) -> None:
     output, cut, last = work.output, work.best.cut, levels.count - 1
-    if levels.codes[last] == work.table.columns[work.best.column].n_values:
-        missing_left = levels.positions[last] <= cut
-    else:
-        missing_left = _left_is_heavier(work)
+    saw_missing = levels.codes[last] == work.table.columns[work.best.column].n_values
+    missing_left = levels.positions[last] <= cut if saw_missing else _left_is_heavier(work)
     number = output.counts[N_SUBSETS]
     end = output.subset_starts[number]
     for index in range(levels.count):
@@ -138,4 +137,4 @@ def _write_subset(levels: Levels, work: Work, at: int) -> None:
             end += 1
     output.subset_starts[number + 1], output.counts[N_SUBSETS] = end, number + 1
     output.nodes[at].threshold = number
-    output.flags[at] |= SUBSET | MISSING_LEFT * missing_left
+    output.flags[at] |= SUBSET | MISSING_LEFT * missing_left | SAW_MISSING * saw_missing

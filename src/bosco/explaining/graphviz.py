@@ -37,7 +37,7 @@ def export_graphviz(
     fontname: str = "helvetica",
     fill_colors: Any = None,
     max_levels: int | None = LEVELS_SHOWN,
-    show_missing: bool = True,
+    show_missing: bool | None = None,
 ) -> str | None:
     """A fitted tree as DOT source: returned, or written to `out_file`, a path or an open text file.
 

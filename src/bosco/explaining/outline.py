@@ -58,14 +58,16 @@ class Outline:
         class_names: Any = None,
         decimals: int = DECIMALS,
         max_levels: int | None = LEVELS_SHOWN,
-        show_missing: bool = True,
+        show_missing: bool | None = None,
     ) -> None:
         self.view = view_of(tree)
         check_count(decimals, "The number of decimals")
         if max_levels is not None:
             check_count(max_levels, "max_levels", 1)
+        with_gaps = frozenset(self.view.feature[self.view.saw_missing].tolist())
+        names = column_names(self.view.model, feature_names)
         self.wording = Wording(
-            column_names(self.view.model, feature_names), decimals, max_levels, show_missing
+            names, decimals, max_levels, with_gaps if show_missing is None else show_missing
         )
         self.outcomes = Outcomes(tree, class_names)
         self.root = Stop(0, 0, None, None, {})

@@ -10,6 +10,7 @@ import scipy.sparse
 
 from bosco.data import Column, Schema
 from bosco.data.table import frame_or_array
+from bosco.data.times import DAY
 from bosco.engine.memory import Span
 from bosco.engine.state import ABSOLUTE
 from bosco.estimators.base import model_of
@@ -103,6 +104,11 @@ def _by_output(values: Any) -> Any:
     return values[0] if len(values) == 1 else values
 
 
+def _fine_enough(column: Column, value: float) -> Column:
+    """A column of dates may be given a time of day, which can decide the side of a cut."""
+    return replace(column, kind="datetime") if column.kind == "date" and value % DAY > 0 else column
+
+
 def _fact(column: Column, value: float, limit: Threshold | None = None) -> str:
     """The row's value, rounded no further than keeps it on its side of a limit."""
     if math.isnan(value):
@@ -123,12 +129,15 @@ def _explain_tree(tree: DecisionTree, values: Span) -> TreeExplanation:
         value = float(values[0, stop.arm.index])
         # "or missing" is beside the point for a row that has a value.
         wording = replace(outline.wording, show_missing=math.isnan(value))
-        answer = wording.sentence(clear_of(stop.arm, value))
-        steps.append(Step(stop.parent, stop.arm.column.name, stop.arm.column.decode(value), answer))
+        column = _fine_enough(stop.arm.column, value)
+        answer = wording.sentence(clear_of(replace(stop.arm, column=column), value))
+        steps.append(Step(stop.parent, column.name, column.decode(value), answer))
         limit = (stop.arm.above or stop.arm.up_to) if isinstance(stop.arm, Between) else None
-        fact = _fact(stop.arm.column, value, limit)
+        fact = _fact(column, value, limit)
         because = fact if fact == answer else f"{fact}, so {answer}"
         lines.append(f"{len(steps)}. {because} ({counted(outcomes.rows[stop.node], 'row')})")
+        if math.isnan(value) and not outline.view.saw_missing[stop.parent]:
+            lines.append("   No training row here lacked it, so the row takes the heavier side.")
     low, high = (ends[0] for ends in outcomes.intervals(leaves))
     lines += [""] * bool(steps) + _leaf_words(outcomes, leaf, low, high)
     classes, n_rows = outline.view.model.classes, int(outcomes.rows[leaf])

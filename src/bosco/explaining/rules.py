@@ -24,14 +24,15 @@ class Rules(Table):
 
 
 def rules(
-    tree: Any, *, feature_names: Any = None, decimals: int = DECIMALS, show_missing: bool = True
+    tree: Any, *, feature_names: Any = None, decimals: int = DECIMALS, show_missing: bool | None = None
 ) -> Table:
-    """A table with a row for each leaf, from left to right. Exactly one rule holds for any row.
+    """A table with a row for each leaf, from left to right. Exactly one rule holds for each training row.
 
     `rule` has the conditions on each column merged, `prediction` is what `predict` gives, and `n` counts
     the training rows. `probability` is a predicted class's share. `low` and `high` bound that share, or
     a predicted number, with 95% confidence, and `unsure` marks a leaf of fewer than 10 rows. `node` is the
     leaf's number. A forest's member also has `draws`, and a tree with weights has `weight`.
+    With `show_missing=True` one holds for any row, even with gaps where training had none.
     With several outputs, there is a `prediction_0`, a `prediction_1`, and so on.
     """
     outline = Outline(tree, feature_names, decimals=decimals, show_missing=show_missing)

@@ -17,7 +17,7 @@ def export_text(
     decimals: int = DECIMALS,
     show_weights: bool = False,
     max_levels: int | None = LEVELS_SHOWN,
-    show_missing: bool = True,
+    show_missing: bool | None = None,
 ) -> str:
     """A fitted tree as text, with a line for each answer and each leaf.
 
@@ -29,7 +29,8 @@ def export_text(
     decimals : of thresholds. One gets more if it needs them to part the training rows as the tree does.
     show_weights : list every class's count in each leaf, and not only the largest four.
     max_levels : longer lists of levels are shortened. None lists them all.
-    show_missing : say which answer takes missing values.
+    show_missing : say which answer takes missing values. By default, only for columns in which
+        a split saw some.
     """
     outline = Outline(decision_tree, feature_names, class_names, decimals, max_levels, show_missing)
     check_count(spacing, "spacing", 1)

@@ -10,14 +10,13 @@ from typing import Any
 import numpy as np
 
 from bosco.data import Column
-from bosco.data.times import to_microseconds
+from bosco.data.times import DAY, to_microseconds
 from bosco.model import Between, Condition, Threshold
 from bosco.table import printable
 
 DECIMALS, LEVELS_SHOWN = 4, 6
 _MISREAD = re.compile(r"""^$|^\s|\s$|[,{}()'"]|\b(and|or)\b|^not\b|^missing$|\.\.\.""")
 _LETTERS_A_LEVEL = 10  # fewer levels are shown if they are longer
-_DAY = to_microseconds(timedelta(days=1))
 _CLOCK = ("microsecond", "second", "minute", "hour")
 
 
@@ -44,7 +43,7 @@ def _moment_words(moment: datetime, limit: Threshold) -> str:
             moment = rounded
             break
     # A bare date must not leave in doubt on which side the rest of that day lies.
-    midnight, day_end = moment.time() == time(), to_microseconds(moment) + _DAY
+    midnight, day_end = moment.time() == time(), to_microseconds(moment) + DAY
     if midnight and moment.tzinfo is None and (limit.room == 0 or day_end < limit.value + limit.room):
         return moment.date().isoformat()
     return moment.isoformat(" ", "auto" if moment.second or moment.microsecond else "minutes")
@@ -73,7 +72,7 @@ class Wording:
     names: Sequence[str] | None = None  # in place of the columns' own
     decimals: int = DECIMALS
     max_levels: int | None = LEVELS_SHOWN
-    show_missing: bool = True
+    show_missing: bool | frozenset[int] = True  # for all columns, for none, or for these
 
     def name(self, condition: Condition) -> str:
         return printable(condition.column.name if self.names is None else self.names[condition.index])
@@ -98,7 +97,9 @@ class Wording:
         return test, self._suffix(condition).strip()
 
     def _suffix(self, condition: Condition) -> str:
-        return " or missing" if condition.missing and self.show_missing and _admits_values(condition) else ""
+        shown = self.show_missing
+        is_shown = condition.index in shown if isinstance(shown, frozenset) else shown
+        return " or missing" if condition.missing and is_shown and _admits_values(condition) else ""
 
     def _range(self, condition: Between) -> list[str]:
         """Both limits, if the condition is best put with both."""

@@ -9,7 +9,7 @@ import scipy.sparse
 from bosco.data import Matrix
 from bosco.engine.folding import trace_paths
 from bosco.engine.memory import Span
-from bosco.engine.nodes import CONTINUES, MISSING_LEFT
+from bosco.engine.nodes import CONTINUES, MISSING_LEFT, SAW_MISSING
 from bosco.model.model import Model
 
 TREE_LEAF, TREE_UNDEFINED = -1, -2
@@ -79,6 +79,11 @@ class TreeView:
     @cached_property
     def missing_go_to_left(self) -> Span:
         return self._of_splits(self.tree.arrays.flags & MISSING_LEFT, 0, np.uint8)
+
+    @cached_property
+    def saw_missing(self) -> Span:
+        """Whether a split learned its side for missing values. If not, they take the heavier side."""
+        return self._of_splits(self.tree.arrays.flags & SAW_MISSING, 0, bool)
 
     @cached_property
     def continues(self) -> Span:

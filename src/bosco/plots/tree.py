@@ -52,7 +52,7 @@ def plot_tree(
     max_leaves: int = 64,
     rotate: bool | None = None,
     max_levels: int | None = LEVELS_SHOWN,
-    show_missing: bool = True,
+    show_missing: bool | None = None,
 ) -> Axes:
     """Draw a fitted tree: on `ax`, on an empty figure that is open, or else on a new one of the right size.
 
@@ -70,7 +70,8 @@ def plot_tree(
     X, y : rows to show at each question, as a histogram with the cut.
     rotate : draw from left to right, with a line for each leaf. By default only a large tree is.
     max_levels : longer lists of levels are shortened. None lists them all.
-    show_missing : say which answer takes missing values.
+    show_missing : say which answer takes missing values. By default, only for columns in which
+        a split saw some.
     """
     outline = Outline(decision_tree, feature_names, class_names, precision, max_levels, show_missing)
     captions = Captions(outline, label, filled, impurity, node_ids, proportion, fill_colors)

@@ -80,8 +80,8 @@ class _Reader:
         column = self._cut("column", np.int32, sizes, 0, self.schema.n_columns - 1)
         threshold = self.fields.array("threshold", np.float64, whole, -np.inf)
         room = self.fields.array("room_exponent", np.int16, whole, listing.NO_ROOM, 1023)
-        missing_left, continues = (
-            self.fields.array(name, np.bool_, whole) for name in ("missing_left", "continues")
+        missing_left, saw_missing, continues = (
+            self.fields.array(name, np.bool_, whole) for name in ("missing_left", "saw_missing", "continues")
         )
         self._cut("turn", np.int32, self._where("has_turns", sizes))
         for turn in filter(len, self.pieces["turn"]):
@@ -105,7 +105,7 @@ class _Reader:
         limits = np.repeat(self.schema.n_levels[np.concatenate(by_levels)], counts)
         check((levels < limits).all(), "levels", "include one that its column does not have")
         check(rises(np.repeat(np.arange(len(counts)), counts) << 31 | levels), "levels", "are not in order")
-        return column, threshold, room, missing_left, continues
+        return column, threshold, room, missing_left, saw_missing, continues
 
     def _read_leaves(self, sizes: list[int]) -> None:
         self._cut("leaf_rows", np.int32, sizes, 1)

@@ -16,6 +16,7 @@ _BY_SPLIT: dict[str, type] = {
     "threshold": np.float64,
     "room_exponent": np.int16,
     "missing_left": np.bool_,
+    "saw_missing": np.bool_,
     "continues": np.bool_,
 }
 
