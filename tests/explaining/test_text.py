@@ -69,6 +69,12 @@ def test_a_split_knows_whether_its_rows_had_gaps(kind):
     assert np.array_equal(view.saw_missing, expected)
 
 
+def test_absent_classes_are_listed_only_if_asked_for():
+    tree = fitted([1, 2, 3], list("abc"))
+    assert "(1 row; a: 1)" in bosco.export_text(tree)
+    assert "(1 row; a: 1, b: 0, c: 0)" in bosco.export_text(tree, show_weights=True)
+
+
 def test_a_multiway_question_is_one_level():
     lines = bosco.export_text(fitted(*weather(), multiway=True, criterion="entropy"))
     top = [line[5:] for line in lines.splitlines() if line.startswith("|---")]

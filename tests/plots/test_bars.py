@@ -44,3 +44,9 @@ def test_bias_and_variance_are_stacked():
     ):
         assert [bar.get_width() for bar in ax.patches] == pytest.approx([found.bias, found.variance])
         assert ax.patches[1].get_x() == found.bias
+
+
+def test_estimators_are_told_apart_by_their_settings():
+    trees = [bosco.DecisionTreeClassifier(max_depth=1), bosco.DecisionTreeClassifier()]
+    ax = bosco.plot_bias_variance(trees, *blobs(), *blobs(), n_rounds=2)
+    assert list(bars(ax)) == ["DecisionTreeClassifier\nmax_depth=1", "DecisionTreeClassifier"]

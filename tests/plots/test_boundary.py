@@ -1,6 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from matplotlib import colormaps
 from sklearn.compose import make_column_transformer
 from sklearn.exceptions import NotFittedError
 from sklearn.linear_model import LinearRegression, LogisticRegression
@@ -59,6 +60,20 @@ def test_a_regression_pipeline_with_a_category_gets_a_colour_bar():
     ax = bosco.plot_decision_boundary(model.fit(X, [1, 5] * 3), X, resolution=4)
     assert [label.get_text() for label in ax.get_xticklabels()] == ["blue", "red"]
     assert ax.figure.axes[1].get_ylim() == pytest.approx((1, 5))
+
+
+def test_no_class_hides_another_on_a_grid_of_whole_numbers():
+    X, y = np.random.default_rng(0).integers(3, size=(90, 2)), np.repeat([0, 1], 45)
+    points = bosco.plot_decision_boundary(fitted(X, y), X, y).collections[1]
+    assert len(np.unique(points.get_offsets(), axis=0)) == 90
+    assert sorted(points.get_offsets().round().tolist()) == sorted(X.tolist())
+    assert 0 < is_second_class(points.get_facecolor()[-20:]).sum() < 20
+
+
+def test_a_regressions_regions_have_the_colours_of_its_bar():
+    X, y = np.array([[0, 0], [1, 1]]), [3, 5]
+    ax = bosco.plot_decision_boundary(bosco.DecisionTreeRegressor().fit(X, y), X, y)
+    assert np.allclose(ax.collections[0].get_facecolor(), colormaps["viridis"]([0.0, 1.0]))
 
 
 def test_mistakes_are_refused():

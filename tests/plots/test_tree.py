@@ -98,7 +98,7 @@ def test_a_rows_path_stays_open_and_stands_out():
     ax = bosco.plot_tree(tree, row=row, max_leaves=tree.get_depth() + 1)
     strong = [text.get_text() for text in ax.texts if text.get_alpha() == 1 and text.get_weight() == "bold"]
     found = bosco.explain(tree, row)
-    assert strong == [step.feature for step in found.steps] + [str(found.prediction)]
+    assert strong == [step.feature for step in found.steps] + [f"class {found.prediction}"]
 
 
 def test_any_depth_and_any_number_of_arms_fold():

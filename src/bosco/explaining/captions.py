@@ -5,7 +5,7 @@ from functools import cached_property
 from typing import Any
 
 from bosco.explaining.colours import BLUE, class_colours, tint
-from bosco.explaining.outcomes import counted, percent
+from bosco.explaining.outcomes import class_words, counted, percent
 from bosco.explaining.outline import Outline
 from bosco.table import figure
 
@@ -40,6 +40,7 @@ class Captions:
         if is_leaf:
             lines = [outcomes.prediction_words(node)]
             if len(outcomes.labels) == 1:
+                lines = [class_words(lines[0]) if named else lines[0]]
                 lines.append("p = " * named + _probability(outcomes.shares(node).max()))
         else:
             lines = [counted(outline.n_leaves[node], "leaf", "leaves") if folded else outline.question(node)]

@@ -33,10 +33,12 @@ def class_words(label: str) -> str:
 
 
 def tally(labels: list[str], counts: Span, most: int | None = CLASSES_SHOWN) -> str:
-    """`no: 3, yes: 5`. Of many classes, the largest."""
+    """`no: 3, yes: 5`. Of more than two classes, the largest that have any."""
     order: Span = np.arange(len(counts))
     if most is not None and len(counts) > most:
         order = np.argsort(-counts, kind="stable")[: min(most, np.count_nonzero(counts))]
+    elif most is not None and len(counts) > 2:
+        order = np.flatnonzero(counts)
     parts = [f"{class_words(labels[place])}: {figure(counts[place])}" for place in order]
     if rest := np.delete(counts, order).sum():
         parts.append(f"others: {figure(rest)}")

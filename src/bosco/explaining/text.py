@@ -27,7 +27,7 @@ def export_text(
     max_depth : questions deeper than this are folded into a count. The root's depth is 0.
     spacing : the width of an indent.
     decimals : of thresholds. One gets more if it needs them to part the training rows as the tree does.
-    show_weights : list every class's count in each leaf, and not only the largest four.
+    show_weights : list every class's count in each leaf, and not only the largest four that it has.
     max_levels : longer lists of levels are shortened. None lists them all.
     show_missing : say which answer takes missing values. By default, only for columns in which
         a split saw some.

@@ -106,5 +106,6 @@ def both(first: Condition, second: Condition) -> Condition:
     if isinstance(first, Between) and isinstance(second, Between):
         above = max(filter(None, (first.above, second.above)), default=None)
         return Between(*asks, above, min(filter(None, (first.up_to, second.up_to)), default=None))
-    assert not isinstance(first, Between) and not isinstance(second, Between)
+    assert not isinstance(first, Between)
+    assert not isinstance(second, Between)
     return Listed(*asks, np.flatnonzero((first.passing() & second.passing()) != missing))

@@ -5,19 +5,32 @@ from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
+from sklearn.base import BaseEstimator
 
 from bosco.diagnostics.decomposition import BiasVariance, bias_variance
 from bosco.estimators.trees import DecisionTree
 from bosco.explaining.colours import BLUE, FAINT, INK, ORANGE
 from bosco.explaining.importance import held_out_importance, oob_importance
 from bosco.explaining.outline import check_count
-from bosco.plots.canvas import chart, check_given, literal
+from bosco.plots.canvas import chart, check_given, literal, wrapped
 from bosco.table import figure
+
+_LETTERS = 32  # in a line of a bar's name
+
+
+def _bar_name(name: Any) -> str:
+    """An estimator's settings, which tell it from the others, go below its class."""
+    if not isinstance(name, BaseEstimator):
+        return literal(name, _LETTERS)
+    kind, _, settings = " ".join(repr(name).split()).removesuffix(")").partition("(")
+    return "\n".join([kind, *filter(None, wrapped(literal(settings, 3 * _LETTERS), _LETTERS))])
 
 
 def _bar_chart(ax: Axes | None, x_label: str, names: list[Any]) -> Axes:
-    ax = chart(ax, x_label, "", size=(6.4, 1.3 + 0.3 * len(names)))
-    ax.set_yticks(range(len(names)), [literal(name, 32) for name in names])
+    labels = [_bar_name(name) for name in names]
+    pitch = 0.3 + 0.17 * max(label.count("\n") for label in labels)
+    ax = chart(ax, x_label, "", size=(6.4, 1.3 + pitch * len(names)))
+    ax.set_yticks(range(len(names)), labels)
     ax.set_ylim(len(names) - 0.4, -0.6)
     ax.tick_params(axis="y", length=0)
     ax.spines["left"].set_visible(False)

@@ -9,6 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.cm import ScalarMappable
 from matplotlib.collections import PolyCollection
 from matplotlib.colors import Normalize, to_rgba_array
+from matplotlib.markers import MarkerStyle
 from matplotlib.patches import Patch
 from sklearn.utils.validation import check_is_fitted
 
@@ -58,7 +59,7 @@ def plot_decision_boundary(
         ticks = [_grid(column, ends, resolution) for column, ends in zip(columns, limits, strict=True)]
         answers = _grid_answers(model, X, schema, ticks)
     scale = None if classes else ScalarMappable(Normalize(*_extremes(answers, targets)), "viridis")
-    colours = _class_shades(answers) if scale is None else _paler(scale.to_rgba(answers[:, 0]), 0.6)
+    colours = _class_shades(answers) if scale is None else scale.to_rgba(answers[:, 0])
     ax = chart(ax, literal(columns[0].name), literal(columns[1].name), size=(6.8, 4.8))
     if isinstance(model, DecisionTree):
         ax.add_collection(PolyCollection(rectangles, facecolors=colours, edgecolors=GREY, linewidths=0.6))
@@ -77,6 +78,8 @@ def plot_decision_boundary(
     ax.set(xlim=limits[0], ylim=limits[1])
     label_axis(ax.xaxis, columns[0])
     label_axis(ax.yaxis, columns[1])
+    if (legend := ax.get_legend()) and getattr(y, "name", None):
+        legend.set_title(literal(y.name, 24))
     if scale is not None:
         ax.figure.colorbar(scale, ax=ax, label=literal(getattr(y, "name", None) or "Prediction"))
     return ax
@@ -166,15 +169,11 @@ def _grid_answers(model: Any, X: Any, schema: Schema, ticks: list[Span]) -> Span
     return (predicted == model.classes_) * 1.0 if hasattr(model, "classes_") else predicted
 
 
-def _paler(colours: Any, strengths: Span | float) -> Span:
-    return 1 - (1 - np.asarray(colours)) * strengths
-
-
 def _class_shades(shares: Span) -> Span:
     """The likeliest class's colour, which fades to nearly white where the next is as likely."""
     second, first = np.sort(np.c_[np.zeros(len(shares)), shares], axis=1)[:, -2:].T
     colours = to_rgba_array(class_colours(shares.shape[1]))[shares.argmax(axis=1)]
-    return _paler(colours, (0.05 + (_SHADE - 0.05) * (first - second))[:, None])
+    return 1 - (1 - colours) * (0.05 + (_SHADE - 0.05) * (first - second))[:, None]
 
 
 def _name_regions(ax: Axes, rectangles: Span, labels: list[Any], limits: list[Limits]) -> None:
@@ -193,6 +192,11 @@ def _outline_classes(ax: Axes, ticks: list[Span], shares: Span) -> None:
         ax.contour(*ticks, winners == label, [0.5], colors=GREY, linewidths=0.6)
 
 
+def _is_spread(column: Column, values: Span, are_piled: bool) -> bool:
+    """Points are spread within a level, and around whole numbers if most would lie on one another."""
+    return _n_levels(column) > 0 or (are_piled and not (np.abs(np.modf(values)[0]) > 0).any())
+
+
 def _draw_points(
     ax: Axes,
     columns: list[Column],
@@ -203,14 +207,15 @@ def _draw_points(
 ) -> None:
     random = np.random.default_rng(0)
     rows = random.permutation(len(points[0]))[:MOST_POINTS]
+    are_piled = len(np.unique(np.transpose(points)[rows], axis=0)) < len(rows) / 2
     across, up = (
-        values[rows] + random.uniform(-0.3, 0.3, len(rows)) * bool(_n_levels(column))
+        values[rows] + random.uniform(-0.3, 0.3, len(rows)) * _is_spread(column, values, are_piled)
         for column, values in zip(columns, points, strict=True)
     )
     style: dict[str, Any] = {
         "s": np.clip(12_000 / len(rows), 5, 26),
         "edgecolors": "white",
-        "linewidths": 0.4 * (len(rows) < 2000),
+        "linewidths": 0.4 * (len(rows) < 2000 or scale is not None),
         "zorder": 3,
     }
     colours = class_colours(len(classes))
@@ -220,9 +225,13 @@ def _draw_points(
     elif scale is not None:
         ax.scatter(across, up, color=scale.to_rgba(y[rows]), **style)
     else:
+        markers = [MarkerStyle(MARKERS[label % len(MARKERS)]) for label in range(len(classes))]
+        shapes = [marker.get_path().transformed(marker.get_transform()) for marker in markers]
+        # All at once and shuffled, or the last class would hide the others.
+        drawn = ax.scatter(across, up, color=to_rgba_array(colours)[y[rows]], **style)
+        drawn.set_paths([shapes[label] for label in y[rows].tolist()])
         for label, colour in enumerate(colours):
-            own, marker = y[rows] == label, MARKERS[label % len(MARKERS)]
-            keys[label] = ax.scatter(across[own], up[own], color=colour, marker=marker, **style)
+            keys[label] = ax.scatter([], [], color=colour, marker=markers[label], **style)
     if 0 < len(classes) <= MOST_IN_LEGEND:
         place: dict[str, Any] = {
             "loc": "upper left",

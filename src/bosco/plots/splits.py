@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.lines import Line2D
 from matplotlib.ticker import PercentFormatter
 
 from bosco.explaining.colours import FAINT, INK, PALETTE
@@ -69,6 +70,9 @@ def plot_splits(
             if rank <= NAMED and rows is slices[0]:
                 keys.append(line)
                 names.append(literal(column.name, 24) if rank < NAMED else "other columns")
+    if any(line.get_linestyle() == "--" for line in ax.lines):
+        keys.append(Line2D([], [], color=INK, linestyle="--"))
+        names.append("missing sent left")
     for row in best.values():
         if table["chosen"][row]:
             ax.plot(
