@@ -9,7 +9,7 @@ import contextlib
 import functools
 import hashlib
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from pathlib import Path
 from typing import Any, Concatenate, Generic, ParamSpec, TypeVar, cast
 
@@ -22,7 +22,7 @@ from numba.core.imputils import lower_builtin
 from numba.core.registry import cpu_target
 from numba.core.typing.templates import AbstractTemplate, infer_global, signature
 
-from bosco.engine.memory import type_of
+from bosco.engine.memory import kind_of, type_of
 
 Arguments = ParamSpec("Arguments")
 Feature = TypeVar("Feature")
@@ -175,7 +175,7 @@ class Kernel(Generic[Arguments, Result]):
 
     def __init__(self, function: Callable[Arguments, Result]) -> None:
         self._function = function
-        self._entries: dict[tuple[types.Type, ...], Callable[..., Result]] = {}
+        self._entries: dict[Hashable, Callable[..., Result]] = {}
         functools.update_wrapper(self, function)
 
     def __call__(self, *args: Arguments.args, **kwargs: Arguments.kwargs) -> Result:
@@ -183,10 +183,10 @@ class Kernel(Generic[Arguments, Result]):
 
     def compiled_for(self, *args: Any) -> Callable[..., Result]:
         """The machine code for arguments like these."""
-        key = tuple(map(type_of, args))
+        key = tuple(map(kind_of, args))
         if key not in self._entries:
             with global_compiler_lock:
-                self._entries[key] = self._dispatcher.compile(key)
+                self._entries[key] = self._dispatcher.compile(tuple(map(type_of, args)))
         return self._entries[key]
 
     @functools.cached_property

@@ -13,6 +13,7 @@ import functools
 import hashlib
 import operator
 import struct
+from collections.abc import Hashable
 from typing import Any, TypeAlias
 
 import numba
@@ -73,23 +74,29 @@ class _SpanModel(models.StructModel):
         super().__init__(manager, span, [("data", types.voidptr), ("size", types.int64)])
 
 
-@functools.cache
-def _span_type(dtype: np.dtype[Any]) -> SpanType:
-    return SpanType(numba.from_dtype(dtype))
-
-
-_struct_type = functools.cache(StructType)
+def kind_of(value: Any) -> Hashable:
+    """What decides a value's type in a kernel. It is far quicker to hash than Numba's types are."""
+    if isinstance(value, np.ndarray):
+        if not value.flags.c_contiguous:
+            raise ValueError("A kernel needs contiguous arrays.")
+        return value.dtype, np.ndarray  # alone, a dtype would equal the Python type of its numbers
+    return value.kind if isinstance(value, Struct) else type(value)
 
 
 def type_of(value: Any) -> types.Type:
     """The type that a kernel sees for a Python value."""
     if isinstance(value, np.ndarray):
-        if not value.flags.c_contiguous:
-            raise ValueError("A kernel needs contiguous arrays.")
-        return _span_type(value.dtype)
+        return SpanType(numba.from_dtype(value.dtype))
     if isinstance(value, Struct):
-        return value.kernel_type
+        fields = tuple((name, type_of(getattr(value, name))) for name, _ in value.fields())
+        return StructType(type(value).__name__, fields)
     return types.none if value is None else _SCALARS[type(value)]
+
+
+@functools.cache
+def _interned(_: Hashable) -> object:
+    """One token for all equal descriptions, so that a nested struct is hashed in one step."""
+    return object()
 
 
 class Struct:
@@ -98,26 +105,37 @@ class Struct:
     Numbers are copied in once: Python does not see what a kernel writes to them.
     """
 
+    @classmethod
+    @functools.cache
+    def fields(cls: Any) -> list[tuple[str, Any]]:
+        """Each field's name, and its type if that is a number's."""
+        return [(field.name, field.type in _SCALARS and field.type) for field in dataclasses.fields(cls)]
+
+    @classmethod
+    @functools.cache
+    def _packer(cls: Any) -> struct.Struct:
+        return struct.Struct("".join("dq" if number is float else "qq" for _, number in cls.fields()))
+
     def __post_init__(self) -> None:
-        fields, words, layout = [], [], ""
-        for field in dataclasses.fields(self):  # type: ignore[arg-type]
-            value = getattr(self, field.name)
-            if field.type in _SCALARS:
-                value = field.type(value)
-            fields.append((field.name, type_of(value)))
+        kinds, words, values = list[Hashable](), list[Any](), vars(self)
+        for name, number in self.fields():
+            value = values[name]
+            if number:
+                values[name] = number(value)
+                words += values[name], 0
+                continue
+            kinds.append(kind_of(value))
             if isinstance(value, np.ndarray):
-                words += [value.ctypes.data, value.size]
+                words += value.ctypes.data, value.size
             else:
-                words += [value.address if isinstance(value, Struct) else value or 0, 0]
-            layout += "dq" if isinstance(value, float) else "qq"
-        self.kernel_type = _struct_type(type(self).__name__, tuple(fields))
-        self._memory = np.frombuffer(bytearray(struct.pack(layout, *words)), np.int64)
+                words += value.address if value else 0, 0
+        self.kind: Hashable = _interned((type(self), *kinds))
+        self._memory = np.frombuffer(bytearray(self._packer().pack(*words)), np.int64)
         self.address: int = self._memory.ctypes.data
 
     def __reduce__(self) -> tuple[Any, ...]:
         """A copy needs addresses of its own."""
-        fields = dataclasses.fields(self)  # type: ignore[arg-type]
-        return type(self), tuple(getattr(self, field.name) for field in fields)
+        return type(self), tuple(getattr(self, name) for name, _ in self.fields())
 
 
 @unbox(StructType)
