@@ -37,7 +37,7 @@ def test_cells_come_back_as_they_were_written(run, write, fit_on):
     write("note; X ;\n=1+1; 1,50;\n007;2,5e0;\n")
     assert run("predict m table.csv").out.splitlines() == [
         "note; X ;;prediction;probability_a;probability_b",
-        "=1+1; 1,50;;a;1,0;0,0",
+        "'=1+1; 1,50;;a;1,0;0,0",
         "007;2,5e0;;b;0,0;1,0",
     ]
 

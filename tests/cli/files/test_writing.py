@@ -55,3 +55,37 @@ def test_an_input_is_known_under_any_name(write):
     for name in (data.resolve(), "soft.csv", "hard.csv"):
         with pytest.raises(InputError, match="would overwrite"):
             check_destinations([Path(name)], [data])
+
+
+def test_no_cell_name_or_label_of_a_csv_can_run(run, write):
+    write("x,y\n" + "1,=a\n2,b\n" * 10)
+    run("fit table.csv -t y --model tree")
+    write("x,=name\n1,@SUM(A1)\n2,+1 (555) 0100\n", "new.csv")
+    outcome = run("predict table.bosco new.csv")
+    assert [line.split(",")[1:3] for line in outcome.out.splitlines()] == [
+        ["'=name", "prediction"],
+        ["'@SUM(A1)", "'=a"],
+        ["+1 (555) 0100", "b"],
+    ]
+    assert "before 3 cells" in outcome.err
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "fit students.csv -t passed -o mine.csv",
+        "fit students.csv -t passed -o mine.docx",
+        "fit students.csv -t passed --report mine.xlsx",
+        "export students.bosco --to sql -o mine.csv",
+        "export students.bosco --to json -o mine.bosco",
+    ],
+)
+def test_an_output_does_not_replace_a_file_of_another_kind(run, write, students, line):
+    mine = write("mine", line.split()[-1])
+    assert "would overwrite" in run(line, 1).err
+    assert mine.read_text() == "mine"
+
+
+def test_a_model_replaces_a_model_of_any_name(run, students):
+    run("fit students.csv -t passed --trees 10 -o model")
+    assert "earlier" in run("fit students.csv -t passed --trees 10 -o model").err

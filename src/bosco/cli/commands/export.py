@@ -8,7 +8,7 @@ from typing import Any
 
 import bosco
 from bosco.cli.errors import InputError
-from bosco.cli.files.writing import check_destinations, write_bytes
+from bosco.cli.files.writing import check_destinations, spare_data, write_bytes
 from bosco.cli.notes import is_forest, load_model, member
 from bosco.cli.settings import ExportFormat
 from bosco.cli.terminal import is_terminal, notice, say
@@ -18,6 +18,7 @@ def run(
     path: Path, form: ExportFormat, output: Path | None, dialect: str, tree: int | None, depth: int | None
 ) -> None:
     check_destinations([output], [path])
+    spare_data(output)
     to_terminal = output is None and is_terminal()
     if form == "onnx" and to_terminal:
         raise InputError("ONNX is not text. Name a file with -o.")

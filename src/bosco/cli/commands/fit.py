@@ -5,7 +5,7 @@ from pathlib import Path
 
 from bosco.cli import summary
 from bosco.cli.columns.kinds import doubtful_marks
-from bosco.cli.files.writing import check_destinations, write_bytes
+from bosco.cli.files.writing import check_destinations, spare_all_but_models, spare_data, write_bytes
 from bosco.cli.findings import Findings
 from bosco.cli.leaks import find_leaks, repeated_rows
 from bosco.cli.notes import save_model
@@ -27,6 +27,8 @@ def run(
     path: Path, files: FileSettings, columns: ColumnSettings, settings: ModelSettings, outputs: Outputs
 ) -> None:
     check_destinations([outputs.model, outputs.report], [path])
+    spare_all_but_models(outputs.model)
+    spare_data(outputs.report)
     data = prepare(path, files, columns)
     findings = study(data, settings)
     _save(findings, outputs.model)

@@ -72,5 +72,4 @@ def _style(rows: NewRows, added: list[str], output: Path | None) -> Style:
         decimal_comma="comma" in spellings or rows.reader.settings.decimal == "comma",
         byte_order_mark=source.is_marked,
         numeric=frozenset(set(source.names) - categories if is_text else numbers),
-        verbatim=frozenset(source.names if is_text else ()),
     )

@@ -16,12 +16,15 @@ from typing import IO, Any
 
 import polars as pl
 
-from bosco.cli.errors import InputError
+import bosco
+from bosco.cli.errors import InputError, counted
+from bosco.cli.terminal import notice
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".parquet", ".xlsx")
+PRECIOUS_SUFFIXES = (".csv", ".tsv", ".data", ".parquet", ".xlsx", ".xlsm", ".xls", ".ods", ".bosco")
 SHEET_ROWS, SHEET_COLUMNS, CELL_CHARACTERS = 1_048_576, 16_384, 32_767
-# What a spreadsheet would run. A sign is harmless with no call or reference behind it, as in "-5" or "+ve".
-FORMULA = r"(?s)^\s*(?:=.|[-+@].*[(!|])"
+# What a spreadsheet would run. A sign is harmless with no call behind it: "-5", "+ve", "+1 (555) 0100".
+FORMULA = r"(?s)^\s*(?:=.|[-+@].*\pL.*[(!|])"
 PLAIN_NUMBER = re.compile(r"-?(?:0|[1-9][0-9]*)(?:\.([0-9]+))?")
 
 
@@ -34,7 +37,6 @@ class Style:
     decimal_comma: bool = False
     byte_order_mark: bool = False
     numeric: frozenset[str] = frozenset()  # columns of text whose numbers are numbers in a workbook
-    verbatim: frozenset[str] = frozenset()  # columns that came from a text file, and go back as they were
 
 
 def check_destinations(outputs: Iterable[Path | None], inputs: Iterable[Path]) -> None:
@@ -51,6 +53,22 @@ def check_destinations(outputs: Iterable[Path | None], inputs: Iterable[Path]) -
         if not folder.is_dir() or not os.access(folder, os.W_OK):
             raise InputError(f"Cannot write {output}: {folder} is not a folder that you can write in.")
         taken.append(output)
+
+
+def spare_data(path: Path | None) -> None:
+    """A page or an export that would replace a table or a model is a slip of the hand."""
+    if path is not None and path.is_file() and path.suffix.lower() in PRECIOUS_SUFFIXES:
+        raise InputError(f"Writing {path} would overwrite a table or a model. Choose another name.")
+
+
+def spare_all_but_models(path: Path) -> None:
+    if path.is_file() and path.stat().st_size and path.suffix != ".bosco":
+        try:
+            bosco.load(path)
+        except ValueError:
+            raise InputError(
+                f"Saving the model would overwrite {path}, which is not a model. Choose another name."
+            ) from None
 
 
 @contextmanager
@@ -98,9 +116,14 @@ def write_table(batches: Iterable[pl.DataFrame], path: Path | None, style: Style
 
 def _write_text(batches: Iterable[pl.DataFrame], file: IO[bytes], separator: str, style: Style) -> None:
     def write(columns: Iterable[pl.Series]) -> None:
-        frame = pl.DataFrame(
-            [cells if cells.name in style.verbatim else _defused(cells) for cells in columns]
-        )
+        nonlocal n_formulas
+        frame = pl.DataFrame(list(columns))
+        is_formula = frame.select(pl.col(pl.String).str.contains(FORMULA).fill_null(False))
+        for marks in filter(pl.Series.any, is_formula):
+            # CSV has no types, so an apostrophe is the only way to keep "=1+1" as text in a spreadsheet.
+            cells = frame[marks.name]
+            frame = frame.with_columns(("'" + cells).zip_with(marks, cells).alias(marks.name))
+            n_formulas += int(marks.sum())
         if file.isatty():
             frame = frame.with_columns(pl.col(pl.String).str.replace_all(r"[\p{Cc}&&[^\n\t]]", "\ufffd"))
         frame.write_csv(
@@ -112,11 +135,17 @@ def _write_text(batches: Iterable[pl.DataFrame], file: IO[bytes], separator: str
         )
         file.write(buffer.getbuffer())
 
+    n_formulas = 0
     for index, batch in enumerate(batches):
         if index == 0:
             names = zip(batch.columns, style.header, strict=True)
             write(pl.Series(name, [written or None], pl.String) for name, written in names)
         write(map(_flat, batch))
+    if n_formulas:
+        notice(
+            f"Put an apostrophe before {counted(n_formulas, 'cell')} that a spreadsheet would run as a "
+            "formula. XLSX and Parquet keep such text as it is."
+        )
 
 
 def _flat(cells: pl.Series) -> pl.Series:
@@ -126,14 +155,6 @@ def _flat(cells: pl.Series) -> pl.Series:
             cells.name, [cell if cell is None else str(cell) for cell in cells.to_list()], pl.String
         )
     return cells.cast(pl.String) if cells.dtype in (pl.Categorical, pl.Enum) else cells
-
-
-def _defused(cells: pl.Series) -> pl.Series:
-    """CSV has no types, so an apostrophe is the only way to keep "=1+1" as text in a spreadsheet."""
-    if cells.dtype != pl.String:
-        return cells
-    is_formula = cells.str.contains(FORMULA).fill_null(False)
-    return ("'" + cells).zip_with(is_formula, cells).alias(cells.name) if is_formula.any() else cells
 
 
 def _write_parquet(batches: Iterable[pl.DataFrame], path: Path) -> None:
