@@ -3,6 +3,7 @@ import pickle
 import numpy as np
 import pandas as pd
 import pytest
+import scipy.sparse
 import sklearn.tree
 from sklearn.base import clone
 
@@ -33,7 +34,7 @@ def test_a_cut_that_narrowing_would_move_is_refused(values):
     tree = bosco.DecisionTreeRegressor().fit(rows, [0, 1])
     with pytest.raises(ValueError, match="could send training rows to the other side"):
         bosco.to_sklearn(tree)
-    with pytest.raises(ValueError, match="would send 1 of these rows to other leaves"):
+    with pytest.raises(ValueError, match="cannot tell .* from .* in column 'x0'"):
         bosco.to_sklearn(tree, rows)
 
 
@@ -57,3 +58,14 @@ def test_the_arrays_that_it_reads_say_what_the_conditions_do():
         left, _ = tree.branches(node)
         assert (left.index, left.missing) == (tree.feature[node], tree.missing_go_to_left[node])
         assert left.up_to == (tree.threshold[node], tree.rooms[node])
+
+
+@pytest.mark.parametrize("form", [np.asarray, pd.DataFrame, scipy.sparse.csc_matrix])
+def test_given_rows_that_lie_on_cuts_reach_the_same_leaves(form):
+    decimals = X.astype(np.float64).round(1)
+    forest = bosco.RandomForestRegressor(5, random_state=0).fit(decimals, X.sum(axis=1))
+    assert (forest.apply(decimals.astype(np.float32)) != forest.apply(decimals)).any()
+    converted = bosco.to_sklearn(forest, form(decimals))
+    np.testing.assert_array_equal(converted.apply(decimals), forest.apply(decimals))
+    for made, member in zip(converted, forest, strict=True):
+        np.testing.assert_allclose(made.tree_.threshold, member.tree_.threshold, rtol=2**-22)

@@ -229,3 +229,11 @@ def test_sizes_are_checked_before_anything_is_unpacked(path):
         write_members(members | {"model.json": json.dumps(document)}, path)
         with pytest.raises(ValueError, match="past the limit of 1,073,741,824"):
             bosco.load(path)
+
+
+def test_a_later_releases_parameter_asks_for_an_upgrade(path):
+    state = state_of("tree_classifier") | {"written_by": "99.0"}
+    state["settings"]["oblique"] = True
+    write_state(state, path)
+    with pytest.raises(ValueError, match=r"has no \['oblique'\]. Bosco '99.0' wrote it.*upgrade"):
+        bosco.load(path)

@@ -223,3 +223,18 @@ def test_files_are_small(reload, path):
     forest = bosco.RandomForestRegressor(20, random_state=0).fit(rows, RANDOM.normal(size=3000))
     reload(forest)
     assert 10 * path.stat().st_size < len(pickle.dumps(bosco.to_sklearn(forest)))
+
+
+@pytest.mark.parametrize("names", [{"b"}, frozenset("b"), {"b": 0}.keys()])
+def test_a_parameter_that_is_any_collection_loads(names, reload):
+    tree = bosco.DecisionTreeRegressor(categorical_features=names).fit(X, Y)
+    assert reload(tree).categorical_features == ("b",)
+    assert_equal(reload(tree).fit(X, Y).predict(X), tree.predict(X))
+
+
+def test_what_would_not_load_is_not_saved(path):
+    tree = bosco.DecisionTreeRegressor().fit(X, Y)
+    tree.metadata_ = "a note"
+    with pytest.raises(ValueError, match="Cannot save this model: metadata_ is of the wrong type"):
+        bosco.save(tree, path)
+    assert not path.exists()

@@ -5,11 +5,12 @@ from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
+import scipy.sparse
 import sklearn.ensemble
 import sklearn.tree
 from sklearn.tree import _tree
 
-from bosco.data import Column, Schema
+from bosco.data import Column, Matrix, Schema
 from bosco.data.column import TIME_KINDS
 from bosco.engine.memory import Span
 from bosco.estimators.base import fitted_attributes, model_of
@@ -27,8 +28,9 @@ _CARRIED = ("max_features_", "oob_score_", "oob_prediction_", "oob_decision_func
 def to_sklearn(model: Any, X: Any = None) -> Any:
     """A fitted scikit-learn estimator that predicts as `model` does on the finite values that float32 holds.
 
-    scikit-learn narrows its input to float32, so a model is refused if that could send a training row down
-    another branch. Each split knows only roughly how near its rows lie: pass `X` to check those rows instead.
+    scikit-learn narrows its input to float32, so a model is refused if that could send a tree's own rows
+    down another branch. Other float64 values may still cross a cut that they lie on. With `X`, the cuts move
+    just enough for its rows to reach the same leaves, and only rows that float32 cannot part are refused.
     """
     fitted = model_of(model)
     trees = outlines(fitted)
@@ -38,13 +40,12 @@ def to_sklearn(model: Any, X: Any = None) -> Any:
     if X is None:
         for tree in trees:
             _check_margins(tree)
-    else:
-        _check_rows(fitted, X)
+    cuts = [tree.threshold for tree in trees] if X is None else _cuts_for_rows(fitted, trees, X)
 
     kind = "Classifier" if fitted.classes else "Regressor"
     if not isinstance(model, Forest):
         result = _estimator(getattr(sklearn.tree, f"DecisionTree{kind}"), model, fitted)
-        result.tree_ = _nodes(trees[0], _teach_levels(result, fitted.schema))
+        result.tree_ = _nodes(trees[0], cuts[0], _teach_levels(result, fitted.schema))
         return result
     family, member = (
         ("ExtraTrees", "ExtraTree") if model._splitter == "random" else ("RandomForest", "DecisionTree")
@@ -52,9 +53,9 @@ def to_sklearn(model: Any, X: Any = None) -> Any:
     result = _estimator(getattr(sklearn.ensemble, family + kind), model, fitted)
     orders, result.estimator_, result.estimators_ = _teach_levels(result, fitted.schema), result.estimator, []
     result.n_estimators = len(trees)
-    for source, tree in zip(model.estimators_, trees, strict=True):
+    for source, tree, own_cuts in zip(model.estimators_, trees, cuts, strict=True):
         made = _estimator(getattr(sklearn.tree, member + kind), source, fitted)
-        made.tree_ = _nodes(tree, orders)
+        made.tree_ = _nodes(tree, own_cuts, orders)
         vars(made).pop("feature_names_in_", None)  # a forest hands its members bare arrays
         if HAS_CATEGORIES:
             made.is_categorical_ = result.is_categorical_
@@ -84,10 +85,14 @@ def _has_plain_levels(column: Column) -> bool:
     return all(isinstance(level, int | float) and abs(level) < 2**53 for level in column.levels)
 
 
+def _splits_by_number(tree: Outline) -> Span:
+    levelled = with_levels(dict(tree.model.schema.described))
+    return ~tree.is_leaf & ~np.isin(tree.feature, levelled) & np.isfinite(tree.threshold)
+
+
 def _check_margins(tree: Outline) -> None:
     """Narrowing moves a cut to the point halfway between the two float32 values around it."""
-    levelled = with_levels(dict(tree.model.schema.described))
-    nodes = np.flatnonzero(~tree.is_leaf & ~np.isin(tree.feature, levelled) & np.isfinite(tree.threshold))
+    nodes = np.flatnonzero(_splits_by_number(tree))
     cuts = tree.threshold[nodes]
     with np.errstate(over="ignore", invalid="ignore"):
         nearest = cuts.astype(np.float32)
@@ -98,20 +103,41 @@ def _check_margins(tree: Outline) -> None:
         raise ValueError(
             f"scikit-learn narrows values to float32, which could send training rows to the other side of "
             f"the cut at {float(tree.threshold[unsafe[0]])!r} in column {name!r}. Fit on float32 values, or "
-            "call to_sklearn(model, X) to check only the rows that you will use."
+            "call to_sklearn(model, X) to suit the cuts to the rows that you will use."
         )
 
 
-def _check_rows(model: Model, X: Any) -> None:
+def _cuts_for_rows(model: Model, trees: list[Outline], X: Any) -> list[Span]:
+    """Each tree's thresholds, such that the rows reach the same leaves once they are narrowed."""
     matrix = model.schema.encode(X, "to_sklearn")
     with np.errstate(over="ignore"):
-        narrowed = matrix.astype(np.float32)
-    rerouted = np.flatnonzero((model.leaves(matrix) != model.leaves(narrowed)).any(axis=1))
-    if len(rerouted):
+        is_rerouted = (model.leaves(matrix) != model.leaves(matrix.astype(np.float32))).any(axis=0)
+    return [
+        _moved_cuts(tree, matrix) if moves else tree.threshold
+        for tree, moves in zip(trees, is_rerouted, strict=True)
+    ]
+
+
+def _moved_cuts(tree: Outline, matrix: Matrix) -> Span:
+    """A row that a tree left out often lies on a cut, as 0.15 does between 0.1 and 0.2, and may cross it."""
+    rows, nodes = tree.paths_to(tree.leaves(matrix)).nonzero()
+    is_asked = _splits_by_number(tree)[nodes]
+    rows, nodes = rows[is_asked], nodes[is_asked]
+    by_cell = scipy.sparse.csr_array(matrix) if scipy.sparse.issparse(matrix) else matrix
+    values, cuts = by_cell[rows, tree.feature[nodes]].astype(np.float64), tree.threshold[nodes]
+    below, above = np.full((2, tree.node_count), np.nan)  # the nearest value on each side of each cut
+    np.fmax.at(below, nodes, np.where(values <= cuts, values, np.nan))
+    np.fmin.at(above, nodes, np.where(values > cuts, values, np.nan))
+    with np.errstate(over="ignore"):
+        low, high = below.astype(np.float32), above.astype(np.float32)
+    if len(merged := np.flatnonzero(low == high)):
+        node = merged[0]
         raise ValueError(
-            f"scikit-learn narrows values to float32, which would send {len(rerouted)} of these rows to "
-            f"other leaves. The first is row {rerouted[0]}."
+            f"scikit-learn narrows values to float32, which cannot tell {float(below[node])!r} from "
+            f"{float(above[node])!r} in column {tree.model.schema.column(int(tree.feature[node])).name!r}, "
+            "and the model cuts between them. Fit on float32 values, or use bosco.shap_values for SHAP."
         )
+    return np.fmin(np.fmax(tree.threshold, low), np.nextafter(high, np.float32(-np.inf)))
 
 
 def _estimator(kind: type, source: Any, model: Model) -> Any:
@@ -155,15 +181,15 @@ def _teach_levels(result: Any, schema: Schema) -> dict[int, Span]:
     return {index: np.argsort(np.array(column.levels, object)) for index, column in columns.items()}
 
 
-def _nodes(tree: Outline, orders: dict[int, Span]) -> Any:
+def _nodes(tree: Outline, cuts: Span, orders: dict[int, Span]) -> Any:
     nodes, sizes = (
         np.zeros(tree.node_count, _tree.NODE_DTYPE),
         [tree.n_features, tree.n_classes, tree.n_outputs],
     )
     nodes["left_child"], nodes["right_child"] = tree.children_left, tree.children_right
-    for name in ("feature", "threshold", "impurity", "n_node_samples", "weighted_n_node_samples"):
+    for name in ("feature", "impurity", "n_node_samples", "weighted_n_node_samples"):
         nodes[name] = getattr(tree, name)
-    nodes["missing_go_to_left"] = tree.missing_go_to_left
+    nodes["threshold"], nodes["missing_go_to_left"] = cuts, tree.missing_go_to_left
     if HAS_CATEGORIES:
         nodes["split_kind"] = np.where(tree.is_leaf, _LEAF, _BY_NUMBER)
         for node in tree.splits_on(list(orders)).tolist():

@@ -19,6 +19,7 @@ from bosco.storage.packing import Packed, pack
 DOCUMENT, FORMAT, SIGNATURE = "model.json", "bosco", b"PK\x03\x04"
 THREAD_BYTES = 1 << 20
 _JSON_GROWTH = 16  # from its text to Python's objects
+_SCALARS = frozenset({str, int, float, bool, type(None)})
 # What zipfile, json and zstandard raise on bytes that are not what they should be.
 _FAULTS = (
     zipfile.BadZipFile,
@@ -56,10 +57,14 @@ def write_archive(state: Record, file: IO[bytes]) -> None:
             arrays[path] = value
             return {"type": "array", "name": path}
         if type(value) is dict:
-            return {key: set_aside(item, f"{path}/{key}") for key, item in value.items()}
+            return {
+                key: item if type(item) in _SCALARS else set_aside(item, f"{path}/{key}")
+                for key, item in value.items()
+            }
         if type(value) is list:
             return [
-                item if type(item) is str else set_aside(item, f"{path}/{k}") for k, item in enumerate(value)
+                item if type(item) in _SCALARS else set_aside(item, f"{path}/{k}")
+                for k, item in enumerate(value)
             ]
         return value
 
@@ -129,9 +134,11 @@ def _guarded(action: Callable[..., Any], *arguments: Any) -> Any:
 
 def _with_arrays(value: Any, arrays: Record) -> Any:
     if type(value) is list:
-        return [item if type(item) is str else _with_arrays(item, arrays) for item in value]
+        return [item if type(item) in _SCALARS else _with_arrays(item, arrays) for item in value]
     if type(value) is not dict:
         return value
     if value.get("type") == "array":
         return arrays.pop(Fields(value, "an array's ").choice("name", arrays))
-    return {key: _with_arrays(item, arrays) for key, item in value.items()}
+    return {
+        key: item if type(item) in _SCALARS else _with_arrays(item, arrays) for key, item in value.items()
+    }

@@ -1,15 +1,12 @@
-"""`save` and `load`: what a file keeps of an estimator, and how it reaches the disk whole."""
+"""`save` and `load`: what a file keeps of an estimator."""
 
 import functools
 import os
-import secrets
-import shutil
+import sys
 import warnings
-from collections.abc import Iterator
-from contextlib import contextmanager
 from numbers import Real
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
 import numpy as np
 from sklearn.base import is_classifier
@@ -21,6 +18,7 @@ from bosco.estimators.base import BoscoEstimator, model_of
 from bosco.estimators.ensemble import Forest
 from bosco.model.stored import DamagedError, Fields, Record, require
 from bosco.storage.archive import ForeignError, read_archive, write_archive
+from bosco.storage.replacing import replacing
 from bosco.storage.values import Values
 from bosco.table import Table
 
@@ -51,12 +49,22 @@ def save(model: Any, path: str | os.PathLike[str]) -> None:
     model_of(model)
     keeper = _FileKeeper()
     state: Record = {"written_by": bosco.__version__, "class": keeper.name_class(model)}
-    model._validate_params()  # as `load` will
-    state |= {"settings": stored.encode_settings(keeper.settings(model), keeper)} | stored.write_state(
-        model, keeper
-    )
-    with _replacing(Path(path)) as file:
+    state["settings"] = stored.encode_settings(keeper.settings(model), keeper)
+    _check_loadable(type(model), state, keeper)
+    state |= stored.write_state(model, keeper)
+    with replacing(Path(path)) as file:
         write_archive(state, file)
+
+
+def _check_loadable(kind: type[BoscoEstimator], state: Record, keeper: "_FileKeeper") -> None:
+    """Settings that `load` would refuse must be refused now, while the model is still there."""
+    blank, settings = object.__new__(kind), stored.decode_settings(Fields(state), "settings", keeper)
+    try:
+        keeper.check_settings(kind, settings)
+    except DamagedError as error:
+        raise ValueError(f"Cannot save this model: {error}.") from None
+    vars(blank).update(settings)
+    blank._validate_params()
 
 
 def load(path: str | os.PathLike[str], *, max_bytes: int | None = None) -> Any:
@@ -68,12 +76,22 @@ def load(path: str | os.PathLike[str], *, max_bytes: int | None = None) -> Any:
     with Path(path).open("rb") as file:
         usual = max(LEAST_LIMIT, MOST_GROWTH * os.fstat(file.fileno()).st_size)
         keeper = _FileKeeper(usual if max_bytes is None else max_bytes)
+        state: Record = {}
         try:
-            return _build(stored.current(read_archive(file, keeper.spend)), keeper)
+            state = read_archive(file, keeper.spend)
+            return _build(stored.current(state), keeper)
         except ForeignError as error:
             raise ValueError(f"{path} is not a Bosco model: {error}.") from None
         except (DamagedError, InvalidParameterError, RecursionError) as error:
-            raise ValueError(f"{path} is damaged: {error}.") from None
+            raise ValueError(f"{path} is damaged: {error}.{_upgrade_hint(state)}") from None
+
+
+def _upgrade_hint(state: Record) -> str:
+    """A later release may add a parameter or a criterion and keep the format."""
+    release = state.get("written_by")
+    if type(release) is not str or release == bosco.__version__:
+        return ""
+    return f" Bosco {release[:50]!r} wrote it, and this is {bosco.__version__!r}. If that is newer, upgrade."
 
 
 def _build(fields: Fields, keeper: "_FileKeeper") -> BoscoEstimator:
@@ -89,14 +107,15 @@ def _build(fields: Fields, keeper: "_FileKeeper") -> BoscoEstimator:
 
 
 @functools.cache
-def _parameters(name: str) -> list[str]:
-    return CLASSES[name]._get_param_names()
+def _kept(name: str) -> dict[str, Any]:
+    """The names of a class's settings, in order."""
+    return dict.fromkeys(CLASSES[name]._get_param_names()) | ATTRIBUTES
 
 
 class _FileKeeper(Values, stored.Keeper):
     """A file keeps Bosco's own classes, parameters and fitted attributes, and nothing else."""
 
-    def __init__(self, limit: int = 0) -> None:
+    def __init__(self, limit: int = sys.maxsize) -> None:
         self.limit, self.spent = limit, 0
 
     def spend(self, n_bytes: int) -> None:
@@ -118,9 +137,7 @@ class _FileKeeper(Values, stored.Keeper):
 
     def settings(self, estimator: BoscoEstimator) -> Record:
         own = vars(estimator)
-        settings = {
-            name: own[name] for name in (*_parameters(self.name_class(estimator)), *ATTRIBUTES) if name in own
-        }
+        settings = {name: own[name] for name in _kept(self.name_class(estimator)) if name in own}
         if callable(settings.get("oob_score")):
             message = "A file holds no code, so oob_score is saved as True. oob_score_ keeps its value."
             warnings.warn(message, stacklevel=3)
@@ -128,30 +145,9 @@ class _FileKeeper(Values, stored.Keeper):
         return settings
 
     def check_settings(self, kind: type[BoscoEstimator], settings: Record) -> None:
-        unknown = settings.keys() - _parameters(kind.__name__) - ATTRIBUTES.keys()
-        require(not unknown, f"a {kind.__name__} has no {sorted(unknown)}")
+        if unknown := settings.keys() - _kept(kind.__name__).keys():
+            raise DamagedError(f"a {kind.__name__} has no {sorted(unknown)}")
         for name in ["n_estimators"] if issubclass(kind, Forest) else ["max_features_", "set_aside_"]:
             require(name in settings, f"{name} is missing")
         for name in settings.keys() & ATTRIBUTES.keys():
             require(isinstance(settings[name], ATTRIBUTES[name]), f"{name} is of the wrong type")
-
-
-@contextmanager
-def _replacing(path: Path) -> Iterator[IO[bytes]]:
-    """A new file beside `path`, which takes its place only once it is all on the disk."""
-    path = path.resolve()  # a link stays a link
-    if path.exists() and not path.is_file():
-        raise ValueError(f"Cannot save to {path}: it is not an ordinary file.")
-    if not path.parent.is_dir():
-        raise FileNotFoundError(f"Cannot save to {path}: there is no such folder.")
-    draft = path.with_name(f".bosco-{secrets.token_hex(8)}.tmp")
-    try:
-        with draft.open("xb") as file:
-            if path.exists():
-                shutil.copymode(path, draft)
-            yield file
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)

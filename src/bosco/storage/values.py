@@ -2,9 +2,10 @@
 
 import math
 import warnings
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
+from enum import Flag
 from typing import Any
 from uuid import UUID
 from zoneinfo import ZoneInfo
@@ -54,12 +55,13 @@ class Values(Codec):
                 "keys": self.encode(list(value)),
                 "values": self.encode(list(value.values())),
             }
-        if isinstance(value, tuple | range):
-            return {"type": "tuple", "items": self.encode(list(value))}
         if isinstance(value, np.random.RandomState):
             return _encode_generator(value)
         if hasattr(value, "__array__") and np.ndim(value):
             return self._encode_array(np.asarray(value))
+        if isinstance(value, Collection) and not isinstance(value, str | bytes | Flag | np.ndarray):
+            items = sorted(value, key=repr) if isinstance(value, set | frozenset) else list(value)
+            return {"type": "tuple", "items": self.encode(items)}
         simpler = plain(value, "this model")
         if not isinstance(value, np.datetime64 | np.timedelta64):
             message = f"A file holds no {kind.__name__}, so each is saved as its {type(simpler).__name__}."

@@ -1,0 +1,48 @@
+"""Writing a file so that it is either all there or as it was, and open to the same people as before."""
+
+import os
+import secrets
+import stat
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import IO
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[IO[bytes]]:
+    """A new file beside `path`, which takes its place only once it is all on the disk."""
+    path = path.resolve()  # a link stays a link
+    old = path.stat() if path.exists() else None
+    if old and not stat.S_ISREG(old.st_mode):
+        raise ValueError(f"Cannot save to {path}: it is not an ordinary file.")
+    if not path.parent.is_dir():
+        raise FileNotFoundError(f"Cannot save to {path}: there is no such folder.")
+    if old:
+        path.open("r+b").close()  # a rename would not ask whether the file is read-only
+    draft = path.with_name(f".bosco-{secrets.token_hex(8)}.tmp")
+    try:
+        with open(
+            draft, "xb", opener=lambda name, flags: os.open(name, flags, 0o600 if old else 0o666)
+        ) as file:
+            if old:
+                _copy_access(old, draft)
+            yield file
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(path)
+    except OSError as error:
+        if error.filename is not None:
+            error.filename = str(path)  # the draft's name means nothing to the user
+        raise
+    finally:
+        with suppress(OSError):
+            draft.unlink()
+
+
+def _copy_access(old: os.stat_result, draft: Path) -> None:
+    if os.name == "posix":
+        for owner, group in (-1, old.st_gid), (old.st_uid, -1):
+            with suppress(OSError):  # only root may give a file away
+                os.chown(draft, owner, group)
+    draft.chmod(stat.S_IMODE(old.st_mode))
