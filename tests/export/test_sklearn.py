@@ -34,7 +34,7 @@ def test_a_cut_that_narrowing_would_move_is_refused(values):
     tree = bosco.DecisionTreeRegressor().fit(rows, [0, 1])
     with pytest.raises(ValueError, match="could send training rows to the other side"):
         bosco.to_sklearn(tree)
-    with pytest.raises(ValueError, match="cannot tell .* from .* in column 'x0'"):
+    with pytest.raises(ValueError, match=r"cannot tell .* from .* in column 'x0'"):
         bosco.to_sklearn(tree, rows)
 
 
@@ -69,3 +69,15 @@ def test_given_rows_that_lie_on_cuts_reach_the_same_leaves(form):
     np.testing.assert_array_equal(converted.apply(decimals), forest.apply(decimals))
     for made, member in zip(converted, forest, strict=True):
         np.testing.assert_allclose(made.tree_.threshold, member.tree_.threshold, rtol=2**-22)
+
+
+@pytest.mark.skipif(not HAS_CATEGORIES, reason="It needs scikit-learn's category splits.")
+def test_levels_that_only_bosco_reads_as_text_are_refused():
+    bins = pd.DataFrame({"x": pd.cut(X[:, 0], 4)})
+    months = pd.DataFrame({"x": pd.period_range("2024-01", periods=200, freq="M")})
+    for rows, given in (bins, None), (bins, bins), (months, months):
+        tree = bosco.DecisionTreeRegressor().fit(rows, X[:, 0])
+        with pytest.raises(ValueError, match="would take for unseen levels"):
+            bosco.to_sklearn(tree, given)
+        texts = rows.astype(str)
+        np.testing.assert_array_equal(bosco.to_sklearn(tree, texts).predict(texts), tree.predict(rows))

@@ -91,3 +91,12 @@ def test_sqlite_takes_the_deepest_nesting_that_is_not_refused(engine):
     assert engine.select(bosco.to_sql(forest, "sqlite")) == forest.predict(rows).tolist()
     with pytest.raises(ValueError, match="needs 14 nested CASEs"):
         bosco.to_sql(complete(14)[0], "sqlite")
+
+
+@pytest.mark.parametrize("engine", ["duckdb"], indirect=True)
+@pytest.mark.parametrize(("start", "unit"), [("2024", "ns"), ("1969", "ns"), ("9999", "us")])
+def test_duckdb_reads_every_unit_of_time(start, unit, engine):
+    rows = pd.DataFrame({"at": np.datetime64(start, unit) + np.arange(12) * np.timedelta64(256, unit)})
+    tree = tree_on("at", rows["at"], np.arange(12) % 2)
+    found = engine.connection.from_df(rows).select(bosco.to_sql(tree)).fetchall()
+    assert [label for (label,) in found] == tree.predict(rows).tolist()

@@ -106,6 +106,13 @@ class DuckDB(Dialect):
         text = super().number(value)
         return text if "e" in text or not math.isfinite(value) else f"{text}e0"  # or it is a DECIMAL
 
+    def operand(self, column: Column) -> str:
+        whole = super().operand(column)
+        if column.time_zone or family(column, self.title) != "datetime":
+            return whole
+        fine = f"TRY_CAST({self.identifier(column.name)} AS TIMESTAMP_NS)"  # NULL past the year 2262
+        return f"({whole} + COALESCE(NANOSECOND({fine}) % 1000, 0) / 1000)"
+
 
 class PostgreSQL(Dialect):
     def folded(self, name: str) -> bytes:

@@ -1,7 +1,8 @@
 """`to_sklearn`: the same trees in scikit-learn's own classes, for tools that check a model's class."""
 
 import copy
-from collections.abc import Mapping
+import re
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
@@ -22,6 +23,7 @@ HAS_CATEGORIES = "left_cat_bitset" in _tree.NODE_DTYPE.names  # from scikit-lear
 MOST_LEVELS = 255
 _LEAF, _BY_NUMBER, _BY_LEVELS = -1, 0, 1  # its kinds of node
 _NEAREST_CRITERIA = {"gain_ratio": "entropy", "friedman_mse": "squared_error"}
+_INTERVAL = re.compile(r"[(\[].+, .+[)\]]")  # as pandas.cut names them
 _CARRIED = ("max_features_", "oob_score_", "oob_prediction_", "oob_decision_function_")
 
 
@@ -41,7 +43,13 @@ def to_sklearn(model: Any, X: Any = None) -> Any:
         for tree in trees:
             _check_margins(tree)
     cuts = [tree.threshold for tree in trees] if X is None else _cuts_for_rows(fitted, trees, X)
+    result = _converted(model, trees, cuts)
+    _check_texts(result, model, used.values(), X)
+    return result
 
+
+def _converted(model: Any, trees: list[Outline], cuts: list[Span]) -> Any:
+    fitted = model_of(model)
     kind = "Classifier" if fitted.classes else "Regressor"
     if not isinstance(model, Forest):
         result = _estimator(getattr(sklearn.tree, f"DecisionTree{kind}"), model, fitted)
@@ -77,6 +85,30 @@ def _check_form(column: Column) -> None:
     else:
         return
     raise ValueError(f"A split on column {column.name!r} has no form in scikit-learn: {reason}.")
+
+
+def _check_texts(result: Any, model: Any, used: Iterable[Column], X: Any) -> None:
+    """Bosco reads an interval, a period or an enum as its text. To scikit-learn it is an unseen level."""
+    texts = [column for column in used if column.levels and isinstance(column.levels[0], str)]
+    if X is None:
+        texts = [
+            column for column in texts if all(_INTERVAL.fullmatch(str(level)) for level in column.levels)
+        ]
+    elif texts and not _is_misread(result, model, X):
+        return
+    if texts:
+        raise ValueError(
+            f"One of the columns {[column.name for column in texts]} holds objects, such as intervals, that "
+            "scikit-learn would take for unseen levels. Turn them into text, and pass those rows as X."
+        )
+
+
+def _is_misread(result: Any, model: Any, X: Any) -> bool:
+    try:
+        leaves = result.apply(X)
+    except (TypeError, ValueError):
+        return False  # it will refuse such rows by itself
+    return not np.array_equal(leaves, model.apply(X))
 
 
 def _has_plain_levels(column: Column) -> bool:

@@ -63,7 +63,7 @@ def _check_loadable(kind: type[BoscoEstimator], state: Record, keeper: "_FileKee
         keeper.check_settings(kind, settings)
     except DamagedError as error:
         raise ValueError(f"Cannot save this model: {error}.") from None
-    vars(blank).update(settings)
+    blank.__dict__.update(settings)
     blank._validate_params()
 
 
