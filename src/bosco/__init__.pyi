@@ -1,3 +1,4 @@
+from . import dask as dask
 from .diagnostics.curves import complexity_curve as complexity_curve
 from .diagnostics.curves import oob_curve as oob_curve
 from .diagnostics.decomposition import bias_variance as bias_variance

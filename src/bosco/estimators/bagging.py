@@ -113,7 +113,7 @@ def out_of_bag_attributes(
         warnings.warn(
             f"Some inputs do not have OOB scores: {np.count_nonzero(~known)} rows were drawn by every tree. "
             "They are NaN, and oob_score_ leaves them out. More trees would score them too.",
-            stacklevel=3,
+            stacklevel=4,
         )
     score = _score(model, training.y[known], counted[known], scorer) if known.any() else np.nan
     if not model.classes:

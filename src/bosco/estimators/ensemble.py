@@ -1,7 +1,7 @@
 """What every forest does: grow its members, keep them, and answer with their mean."""
 
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from numbers import Integral
 from typing import Any, ClassVar, Self
 
@@ -56,22 +56,41 @@ class Forest(MetaEstimatorMixin, BoscoEstimator):
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Grow the forest. X is an array, a list of rows, a data frame or a sparse matrix."""
+        return self._fit(X, y, sample_weight, self._grow)
+
+    def _fit(
+        self, X: Any, y: Any, sample_weight: Any, grow: Callable[[Nursery, list[int], int], list[Tree]]
+    ) -> Self:
+        """`grow` turns seeds into trees, here or on a cluster."""
         self._check_parameters()
         earlier = model_of(self) if self.warm_start and self.__sklearn_is_fitted__() else None
         members = list(self.estimators_) if earlier else []
         n_threads, training = thread_count(self.n_jobs), read_training(self, X, y, sample_weight, earlier)
         if training.y.shape[1] == 1 and len(getattr(y, "shape", ())) == 2:
             message = "A column-vector y was passed when a 1d array was expected. It is read as one output."
-            warnings.warn(message, DataConversionWarning, stacklevel=2)
-        self._check_training(training, bags_of(members))
+            warnings.warn(message, DataConversionWarning, stacklevel=3)
+        self._check_training(training, bags_of(members) if self._parameters_needing_bags() else [])
         seeds, nursery = self._new_seeds(len(members)), self._nursery(training, n_threads)
-        members += self._members(self._grow(nursery, seeds, n_threads), seeds, nursery, training)
-        model = self._model_with(members)
-        attributes = fitted_attributes(model) | {"estimators_": members, "estimator_": self.estimator}
+        grown = Model(training.schema, training.classes, grow(nursery, seeds, n_threads))
+        added = self._members(grown, seeds, nursery.problem.settings.max_columns)
+        checksum = fingerprint(training.matrix, training.y, None)
+        for member, seed in zip(added, seeds, strict=True):
+            member._bag = Bag(
+                training.given_matrix.shape[0], training.rows, nursery.bootstrap, seed, checksum
+            )
+        members += added
+        model, attributes = self._fitted_with(members)
         if self.oob_score:
             attributes |= out_of_bag_attributes(model, bags_of(members), training, self.oob_score, n_threads)
         self._adopt(model, attributes | self._further_state(model, members, training, n_threads))
         return self
+
+    def _fitted_with(self, members: list[DecisionTree]) -> tuple[Model, dict[str, Any]]:
+        model = self._model_with(members)
+        return model, fitted_attributes(model) | {"estimators_": members, "estimator_": self.estimator}
+
+    def _parameters_needing_bags(self) -> list[str]:
+        return [name for name in ("oob_score", "quantiles") if getattr(self, name, False)]
 
     def _check_training(self, training: Training, earlier: list[Bag]) -> None:
         """Refuse, before any tree is grown, what would fail afterwards."""
@@ -104,7 +123,7 @@ class Forest(MetaEstimatorMixin, BoscoEstimator):
             )
         if self.n_estimators == n_kept:
             warnings.warn(
-                "Warm-start fitting without increasing n_estimators does not fit new trees.", stacklevel=3
+                "Warm-start fitting without increasing n_estimators does not fit new trees.", stacklevel=4
             )
         return (
             check_random_state(self.random_state)
@@ -135,20 +154,13 @@ class Forest(MetaEstimatorMixin, BoscoEstimator):
 
             return nursery.grow(seeds, n_threads, count_tree)
 
-    def _members(
-        self, trees: list[Tree], seeds: list[int], nursery: Nursery, training: Training
-    ) -> list[DecisionTree]:
-        models = [Model(training.schema, training.classes, [tree]) for tree in trees]
-        shared = vars(self.estimator) | {
-            "max_features_": nursery.problem.settings.max_columns,
-            "set_aside_": [],
-        }
+    def _members(self, grown: Model, seeds: list[int], max_columns: int) -> list[DecisionTree]:
+        models = [Model(grown.schema, grown.classes, [tree]) for tree in grown.trees]
+        shared = vars(self.estimator) | {"max_features_": max_columns, "set_aside_": []}
         shared |= fitted_attributes(models[0]) if models else {}
         members: list[Any] = [object.__new__(self._member_class) for _ in models]
-        checksum = fingerprint(training.matrix, training.y, None)
         for member, model, seed in zip(members, models, seeds, strict=True):
-            bag = Bag(training.given_matrix.shape[0], training.rows, nursery.bootstrap, seed, checksum)
-            vars(member).update(shared, random_state=seed, _model=model, _bag=bag)
+            vars(member).update(shared, random_state=seed, _model=model)
         return members
 
     def _model_with(self, members: list[DecisionTree]) -> Model:
@@ -224,5 +236,15 @@ class Forest(MetaEstimatorMixin, BoscoEstimator):
         return True  # or `forest or other` would ask an unfitted forest for its length
 
 
+class NoBagsError(ValueError, AttributeError):
+    """Also an AttributeError, so that tools which list a forest's attributes pass over its samples."""
+
+
 def bags_of(members: list[DecisionTree]) -> list[Bag]:
+    if not all(hasattr(member, "_bag") for member in members):
+        raise NoBagsError(
+            "This forest has no record of the rows that each tree drew, as its trees were grown on shards "
+            "of a Dask collection or fitted one by one. So no row is known to be out of bag. Use rows "
+            "that were held out, with score or held_out_importance."
+        )
     return [member._bag for member in members]

@@ -38,8 +38,6 @@ def read_training(
         schema, matrix = read_features(X, estimator.categorical_features)
     else:
         schema, matrix = earlier.schema, earlier.schema.encode(X, type(estimator).__name__)
-    if scipy.sparse.issparse(matrix) and schema.n_levels.any():
-        raise ValueError("A sparse X cannot have categorical_features. Pass a dense array or a data frame.")
     n_rows, classes = matrix.shape[0], list[Span]()
     weights = read_weights(sample_weight, n_rows)
     if is_classifier(estimator):
@@ -49,11 +47,20 @@ def read_training(
         y = read_targets(y, n_rows)
     if earlier is not None:
         classes, y = earlier.classes, _in_earlier_terms(earlier, classes, y)
-    rows, given = None, matrix
+    elif weights is not None and not weights.all() and any(column.levels for _, column in schema.described):
+        schema, matrix = read_features(X, estimator.categorical_features, np.flatnonzero(weights))
+    return make_training(estimator, schema, classes, matrix, y, weights)
+
+
+def make_training(
+    estimator: Any, schema: Schema, classes: list[Span], given: Matrix, y: Span, weights: Span | None
+) -> Training:
+    """From rows that have been read, and weights that include the classes'."""
+    if scipy.sparse.issparse(given) and schema.n_levels.any():
+        raise ValueError("A sparse X cannot have categorical_features. Pass a dense array or a data frame.")
+    rows, matrix = None, given
     if weights is not None and not weights.all():
         rows = np.flatnonzero(weights)
-        if earlier is None and any(column.levels for _, column in schema.described):
-            schema, given = read_features(X, estimator.categorical_features, rows)
         matrix, y, weights = given[rows], y[rows], weights[rows]
     if not classes:
         _check_targets(y, estimator.criterion)
@@ -74,10 +81,17 @@ def _in_earlier_terms(earlier: Model, classes: list[Span], y: Span) -> Span:
         raise ValueError(
             f"With warm_start, y must keep its {earlier.n_outputs} output(s), but it has {y.shape[1]}."
         )
-    for output, (known, present) in enumerate(zip(earlier.classes, classes, strict=True)):
+    return renumbered(
+        y, classes, earlier.classes, "With warm_start, y cannot bring classes that the earlier trees lack"
+    )
+
+
+def renumbered(y: Span, classes: list[Span], wider: list[Span], refusal: str) -> Span:
+    """Numbers into `classes` are changed, in place, to numbers into a list that must hold them all."""
+    for output, (known, present) in enumerate(zip(wider, classes, strict=True)):
         numbers = {label: number for number, label in enumerate(known.tolist())}
         if new := [label for label in present.tolist() if label not in numbers]:
-            raise ValueError(f"With warm_start, y cannot bring classes that the earlier trees lack: {new}.")
+            raise ValueError(f"{refusal}: {new}.")
         y[:, output] = np.array([numbers[label] for label in present.tolist()])[y[:, output]]
     return y
 

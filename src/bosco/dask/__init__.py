@@ -1,0 +1,12 @@
+"""Forests on a Dask cluster: for too many trees to wait for, or too many rows to hold."""
+
+try:
+    import distributed  # noqa: F401
+except ImportError as error:
+    raise ImportError('bosco.dask needs Dask. Install it with: pip install "bosco[dask]"') from error
+
+from bosco.dask.cluster import connect
+from bosco.dask.fitting import fit
+from bosco.dask.predicting import predict, predict_proba
+
+__all__ = ["connect", "fit", "predict", "predict_proba"]

@@ -1,0 +1,90 @@
+"""Growing trees on workers, as one-thread tasks that each take a `Nursery` and a few seeds."""
+
+from collections.abc import Sequence
+from concurrent.futures import CancelledError
+from contextlib import closing
+from dataclasses import replace
+from typing import Any, Self
+from uuid import uuid4
+
+import numpy as np
+from dask.task_spec import TaskRef
+from distributed import Client
+from tqdm import tqdm
+
+from bosco.dask.cluster import Graph, add_task, results
+from bosco.dask.sizes import check_forest_fits
+from bosco.engine.grower import Grown
+from bosco.estimators.growing import Nursery
+from bosco.model import Tree
+
+BATCH_ROWS = 1 << 20  # over a task's trees: it bounds the task's result, and what a death loses
+BATCHES_PER_THREAD = 8  # so that threads finish together
+MOST_LOSSES = 3  # of the table, with no tree gained between them
+
+
+class Harvest:
+    """The trees of one fit, as they arrive."""
+
+    def __init__(self, client: Client, seeds: list[int], progress: bool) -> None:
+        self.client, self.seeds, self.grown = client, seeds, dict[int, Tree]()
+        self.max_columns = 0  # that a split tries, which a nursery settles
+        self.bar = tqdm(total=len(seeds), desc="Growing", unit="tree", disable=not progress)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.bar.close()
+
+    def trees(self) -> list[Tree]:
+        return [self.grown[number] for number in range(len(self.seeds))]
+
+    def grow(self, graph: Graph, nurseries: Sequence[Any], n_rows: int) -> None:
+        """Grow the trees that are still missing. The nurseries, of `n_rows` each, take them in turn."""
+        name, batches = f"grow-{uuid4().hex}", dict[Any, list[int]]()
+        n_threads = max(1, sum(self.client.nthreads().values()))
+        size = max(1, min(BATCH_ROWS // n_rows, len(self.seeds) // (BATCHES_PER_THREAD * n_threads)))
+        for turn, nursery in enumerate(nurseries):
+            own = [
+                number for number in range(turn, len(self.seeds), len(nurseries)) if number not in self.grown
+            ]
+            for start in range(0, len(own), size):
+                key = name, len(batches)
+                batches[key] = own[start : start + size]
+                add_task(graph, key, _grow_batch, nursery, np.take(self.seeds, batches[key]))
+        with closing(results(self.client, graph, list(batches))) as finished:
+            for key, (self.max_columns, trees) in finished:
+                if not self.grown:
+                    check_forest_fits(trees[0], len(self.seeds))
+                self.grown.update(zip(batches[key], map(_aligned, trees), strict=True))
+                self.bar.update(len(trees))
+
+
+def grow_everywhere(client: Client, nursery: Nursery, seeds: list[int], progress: bool) -> list[Tree]:
+    """Send the ranked table to each worker. Dask cannot recover it if they all die, so it is sent again."""
+    with Harvest(client, seeds, progress) as harvest:
+        n_losses = 0
+        while (n_grown := len(harvest.grown)) < len(seeds):
+            sent = client.scatter(nursery, broadcast=True, hash=False)
+            try:
+                harvest.grow({}, [TaskRef(sent.key)], nursery.problem.table.n_rows)
+            except CancelledError as error:
+                n_losses = 1 if len(harvest.grown) > n_grown else n_losses + 1
+                if n_losses == MOST_LOSSES:
+                    raise MemoryError(
+                        f"The workers lost the table {n_losses} times running, most likely because they die "
+                        "for lack of memory. Give them more, or pass X and y as Dask collections."
+                    ) from error
+            finally:
+                sent.release()
+        return harvest.trees()
+
+
+def _grow_batch(nursery: Nursery, seeds: Sequence[int]) -> tuple[int, list[Tree]]:
+    return nursery.problem.settings.max_columns, nursery.grow(seeds, 1)
+
+
+def _aligned(tree: Tree) -> Tree:
+    """Arrays come off the wire as views of a message, at any address."""
+    return replace(tree, arrays=Grown(*(np.require(array, requirements=["A", "W"]) for array in tree.arrays)))

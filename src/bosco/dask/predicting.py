@@ -1,0 +1,64 @@
+"""Predicting a Dask collection, partition by partition. Nothing runs until the result is computed."""
+
+from functools import partial
+from typing import Any
+from uuid import uuid4
+
+import dask.array
+import numpy as np
+import pandas as pd  # type: ignore[import-untyped, unused-ignore]
+
+import bosco
+from bosco.dask.cluster import check_versions, current_client, on_same_version
+from bosco.dask.partitions import with_whole_rows
+from bosco.engine.memory import Span
+from bosco.estimators.base import model_of
+from bosco.model import Model
+
+
+def predict(model: Any, X: Any) -> Any:
+    """A fitted tree's or forest's predictions, as a lazy Dask collection with the partitions of X.
+
+    An array gives an array. A frame gives a series with its index, or a frame for several outputs.
+    """
+    return _by_partition(model_of(model), X, as_shares=False)
+
+
+def predict_proba(model: Any, X: Any) -> Any:
+    """Rows x classes, in the order of `classes_`: a lazy Dask array, or a frame with the index of X."""
+    fitted = model_of(model)
+    if len(fitted.classes) != 1:
+        raise TypeError("bosco.dask.predict_proba needs a classifier with one output.")
+    return _by_partition(fitted, X, as_shares=True)
+
+
+def _by_partition(model: Model, X: Any, as_shares: bool) -> Any:
+    if not dask.is_dask_collection(X) or X.ndim != 2:
+        raise TypeError(
+            "X must be a Dask frame or a 2D Dask array. For rows in memory, call model.predict(X)."
+        )
+    if client := current_client():
+        check_versions(client)
+    # One key of the graph, and not scattered: each worker fetches it once, and it outlives them all.
+    held = dask.delayed(model, name=f"model-{uuid4().hex}", traverse=False)
+    if not isinstance(X, dask.array.Array):
+        blank = _answer_frame(X._meta, model, as_shares)
+        answer = partial(on_same_version, bosco.__version__, _answer_frame)
+        return X.map_partitions(answer, held, as_shares, meta=blank, enforce_metadata=False)
+    X, blank = with_whole_rows(X), _answer(np.empty((0, X.shape[1])), model, as_shares)
+    answer = partial(on_same_version, bosco.__version__, _answer)
+    shape = {"drop_axis": 1} if blank.ndim == 1 else {"chunks": (X.chunks[0], blank.shape[1:])}
+    return X.map_blocks(answer, held, as_shares, meta=blank, dtype=blank.dtype, **shape)
+
+
+def _answer(X: Any, model: Model, as_shares: bool) -> Span:
+    """On one thread, since Dask gives a partition to each of a worker's."""
+    answers = model.answers(model.schema.encode(X)) if X.shape[0] else np.empty((0, model.trees[0].n_values))
+    return answers if as_shares else model.predictions(answers)
+
+
+def _answer_frame(X: Any, model: Model, as_shares: bool) -> Any:
+    values = _answer(X, model, as_shares)
+    if values.ndim == 1:
+        return pd.Series(values, X.index, values.dtype, "prediction")
+    return pd.DataFrame(values, X.index, model.classes[0] if as_shares else None, values.dtype)

@@ -1,0 +1,99 @@
+"""The second pass: dealing rows into shards, and ranking each shard.
+
+Rows are dealt like cards. Each round takes as many consecutive rows as there are shards, and gives one to
+each shard, in an order drawn from the seed and the round's number. So shards are equal to within a row, each
+has an even part of every stretch of a sorted table, and none depends on partitions or workers.
+"""
+
+from itertools import accumulate, pairwise
+from operator import getitem
+from typing import Any, TypeAlias
+from uuid import uuid4
+
+import numpy as np
+import scipy.sparse
+from dask.task_spec import Task
+
+from bosco.dask.cluster import Graph, add_task
+from bosco.dask.partitions import Partitions, Survey, counted_rows, naming_partition, read_y
+from bosco.data import Matrix
+from bosco.engine.memory import Span
+from bosco.estimators.growing import Nursery
+from bosco.estimators.training import make_training, renumbered, with_class_weights
+from bosco.model.model import by_rows
+
+Piece: TypeAlias = tuple[Matrix, Span, Span | None]  # what one partition gives one shard: X, y and weights
+CHANGED = "The collection gave other rows when it was read a second time"
+
+
+def deal(seed: int, start: int, stop: int, n_shards: int) -> Span:
+    """The shard of each row from position `start` of the table up to `stop`."""
+    first_round, last_round = start // n_shards, -(-stop // n_shards)
+    stream = np.random.PCG64(seed).advance(first_round * n_shards)  # one number for each position
+    draws = stream.random_raw((last_round - first_round, n_shards))
+    return np.argsort(draws, axis=1, kind="stable").ravel()[start % n_shards :][: stop - start]
+
+
+def plan_shards(
+    forest: Any, partitions: Partitions, found: Survey, n_shards: int, seed: int
+) -> tuple[Graph, list[Any]]:
+    """A graph, and a reference to each shard's nursery. Dask can compute any of it again."""
+    graph, token, pieces = dict(partitions.graph), uuid4().hex, [list[Any]() for _ in range(n_shards)]
+    agreed = add_task(graph, f"agree-{token}", Survey, found.schema, found.classes, [])  # sent once
+    spans = pairwise(accumulate(found.lengths, initial=0))
+    for number, (part, (start, stop)) in enumerate(zip(partitions.parts, spans, strict=True)):
+        if start == stop:
+            continue
+        place = number, range(start, stop), n_shards, seed
+        dealt = add_task(graph, (f"deal-{token}", number), _cut, forest, agreed, *place, *part)
+        for shard, own in enumerate(pieces):
+            key = f"piece-{token}", shard, number
+            graph[key] = Task(key, getitem, dealt, shard)
+            own.append(graph[key].ref())
+    return graph, [
+        add_task(graph, (f"rank-{token}", shard), _rank, forest, agreed, *own)
+        for shard, own in enumerate(pieces)
+    ]
+
+
+def _cut(
+    forest: Any,
+    agreed: Survey,
+    number: int,
+    span: range,
+    n_shards: int,
+    seed: int,
+    X: Any,
+    y: Any,
+    weights: Any,
+) -> list[Piece]:
+    with naming_partition(number):
+        rows, weights = counted_rows(X, y, weights)
+        if len(rows) != len(span):
+            raise ValueError(f"{CHANGED}: {len(rows)} in place of {len(span)}.")
+        matrix = _narrowed(by_rows(agreed.schema.encode(X)))
+        classes, y = read_y(forest, y, X.shape[0])
+        y = renumbered(y, classes, agreed.classes, f"{CHANGED}, with new classes")
+    shards = deal(seed, span.start, span.stop, n_shards)
+    ends = np.bincount(shards, minlength=n_shards).cumsum()
+    hands = np.split(rows[np.argsort(shards, kind="stable")], ends[:-1])
+    return [(matrix[own], y[own], None if weights is None else weights[own]) for own in hands]
+
+
+def _narrowed(matrix: Matrix) -> Matrix:
+    """Half the bytes to move, where no value changes."""
+    if not isinstance(matrix, np.ndarray) or matrix.itemsize <= 4:
+        return matrix
+    with np.errstate(over="ignore"):
+        narrow = matrix.astype(np.float32)
+    return narrow if ((narrow == matrix) | np.isnan(narrow)).all() else matrix
+
+
+def _rank(forest: Any, agreed: Survey, *pieces: Piece) -> Nursery:
+    matrices, outputs, by_piece = zip(*pieces, strict=True)
+    is_sparse = any(map(scipy.sparse.issparse, matrices))
+    matrix = scipy.sparse.vstack(matrices, "csr") if is_sparse else np.concatenate(matrices)
+    y, weights = np.concatenate(outputs), None if by_piece[0] is None else np.concatenate(by_piece)
+    if agreed.classes:
+        weights = with_class_weights(forest, agreed.classes, y, weights)
+    return forest._nursery(make_training(forest, agreed.schema, agreed.classes, matrix, y, weights), 1)

@@ -1,0 +1,68 @@
+"""What trees, shards and forests weigh, and the refusal of those that will not fit in memory."""
+
+import math
+
+import psutil  # type: ignore[import-untyped, unused-ignore]
+from dask.sizeof import sizeof
+from dask.utils import format_bytes
+from distributed import Client
+from distributed.system import MEMORY_LIMIT
+
+from bosco.estimators.growing import Nursery
+from bosco.model import Model, Tree
+
+SHARD_CELLS = 1 << 23  # 64 MiB of float64
+FEWEST_COLUMNS = 16  # in a narrower table, a tree and its scratch outweigh the cells
+# While a shard is ranked, a worker holds its pieces, their join and the ranked table.
+CELL_BYTES, SCRATCH_ROW_BYTES = 3 * 8, 200
+WORKER_SHARE = 0.6  # of its limit, above which Dask starts to spill
+FOREST_SHARE = 0.8  # of the memory that is free
+
+
+# Dask places and spills data by these sizes.
+@sizeof.register(Tree)
+def tree_bytes(tree: Tree) -> int:
+    return sum(array.nbytes for array in tree.arrays)
+
+
+@sizeof.register(Model)
+def _model_bytes(model: Model) -> int:
+    return sum(map(tree_bytes, model.trees))
+
+
+@sizeof.register(Nursery)
+def nursery_bytes(nursery: Nursery) -> int:
+    problem, table = nursery.problem, nursery.problem.table
+    holders = filter(None, (nursery, nursery.bootstrap, problem, table, table.sparse))
+    return sum(getattr(value, "nbytes", 0) for holder in holders for value in vars(holder).values())
+
+
+def default_shard_rows(n_columns: int) -> int:
+    return max(1, SHARD_CELLS // max(n_columns, FEWEST_COLUMNS))
+
+
+def check_shards_fit(client: Client, n_shards: int, shard_rows: int, n_columns: int) -> None:
+    row_bytes = n_columns * CELL_BYTES + SCRATCH_ROW_BYTES
+    for address, worker in client.scheduler_info(n_workers=-1)["workers"].items():
+        limit, at_once = worker["memory_limit"], min(worker["nthreads"], n_shards)
+        if limit and shard_rows > (most := int(WORKER_SHARE * limit / (at_once * row_bytes))):
+            raise MemoryError(
+                f"Shards of {shard_rows:,} rows need about {format_bytes(at_once * shard_rows * row_bytes)} "
+                f"on the worker at {address}, which is over {WORKER_SHARE:.0%} of its {format_bytes(limit)}. "
+                f"Set shard_rows={max(most, 1)} or less, or give the workers more memory."
+            )
+
+
+def free_bytes() -> int:
+    return min(psutil.virtual_memory().available, MEMORY_LIMIT - psutil.Process().memory_info().rss)
+
+
+def check_forest_fits(first: Tree, n_trees: int) -> None:
+    needed, room = tree_bytes(first) * n_trees, max(1, int(FOREST_SHARE * free_bytes()))
+    if needed > room:
+        leaves = max(2, math.floor(len(first.arrays.leaf_rows) * room / needed))
+        raise MemoryError(
+            f"Judging by the first, {n_trees:,} trees would take {format_bytes(needed)}, and this machine "
+            f"has room for {format_bytes(room)}. Set max_leaf_nodes={leaves} or less, raise min_samples_leaf, "
+            "or lower n_estimators."
+        )
