@@ -50,9 +50,11 @@ def plan_shards(
             key = f"piece-{token}", shard, number
             graph[key] = Task(key, getitem, dealt, shard)
             own.append(graph[key].ref())
+    # Two tasks, so that a shard's pieces are freed before its ranks are made.
+    joined = [add_task(graph, (f"join-{token}", shard), _join, *own) for shard, own in enumerate(pieces)]
     return graph, [
-        add_task(graph, (f"rank-{token}", shard), _rank, forest, agreed, *own)
-        for shard, own in enumerate(pieces)
+        add_task(graph, (f"rank-{token}", shard), _rank, forest, agreed, own)
+        for shard, own in enumerate(joined)
     ]
 
 
@@ -89,11 +91,15 @@ def _narrowed(matrix: Matrix) -> Matrix:
     return narrow if ((narrow == matrix) | np.isnan(narrow)).all() else matrix
 
 
-def _rank(forest: Any, agreed: Survey, *pieces: Piece) -> Nursery:
+def _join(*pieces: Piece) -> Piece:
     matrices, outputs, by_piece = zip(*pieces, strict=True)
     is_sparse = any(map(scipy.sparse.issparse, matrices))
     matrix = scipy.sparse.vstack(matrices, "csr") if is_sparse else np.concatenate(matrices)
-    y, weights = np.concatenate(outputs), None if by_piece[0] is None else np.concatenate(by_piece)
+    return matrix, np.concatenate(outputs), None if by_piece[0] is None else np.concatenate(by_piece)
+
+
+def _rank(forest: Any, agreed: Survey, shard: Piece) -> Nursery:
+    matrix, y, weights = shard
     if agreed.classes:
         weights = with_class_weights(forest, agreed.classes, y, weights)
     return forest._nursery(make_training(forest, agreed.schema, agreed.classes, matrix, y, weights), 1)

@@ -13,9 +13,9 @@ from bosco.model import Model, Tree
 
 SHARD_CELLS = 1 << 23  # 64 MiB of float64
 FEWEST_COLUMNS = 16  # in a narrower table, a tree and its scratch outweigh the cells
-# While a shard is ranked, a worker holds its pieces, their join and the ranked table.
-CELL_BYTES, SCRATCH_ROW_BYTES = 3 * 8, 200
-WORKER_SHARE = 0.6  # of its limit, above which Dask starts to spill
+CELL_BYTES, SCRATCH_ROW_BYTES = 20, 100  # to rank a shard: its cells, their distinct values and their ranks
+# Dask lets data fill 60% of a worker's limit before it spills any, and ends the worker at 95%.
+WORKER_SHARE = 0.35
 FOREST_SHARE = 0.8  # of the memory that is free
 
 
@@ -63,6 +63,6 @@ def check_forest_fits(first: Tree, n_trees: int) -> None:
         leaves = max(2, math.floor(len(first.arrays.leaf_rows) * room / needed))
         raise MemoryError(
             f"Judging by the first, {n_trees:,} trees would take {format_bytes(needed)}, and this machine "
-            f"has room for {format_bytes(room)}. Set max_leaf_nodes={leaves} or less, raise min_samples_leaf, "
-            "or lower n_estimators."
+            f"has room for {format_bytes(room)}. Set max_leaf_nodes={leaves} or less, "
+            "raise min_samples_leaf, or lower n_estimators."
         )
