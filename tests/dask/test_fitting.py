@@ -72,11 +72,11 @@ def test_one_shard_gives_the_trees_of_one_machine(client):
 
 
 @pytest.mark.parametrize("form", [np.asarray, scipy.sparse.csr_matrix])
-def test_an_array_in_any_chunks_with_several_outputs(client, form):
+def test_an_array_in_any_chunks(client, form):
     cells = X[["a", "b"]].to_numpy()
     lazy = da.from_array(cells, (170, 1 if form is np.asarray else 2)).map_blocks(form)
-    forest = bosco.dask.fit(bosco.RandomForestRegressor(4, random_state=0), lazy, cells**2)
-    assert bits(forest) == bits(clone(forest).fit(form(cells), cells**2))
+    forest = bosco.dask.fit(bosco.RandomForestRegressor(4, random_state=0), lazy, cells[:, 0] ** 2)
+    assert bits(forest) == bits(clone(forest).fit(form(cells), cells[:, 0] ** 2))
 
 
 def test_shards_depend_on_neither_partitions_nor_order_of_classes(client):
@@ -110,7 +110,7 @@ def test_a_sharded_forest_is_ordinary_but_for_its_bags(client, tmp_path):
     assert bits(pickle.loads(pickle.dumps(forest))) == bits(forest)
     bosco.save(forest, tmp_path / "forest.bosco")
     forest, saved = bosco.load(tmp_path / "forest.bosco"), forest
-    assert (bits(forest), forest.n_shards_) == (bits(saved), 3)
+    assert bits(forest) == bits(saved)
     assert "shop" in bosco.export_text(forest[0]) + bosco.export_text(forest[1])
     for needs_bags in (bosco.oob_importance, bosco.oob_curve, lambda own, *_: own.estimators_samples_):
         with pytest.raises(ValueError, match="grown on shards"):

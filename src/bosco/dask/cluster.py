@@ -35,7 +35,7 @@ def connect(client: Client | str | None = None) -> Iterator[Client]:
             raise TypeError(
                 f"client must be a Dask Client, an address or None; got a {type(client).__name__}."
             )
-        _require_running(client)
+        require_running(client)
         _wait_for_a_worker(client)
         check_versions(client)
         yield client
@@ -70,7 +70,7 @@ def _reach(address: str) -> Client:
         ) from error
 
 
-def _require_running(client: Client) -> None:
+def require_running(client: Client) -> None:
     if client.status != "running":
         raise ConnectionError("The Dask client is closed, or has lost its scheduler.")
 
@@ -131,7 +131,7 @@ def results(client: Client, graph: Graph, keys: Sequence[Any]) -> Generator[tupl
             "pass a Dask collection with smaller partitions and a lower shard_rows."
         ) from error
     except CancelledError:
-        _require_running(client)
+        require_running(client)
         raise
     finally:
         for future in futures:

@@ -10,9 +10,10 @@ from uuid import uuid4
 import numpy as np
 from dask.task_spec import TaskRef
 from distributed import Client
+from distributed.comm import CommClosedError
 from tqdm import tqdm
 
-from bosco.dask.cluster import Graph, add_task, results
+from bosco.dask.cluster import Graph, add_task, require_running, results
 from bosco.dask.sizes import check_forest_fits
 from bosco.engine.grower import Grown
 from bosco.estimators.growing import Nursery
@@ -66,19 +67,25 @@ def grow_everywhere(client: Client, nursery: Nursery, seeds: list[int], progress
     with Harvest(client, seeds, progress) as harvest:
         n_losses = 0
         while (n_grown := len(harvest.grown)) < len(seeds):
-            sent = client.scatter(nursery, broadcast=True, hash=False)
             try:
-                harvest.grow({}, [TaskRef(sent.key)], nursery.problem.table.n_rows)
-            except CancelledError as error:
+                _send_and_grow(harvest, nursery)
+            except (CancelledError, CommClosedError) as error:  # the second, if one dies as it is sent
+                require_running(client)
                 n_losses = 1 if len(harvest.grown) > n_grown else n_losses + 1
                 if n_losses == MOST_LOSSES:
                     raise MemoryError(
                         f"The workers lost the table {n_losses} times running, most likely because they die "
                         "for lack of memory. Give them more, or pass X and y as Dask collections."
                     ) from error
-            finally:
-                sent.release()
         return harvest.trees()
+
+
+def _send_and_grow(harvest: Harvest, nursery: Nursery) -> None:
+    sent = harvest.client.scatter(nursery, broadcast=True, hash=False)
+    try:
+        harvest.grow({}, [TaskRef(sent.key)], nursery.problem.table.n_rows)
+    finally:
+        sent.release()
 
 
 def _grow_batch(nursery: Nursery, seeds: Sequence[int]) -> tuple[int, list[Tree]]:
