@@ -1,0 +1,113 @@
+"""`Folder`: Parquet files as one table, in stretches that can be read one by one, on any machine.
+
+Files follow one another in the order of their paths. A subfolder such as `year=2024` adds a column.
+"""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from urllib.parse import unquote
+
+import polars as pl
+
+from bosco.cli.errors import InputError, listing
+from bosco.cli.files.grid import ROW
+from bosco.cli.files.layout import column_names
+from bosco.cli.files.source import BATCH_CELLS, PARQUET, PARQUET_START, Source, reading_parquet
+from bosco.cli.settings import FileSettings
+from bosco.cli.terminal import notice
+
+NO_VALUE = "__HIVE_DEFAULT_PARTITION__"
+
+
+@dataclass(frozen=True)
+class Stretch:
+    root: Path
+    file: Path
+    start: int  # in the file
+    rows: range  # their numbers in the whole table, from 1
+    schema: pl.Schema
+
+    def read(self, wanted: list[str] | None = None) -> pl.DataFrame:
+        """`ROW`, and then all the columns or those wanted, under their tidy names."""
+        columns = zip(column_names(self.schema.names()), self.schema.items(), strict=True)
+        chosen = [
+            pl.selectors.by_name(written).cast(dtype).alias(name)
+            for name, (written, dtype) in columns
+            if wanted is None or name in wanted
+        ]
+        with reading_parquet(self.file):
+            frame = _scan(self.root, self.file).slice(self.start, len(self.rows)).select(chosen).collect()
+        return frame.with_row_index(ROW, offset=self.rows.start)
+
+
+@dataclass(frozen=True)
+class Folder:
+    path: Path
+    header: list[str]
+    stretches: list[Stretch]
+    n_rows: int
+
+    def source(self, settings: FileSettings, frames: Iterator[pl.DataFrame]) -> Source:
+        names = column_names(self.header)
+        return Source(self.path, PARQUET, names, self.header, None, frames, settings.skip_rows)
+
+    def frames(self, on_progress: Callable[[float], None]) -> Iterator[pl.DataFrame]:
+        for stretch in self.stretches:
+            on_progress(stretch.rows.start / self.n_rows)
+            yield stretch.read()
+
+
+def open_folder(path: Path) -> Folder:
+    """One Parquet file will do too."""
+    root = path.resolve()
+    files = _find_files(root) if root.is_dir() else [root]
+    if not files:
+        raise InputError(f"{path} is a folder with no Parquet files in it.")
+    blanks, lengths = list[pl.DataFrame](), list[int]()
+    for file in files:
+        with reading_parquet(file):
+            blanks.append(pl.DataFrame(schema=_scan(root, file).collect_schema()))
+            lengths.append(_scan(root, file).select(pl.len()).collect().item())
+        if odd := sorted(set(blanks[0].columns) ^ set(blanks[-1].columns)):
+            raise InputError(
+                f"{files[0]} and {file} must have the same columns, but only one has {listing(odd)}."
+            )
+    with reading_parquet(path):
+        schema = pl.concat(blanks, how="diagonal_relaxed").schema
+    step, stretches, n_rows = max(1000, BATCH_CELLS // len(schema)), [], 0
+    for file, length in zip(files, lengths, strict=True):
+        rows, n_rows = range(n_rows + 1, n_rows + 1 + length), n_rows + length
+        stretches += [Stretch(root, file, at, rows[at : at + step], schema) for at in range(0, length, step)]
+    return Folder(path, schema.names(), stretches, n_rows)
+
+
+def is_parquet(path: Path) -> bool:
+    if not path.is_file():
+        return False
+    with path.open("rb") as file:
+        return file.read(len(PARQUET_START)) == PARQUET_START
+
+
+def _find_files(root: Path) -> list[Path]:
+    """Writers keep their own notes under names that start with a dot or an underscore."""
+
+    def is_note(part: str) -> bool:
+        return part.startswith((".", "_")) and "=" not in part
+
+    found = [file for file in sorted(root.rglob("*")) if not any(map(is_note, file.relative_to(root).parts))]
+    # By its name too, so that a damaged file is refused and not passed over.
+    is_table = {file: file.suffix == ".parquet" or is_parquet(file) for file in found if file.is_file()}
+    if others := [file.name for file, is_one in is_table.items() if not is_one]:
+        notice(f"Passed over what is not Parquet in the folder: {listing(others)}.")
+    return [file for file, is_one in is_table.items() if is_one]
+
+
+def _scan(root: Path, file: Path) -> pl.LazyFrame:
+    scan = pl.scan_parquet(file, glob=False, hive_partitioning=False)
+    pairs = (map(unquote, part.split("=", 1)) for part in file.relative_to(root).parts[:-1] if "=" in part)
+    return scan.with_columns(
+        pl.lit(None if value == NO_VALUE else value, pl.String).alias(name)
+        for name, value in pairs
+        if name not in scan.collect_schema()
+    )

@@ -1,0 +1,66 @@
+"""`--scheduler`: workers grow or walk the trees, and their refusals name the options to set."""
+
+import re
+import warnings
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from typing import Any
+from uuid import uuid4
+
+import polars as pl
+
+import bosco
+from bosco.cli.errors import InputError
+
+MOST_WAITING = 32  # batches, which this process holds until their answers are back
+_PARAMETER = re.compile(r"\b(n_estimators|shard_rows|max_leaf_nodes|min_samples_leaf)\b(=?)")
+
+
+@contextmanager
+def in_terms_of_options() -> Iterator[None]:
+    try:
+        yield
+    except (ValueError, MemoryError) as error:
+        text = re.sub(r"^The '(\w+)' parameter of \w+", lambda found: _flag(found[1]), str(error))
+        text = _PARAMETER.sub(lambda found: _flag(found[1]) + " " * len(found[2]), text)
+        if text == str(error):
+            raise
+        raise InputError(text) from None
+
+
+def _flag(parameter: str) -> str:
+    return "--" + parameter.replace("_", "-")
+
+
+def answered(
+    batches: Iterable[tuple[pl.DataFrame, Any]],
+    answer: Callable[[Any, Any], pl.DataFrame],
+    model: Any,
+    scheduler: str | None,
+) -> Iterator[pl.DataFrame]:
+    """For each pair of cells and features, in order: the cells, and beside them `answer(model, features)`."""
+    if not scheduler:
+        yield from (cells.hstack(answer(model, features)) for cells, features in batches)
+        return
+    with bosco.dask.connect(scheduler) as client:
+        import dask  # after `bosco.dask`, which says what to install
+
+        # Scattered data would not outlive its workers, so all of it goes in the graph.
+        warnings.filterwarnings("ignore", "Sending large graph")
+        held = client.compute(dask.delayed(model, name=f"model-{uuid4().hex}", traverse=False))
+        waiting, most = (
+            deque[tuple[pl.DataFrame, Any]](),
+            min(2 * sum(client.nthreads().values()), MOST_WAITING),
+        )
+
+        def finish_oldest() -> pl.DataFrame:
+            cells, future = waiting.popleft()
+            return cells.hstack(future.result())
+
+        for cells, features in batches:
+            waiting.append((cells, client.submit(answer, held, features, pure=False)))
+            if len(waiting) > most:
+                yield finish_oldest()
+        while waiting:
+            yield finish_oldest()

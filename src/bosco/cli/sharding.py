@@ -1,0 +1,146 @@
+"""`bosco fit` on more Parquet than one process should hold.
+
+Some rows are held out at random. They alone are kept here: they settle how each column is read, and then
+score the forest. The workers read the other rows, and grow each tree on a shard of them.
+"""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+import bosco
+from bosco.cli.columns.kinds import Verdict
+from bosco.cli.columns.reader import ColumnReader, Kind
+from bosco.cli.errors import InputError, counted
+from bosco.cli.files.folder import Folder, Stretch, is_parquet, open_folder
+from bosco.cli.files.grid import ROW
+from bosco.cli.preparing import Dataset, prepare
+from bosco.cli.remote import in_terms_of_options
+from bosco.cli.settings import ColumnSettings, FileSettings, ModelSettings
+from bosco.cli.terminal import notice, progress, shows_progress
+from bosco.cli.training import Trained, check_task
+
+MOST_CELLS_IN_MEMORY = 1 << 25  # 256 MiB as float64
+HELD_SHARE, MOST_HELD_ROWS, MOST_HELD_CELLS = 0.2, 100_000, 1 << 23
+
+
+def folder_to_shard(path: Path, settings: ModelSettings) -> Folder | None:
+    """None if the table is to be read whole."""
+    if not (path.is_dir() or ((settings.scheduler or settings.shard_rows) and is_parquet(path))):
+        if settings.shard_rows:
+            raise InputError(f"--shard-rows needs Parquet, and {path} is neither such a file nor a folder.")
+        return None
+    folder = open_folder(path)
+    if not settings.shard_rows and folder.n_rows * len(folder.header) <= MOST_CELLS_IN_MEMORY:
+        return None
+    if settings.family != "forest" or settings.tune:
+        raise InputError(
+            f"{path} is fitted in shards, which only a forest with no --tune can be. Leave out "
+            f"{'--tune' if settings.tune else '--model'}, or use a sample of the rows in one file."
+        )
+    return folder
+
+
+def train_on_shards(
+    folder: Folder, files: FileSettings, choices: ColumnSettings, settings: ModelSettings
+) -> tuple[Dataset, Trained]:
+    """The dataset holds the held-out rows."""
+    with bosco.dask.connect(settings.scheduler) as client:
+        import dask.dataframe as dd  # after `bosco.dask`, which says what to install
+
+        held = _choose_held(folder, settings.seed)
+        data = _prepare_held(folder, held, files, choices)
+        check_task(data.task, settings)
+        reading = _Reading.like(data, files)
+        parts = [
+            (one, held[slice(*np.searchsorted(held, [one.rows.start, one.rows.stop]))])
+            for one in folder.stretches
+        ]
+        n_fitted, n_blank = map(
+            sum, zip(*client.gather(client.map(reading.count, parts, pure=False)), strict=True)
+        )
+        blank = pl.DataFrame([*data.X, data.y]).clear().to_pandas()
+        table = dd.from_map(reading.read, parts, meta=blank, enforce_metadata=False)
+        kind = bosco.RandomForestClassifier if data.task == "classification" else bosco.RandomForestRegressor
+        forest = kind(random_state=settings.seed, **settings.parameters)
+        with in_terms_of_options():
+            X, y = table[data.X.columns], table[data.y.name]
+            bosco.dask.fit(forest, X, y, client, shard_rows=settings.shard_rows, progress=shows_progress())
+    if n_blank:
+        notice(f"Set aside {counted(n_blank, 'more row')} with no {data.y.name!r}.")
+    notice(
+        f"Each tree grew on one of {counted(forest.n_shards_, 'shard')} of {counted(n_fitted, 'row')}. The "
+        f"account of the columns and the score come from the {len(data.y):,} others, which were held out."
+    )
+    data = replace(data, rows_elsewhere=n_fitted, rows_without_target=data.rows_without_target + n_blank)
+    return data, Trained(forest, data.y.to_numpy(), forest.predict(data.X), "held-out rows", {})
+
+
+def _choose_held(folder: Folder, seed: int) -> np.ndarray:
+    """Their numbers, in order."""
+    n_held = min(int(HELD_SHARE * folder.n_rows), MOST_HELD_ROWS, MOST_HELD_CELLS // len(folder.header))
+    return 1 + np.sort(np.random.default_rng(seed).choice(folder.n_rows, n_held, replace=False))
+
+
+def _prepare_held(folder: Folder, held: np.ndarray, files: FileSettings, choices: ColumnSettings) -> Dataset:
+    with progress("Holding out rows") as advance:
+        is_held = pl.col(ROW).cast(pl.Int64).is_in(pl.Series(held).implode())
+        frames = (frame.filter(is_held) for frame in folder.frames(advance))
+        cells = folder.source(files, frames).whole()
+    data = prepare(folder.path, files, choices, folder.source(files, iter([cells])))
+    # A sample of a column that counts the rows has gaps, so it is known here by following their numbers.
+    counters = [
+        name
+        for name in data.X.columns
+        if data.verdicts[name] == Verdict("number")
+        and cells[name].dtype.is_numeric()
+        and (cells[ROW].cast(pl.Float64) - cells[name].cast(pl.Float64)).unique().to_list() in ([0], [1])
+    ]
+    if len(counters) < data.X.width:
+        verdicts = data.verdicts | dict.fromkeys(counters, Verdict("ignored", "a row id"))
+        data = replace(data, X=data.X.drop(pl.selectors.by_name(counters)), verdicts=verdicts)
+    return data
+
+
+@dataclass(frozen=True)
+class _Reading:
+    """How a worker reads a stretch, less its held-out rows: as those were read."""
+
+    reader: ColumnReader
+    kinds: dict[str, Kind]
+    target: pl.Series  # with no rows: its name and type
+
+    @classmethod
+    def like(cls, data: Dataset, files: FileSettings) -> "_Reading":
+        kinds = {name: one.kind for name, one in data.verdicts.items() if one.kind != "ignored"}
+        # Whether "NA" is a gap must not vary from one stretch to the next.
+        levels: dict[str, Any] = {
+            values.name: values.filter(values == "NA").head(1).to_list()
+            for values in (*data.X, data.y)
+            if values.dtype == pl.String
+        }
+        reader = ColumnReader(files, trained=data.notes.spellings, known_levels=levels)
+        return cls(reader, kinds | {data.y.name: data.target_kind}, data.y.clear())
+
+    def count(self, part: tuple[Stretch, np.ndarray]) -> tuple[int, int]:
+        """The rows that have a target, and those that have none."""
+        cells, is_gap = self._cells(*part, [self.target.name])
+        return cells.height - int(is_gap.sum()), int(is_gap.sum())
+
+    def read(self, part: tuple[Stretch, np.ndarray]) -> Any:
+        cells, is_gap = self._cells(*part, list(self.kinds))
+        values = replace(self.reader, spellings={}).read(cells.filter(~is_gap), self.kinds)
+        y = values[self.target.name]
+        if self.target.dtype == pl.String and y.dtype != pl.String:
+            y = y.cast(pl.String).str.strip_suffix(".0")
+        elif self.target.dtype == pl.Int64 and (y % 1 == 0).all():
+            y = y.cast(pl.Int64)
+        return values.with_columns(y).to_pandas()
+
+    def _cells(self, stretch: Stretch, held: np.ndarray, names: list[str]) -> tuple[pl.DataFrame, pl.Series]:
+        cells = stretch.read(names)
+        cells = cells.filter(~np.isin(cells[ROW].to_numpy(), [*held, *self.reader.settings.skip_rows]))
+        return cells, self.reader.gaps(cells[self.target.name], self.kinds[self.target.name])
