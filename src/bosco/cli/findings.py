@@ -33,7 +33,8 @@ class Findings:
     def importance(self) -> list[tuple[str, float, float]]:
         """Each column's name, importance and its standard error, the most important first."""
         model, X, y = self.trained.model, self.data.X, self.data.y
-        trials = [partial(bosco.oob_importance, model, X, y)] if is_forest(model) else []
+        weigh = bosco.held_out_importance if self.data.rows_elsewhere else bosco.oob_importance
+        trials = [partial(weigh, model, X, y)] if is_forest(model) else []
         for tree, held in self.trained.fold_trees:
             trials.append(partial(bosco.held_out_importance, tree, X.filter(held), y.filter(held)))
         tables = []
@@ -63,7 +64,7 @@ class Findings:
         return {
             "task": data.task,
             "target": data.y.name,
-            "rows": len(data.y),
+            "rows": len(data.y) + data.rows_elsewhere,
             "rows_without_target": data.rows_without_target,
             "columns": kinds,
             "set_aside": {name: one.reason for name, one in data.verdicts.items() if one.kind == "ignored"},

@@ -12,7 +12,16 @@ from typer import Exit, Option, Typer
 
 import bosco
 from bosco.cli.errors import InputError
-from bosco.cli.options import Data, Json, ModelFile, column_settings, file_settings, grouped, model_settings
+from bosco.cli.options import (
+    Data,
+    Json,
+    ModelFile,
+    Scheduler,
+    column_settings,
+    file_settings,
+    grouped,
+    model_settings,
+)
 from bosco.cli.settings import ColumnSettings, ExportFormat, FileSettings, ModelSettings
 from bosco.cli.terminal import notice
 
@@ -72,7 +81,13 @@ def fit(
     """Fit a model, score it on rows that it never saw, and save it."""
     from bosco.cli.commands.fit import Outputs, run
 
-    run(data, files, columns, settings, Outputs(output or Path(f"{data.stem}.bosco"), report, as_json))
+    run(
+        data,
+        files,
+        columns,
+        settings,
+        Outputs(output or Path(f"{data.absolute().stem}.bosco"), report, as_json),
+    )
 
 
 @app.command(epilog=_examples("predict students.bosco new.csv", "predict students.bosco new.csv -o out.xlsx"))
@@ -84,11 +99,12 @@ def predict(
     output: Annotated[
         Path | None, _output("A .csv, .tsv, .xlsx or .parquet file; else standard output.")
     ] = None,
+    scheduler: Scheduler = None,
 ) -> None:
     """Copy a table, and add predictions and probabilities to it."""
     from bosco.cli.commands.predict import run
 
-    run(model, data, output, files)
+    run(model, data, output, files, scheduler)
 
 
 @app.command(epilog=_examples("evaluate students.bosco last_year.csv --json"))

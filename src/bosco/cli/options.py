@@ -13,9 +13,14 @@ from bosco.cli.settings import ColumnSettings, DateOrder, Decimal, Family, FileS
 
 FILE, COLUMNS, MODEL = "Reading the file", "Reading the columns", "The model"
 
-Data: TypeAlias = Annotated[Path, Argument(metavar="DATA", help="A CSV, TSV, XLSX or Parquet file.")]
+Data: TypeAlias = Annotated[
+    Path, Argument(metavar="DATA", help="A CSV, TSV, XLSX or Parquet file, or a folder of Parquet files.")
+]
 ModelFile: TypeAlias = Annotated[Path, Argument(metavar="MODEL", help="A .bosco file.")]
 Json: TypeAlias = Annotated[bool, Option("--json", help="Print one JSON object instead of words.")]
+Scheduler: TypeAlias = Annotated[
+    str | None, Option(metavar="ADDRESS", help="Work on this Dask cluster, such as tcp://HOST:8786.")
+]
 
 
 def _in(panel: str, help_text: str, *names: str, **details: Any) -> Any:
@@ -115,6 +120,11 @@ def model_settings(
     jobs: Annotated[
         int | None, _in(MODEL, "Threads: every core unless given.", "--jobs", "--n-jobs", metavar="N")
     ] = None,
+    scheduler: Scheduler = None,
+    shard_rows: Annotated[
+        int | None,
+        _in(MODEL, "Grow each tree on one shard of this many rows of Parquet.", min=1, metavar="N"),
+    ] = None,
 ) -> ModelSettings:
     given = {
         "n_estimators": trees,
@@ -130,13 +140,24 @@ def model_settings(
         "multiway": multiway or None,
         "n_jobs": jobs,
     }
-    for_forest = {"--tune": tune, "--trees": trees, "--max-samples": max_samples}
+    for_forest = {
+        "--tune": tune,
+        "--trees": trees,
+        "--max-samples": max_samples,
+        "--scheduler": scheduler,
+        "--shard-rows": shard_rows,
+    }
     misplaced = {"--multiway": multiway} if model == "forest" else for_forest
     for flag, value in misplaced.items():
         if value:
             raise InputError(f"{flag} does not apply to a {model}. Leave it out, or change --model.")
     return ModelSettings(
-        model, tune, seed, {name: value for name, value in given.items() if value is not None}
+        model,
+        tune,
+        seed,
+        {name: value for name, value in given.items() if value is not None},
+        scheduler,
+        shard_rows,
     )
 
 

@@ -11,7 +11,7 @@ from bosco.cli.columns.reader import ColumnReader, Kind
 from bosco.cli.errors import InputError, counted, option
 from bosco.cli.files.grid import ROW
 from bosco.cli.files.layout import find_column
-from bosco.cli.files.source import PARQUET, open_source
+from bosco.cli.files.source import PARQUET, Source, open_source
 from bosco.cli.notes import Notes
 from bosco.cli.settings import ColumnSettings, FileSettings, Task
 from bosco.cli.terminal import notice, progress
@@ -32,11 +32,15 @@ class Dataset:
     verdicts: dict[str, Verdict]  # for every column but the target
     notes: Notes
     rows_without_target: int
+    target_kind: Kind
+    rows_elsewhere: int = 0  # in shards, which the model was fitted on: X and y are then the held-out rows
 
 
-def prepare(path: Path, files: FileSettings, choices: ColumnSettings) -> Dataset:
+def prepare(
+    path: Path, files: FileSettings, choices: ColumnSettings, source: Source | None = None
+) -> Dataset:
     with progress("Reading") as advance:
-        source = open_source(path, files, [choices.target], advance)
+        source = source or open_source(path, files, [choices.target], advance)
         target = find_column(choices.target, source.names)
         stated = _stated_kinds(choices, source.names)
         cells = source.whole()
@@ -62,7 +66,7 @@ def prepare(path: Path, files: FileSettings, choices: ColumnSettings) -> Dataset
     y, task, reason = _settle_task(values[target], choices.task)
     dropped = cells.height - labelled.height
     notes = Notes(target, source.names, source.separator, reader.spellings, list(files.missing))
-    return Dataset(path, source.description, X, y, task, reason, verdicts, notes, dropped)
+    return Dataset(path, source.description, X, y, task, reason, verdicts, notes, dropped, target_kind)
 
 
 def with_target(cells: pl.DataFrame, target: str, kind: Kind, reader: ColumnReader) -> pl.DataFrame:

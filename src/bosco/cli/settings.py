@@ -37,3 +37,5 @@ class ModelSettings:
     tune: bool = False
     seed: int = 0
     parameters: dict[str, Any] = field(default_factory=dict)  # of the estimator
+    scheduler: str | None = None
+    shard_rows: int | None = None

@@ -19,7 +19,7 @@ QUICK_CELLS = 1_000_000  # on larger tables, importance takes a while and is lef
 
 def say_findings(findings: Findings) -> None:
     data, model = findings.data, findings.trained.model
-    say(f"{data.path.name}: {counted(len(data.y), 'row')} ({data.description})", "bold")
+    say(f"{data.path.name}: {counted(len(data.y) + data.rows_elsewhere, 'row')} ({data.description})", "bold")
     _say_columns(findings.column_rows())
     say("To change one, name it with --number, --category, --date or --ignore.", "dim")
     heading(f"Task: {data.task} of {data.y.name!r} ({data.task_reason}; --task changes it)")

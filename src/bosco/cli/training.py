@@ -1,7 +1,6 @@
 """Fitting the model that the options ask for, and predicting rows that it never saw."""
 
 import math
-import re
 import warnings
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -13,6 +12,7 @@ import polars as pl
 
 import bosco
 from bosco.cli.errors import InputError
+from bosco.cli.remote import in_terms_of_options
 from bosco.cli.settings import ModelSettings, Task
 from bosco.cli.terminal import progress, shows_progress
 
@@ -34,11 +34,15 @@ class Trained:
     """For a tree: those that were fitted to score it, each with a mask of the rows that it never saw."""
 
 
-def train(X: pl.DataFrame, y: pl.Series, task: Task, settings: ModelSettings) -> Trained:
+def check_task(task: Task, settings: ModelSettings) -> None:
     if task == "regression" and "class_weight" in settings.parameters:
         raise InputError(
             "--balanced weighs classes, and the task is regression. Leave it out, or change --task."
         )
+
+
+def train(X: pl.DataFrame, y: pl.Series, task: Task, settings: ModelSettings) -> Trained:
+    check_task(task, settings)
     if settings.family == "forest" and not settings.tune:
         verbose = shows_progress() and X.height * X.width > SLOW_CELLS
         forest = _fit_forest(X, y, task, settings, verbose=int(verbose)).set_params(verbose=0)
@@ -91,16 +95,19 @@ def _fit_forest(X: pl.DataFrame, y: pl.Series, task: Task, settings: ModelSettin
     kind = bosco.RandomForestClassifier if task == "classification" else bosco.RandomForestRegressor
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Some inputs do not have OOB scores")  # The score counts its rows.
-        return _fitted(kind(oob_score=True, random_state=settings.seed, **settings.parameters | chosen), X, y)
+        return _fitted(
+            kind(oob_score=True, random_state=settings.seed, **settings.parameters | chosen),
+            X,
+            y,
+            settings.scheduler,
+        )
 
 
-def _fitted(estimator: Any, X: pl.DataFrame, y: pl.Series) -> Any:
-    try:
+def _fitted(estimator: Any, X: pl.DataFrame, y: pl.Series, scheduler: str | None = None) -> Any:
+    with in_terms_of_options():
+        if scheduler:
+            return bosco.dask.fit(estimator, X, y, scheduler, progress=bool(estimator.verbose))
         return estimator.fit(X, y)
-    except ValueError as error:
-        if refusal := re.fullmatch(r"The '(\w+)' parameter of \w+ (.*)", str(error)):
-            raise InputError(f"--{refusal[1].replace('_', '-')} {refusal[2]}") from None
-        raise
 
 
 def _out_of_bag(forest: Any, y: pl.Series) -> tuple[np.ndarray, np.ndarray]:

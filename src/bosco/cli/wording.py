@@ -53,6 +53,8 @@ def method_text(evaluation: Evaluation) -> str:
     score = evaluation.score
     if score.method == "out of bag":
         return f"Out of bag: each of {counted(score.rows, 'row')} was predicted by trees that never saw it."
+    if score.method == "held-out rows":
+        return f"Scored on {counted(score.rows, 'row')}, held out at random. No tree saw them."
     if score.method == "given rows":
         return (
             f"Scored on {counted(score.rows, 'row')}. It is honest only if the model was not fitted on them."

@@ -12,8 +12,9 @@ from bosco.cli.notes import save_model
 from bosco.cli.preparing import Dataset, prepare
 from bosco.cli.scoring import evaluate
 from bosco.cli.settings import ColumnSettings, FileSettings, ModelSettings
+from bosco.cli.sharding import folder_to_shard, train_on_shards
 from bosco.cli.terminal import notice, progress, say_json
-from bosco.cli.training import train
+from bosco.cli.training import Trained, train
 
 
 @dataclass(frozen=True)
@@ -29,8 +30,12 @@ def run(
     check_destinations([outputs.model, outputs.report], [path])
     spare_all_but_models(outputs.model)
     spare_data(outputs.report)
-    data = prepare(path, files, columns)
-    findings = study(data, settings)
+    if folder := folder_to_shard(path, settings):
+        data, trained = train_on_shards(folder, files, columns, settings)
+    else:
+        data = prepare(path, files, columns)
+        trained = train(data.X, data.y, data.task, settings)
+    findings = study(data, settings, trained)
     _save(findings, outputs.model)
     if outputs.as_json:
         say_json(findings.as_dict())
@@ -42,8 +47,7 @@ def run(
         _report(findings, outputs.report)
 
 
-def study(data: Dataset, settings: ModelSettings) -> Findings:
-    trained = train(data.X, data.y, data.task, settings)
+def study(data: Dataset, settings: ModelSettings, trained: Trained) -> Findings:
     evaluation = evaluate(trained.truth, trained.predicted, data.task, trained.method)
     leaks = find_leaks(data.X, data.y, data.task)
     warnings = [*(leak.message for leak in leaks), repeated_rows(data.X, data.y)]

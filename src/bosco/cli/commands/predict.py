@@ -1,6 +1,7 @@
 """`bosco predict`: the input's cells as they were written, and then the model's answers."""
 
 from collections.abc import Iterator
+from functools import partial
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -14,11 +15,14 @@ from bosco.cli.files.source import BATCH_CELLS
 from bosco.cli.files.writing import Style, check_destinations, write_table
 from bosco.cli.new_rows import NewRows
 from bosco.cli.notes import is_classifier, load_model
+from bosco.cli.remote import answered
 from bosco.cli.settings import FileSettings
 from bosco.cli.terminal import is_terminal, notice, progress
 
 
-def run(model_path: Path, data: Path, output: Path | None, files: FileSettings) -> None:
+def run(
+    model_path: Path, data: Path, output: Path | None, files: FileSettings, scheduler: str | None
+) -> None:
     check_destinations([output], [model_path, data])
     model, notes = load_model(model_path)
     n_rows = 0
@@ -26,15 +30,15 @@ def run(model_path: Path, data: Path, output: Path | None, files: FileSettings) 
         rows = NewRows(model, notes, data, files, advance)
         added = _added_names(model, rows.source.names)
 
-        def batches() -> Iterator[pl.DataFrame]:
+        def batches() -> Iterator[tuple[pl.DataFrame, Any]]:
             nonlocal n_rows
             for batch in rows.source.batches():
                 # With many classes, the answers outweigh the input.
                 for part in batch.iter_slices(max(1, 4 * BATCH_CELLS // len(added))):
                     n_rows += part.height
-                    yield part.drop(ROW).hstack(answers(model, rows.features(part), added))
+                    yield part.drop(ROW), rows.features(part)
 
-        later = batches()
+        later = answered(batches(), partial(answers, names=added), model, scheduler)
         first = next(later)  # It shows how the file writes its numbers.
         write_table(chain([first], later), output, _style(rows, added, output))
     rows.tell_unseen()

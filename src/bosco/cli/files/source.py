@@ -54,6 +54,11 @@ def open_source(
     on_progress: Callable[[float], None] = lambda share: None,
 ) -> Source:
     """`expected` are names that the header should hold. `on_progress` is told the share read so far."""
+    if path.is_dir():
+        from bosco.cli.files.folder import open_folder
+
+        folder = open_folder(path)
+        return folder.source(settings, folder.frames(on_progress))
     if path.exists() and not path.is_file():
         raise InputError(f"{path} is not a file.")
     with path.open("rb") as file:
@@ -78,18 +83,18 @@ def _open_parquet(path: Path, settings: FileSettings, on_progress: Callable[[flo
         step = max(1000, BATCH_CELLS // len(header))
         for start in range(0, n_rows, step):
             on_progress(start / n_rows)
-            with _reading_parquet(path):
+            with reading_parquet(path):
                 frame = scan.slice(start, step).collect()
             yield numbered(frame, start)
 
-    with _reading_parquet(path):
+    with reading_parquet(path):
         scan = pl.scan_parquet(path.resolve(), glob=False)
         header, n_rows = scan.collect_schema().names(), scan.select(pl.len()).collect().item()
     return Source(path, PARQUET, column_names(header), header, None, frames(), settings.skip_rows)
 
 
 @contextmanager
-def _reading_parquet(path: Path) -> Iterator[None]:
+def reading_parquet(path: Path) -> Iterator[None]:
     try:
         yield
     except pl.exceptions.PolarsError as error:

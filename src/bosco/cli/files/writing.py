@@ -47,6 +47,10 @@ def check_destinations(outputs: Iterable[Path | None], inputs: Iterable[Path]) -
             both_exist = output.exists() and other.exists()
             if output.samefile(other) if both_exist else output.resolve() == other.resolve():
                 raise InputError(f"Writing {output} would overwrite {other}. Choose another name.")
+            if output.resolve().is_relative_to(other.resolve()) and output.suffix.lower() == ".parquet":
+                raise InputError(
+                    f"Writing {output} would change the table in {other}. Choose another folder."
+                )
         if output.exists() and not output.is_file():
             raise InputError(f"Cannot write {output}: it is a folder or a device. Name a file.")
         folder = output.resolve().parent

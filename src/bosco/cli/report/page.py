@@ -93,7 +93,9 @@ def _error_curve(
     return draw_curve(x, errors, (x_title, title), wording.figure, chosen)
 
 
-def _forest_curve(findings: Findings) -> Curve:
+def _forest_curve(findings: Findings) -> Curve | None:
+    if findings.data.rows_elsewhere:
+        return None  # shards have no out-of-bag rows
     forest = findings.trained.model
     table = bosco.oob_curve(forest, findings.data.X, findings.data.y)
     return _error_curve(forest, table["n_trees"], "Trees", {"Out of bag": table["oob_error"]})
