@@ -4,13 +4,13 @@ from collections.abc import Sequence
 from concurrent.futures import CancelledError
 from contextlib import closing
 from dataclasses import replace
+from functools import partial
 from typing import Any, Self
 from uuid import uuid4
 
 import numpy as np
 from dask.task_spec import TaskRef
 from distributed import Client
-from distributed.comm import CommClosedError
 from tqdm import tqdm
 
 from bosco.dask.cluster import Graph, add_task, require_running, results
@@ -69,7 +69,7 @@ def grow_everywhere(client: Client, nursery: Nursery, seeds: list[int], progress
         while (n_grown := len(harvest.grown)) < len(seeds):
             try:
                 _send_and_grow(harvest, nursery)
-            except (CancelledError, CommClosedError) as error:  # the second, if one dies as it is sent
+            except (CancelledError, OSError) as error:  # the second, if one dies as it is sent
                 require_running(client)
                 n_losses = 1 if len(harvest.grown) > n_grown else n_losses + 1
                 if n_losses == MOST_LOSSES:
@@ -81,8 +81,13 @@ def grow_everywhere(client: Client, nursery: Nursery, seeds: list[int], progress
 
 
 def _send_and_grow(harvest: Harvest, nursery: Nursery) -> None:
-    sent = harvest.client.scatter(nursery, broadcast=True, hash=False)
+    """Tasks spread the copies, since Dask's own broadcast does not survive a worker's death."""
+    client = harvest.client
+    client.wait_for_workers(1)
+    sent = client.scatter(nursery, hash=False)
     try:
+        fetch = partial(client.submit, id, sent, allow_other_workers=True, pure=False)
+        client.gather([fetch(workers=[address]) for address in client.nthreads()])
         harvest.grow({}, [TaskRef(sent.key)], nursery.problem.table.n_rows)
     finally:
         sent.release()
