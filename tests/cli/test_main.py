@@ -25,7 +25,7 @@ def test_help_has_examples(run, command):
     ("line", "message"),
     [
         ("fit absent.csv -t passed", "absent.csv: No such file"),
-        ("fit . -t passed -o m.bosco", "not a file"),
+        ("fit . -t passed -o m.bosco", "no Parquet files"),
         ("fit students.csv -t pased", "Did you mean 'passed'?"),
         ("fit students.csv -t passed --ignore travle", "Did you mean 'travel'?"),
         ("fit students.csv -t passed -o students.csv", "would overwrite"),

@@ -3,6 +3,7 @@
 Files follow one another in the order of their paths. A subfolder such as `year=2024` adds a column.
 """
 
+import warnings
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -15,7 +16,6 @@ from bosco.cli.files.grid import ROW
 from bosco.cli.files.layout import column_names
 from bosco.cli.files.source import BATCH_CELLS, PARQUET, PARQUET_START, Source, reading_parquet
 from bosco.cli.settings import FileSettings
-from bosco.cli.terminal import notice
 
 NO_VALUE = "__HIVE_DEFAULT_PARTITION__"
 
@@ -98,8 +98,9 @@ def _find_files(root: Path) -> list[Path]:
     found = [file for file in sorted(root.rglob("*")) if not any(map(is_note, file.relative_to(root).parts))]
     # By its name too, so that a damaged file is refused and not passed over.
     is_table = {file: file.suffix == ".parquet" or is_parquet(file) for file in found if file.is_file()}
-    if others := [file.name for file, is_one in is_table.items() if not is_one]:
-        notice(f"Passed over what is not Parquet in the folder: {listing(others)}.")
+    others = [file.name for file, is_one in is_table.items() if not is_one]
+    if 0 < len(others) < len(is_table):
+        warnings.warn(f"Passed over what is not Parquet in the folder: {listing(others)}.", stacklevel=1)
     return [file for file, is_one in is_table.items() if is_one]
 
 
