@@ -74,7 +74,7 @@ class _SpanModel(models.StructModel):
         super().__init__(manager, span, [("data", types.voidptr), ("size", types.int64)])
 
 
-def kind_of(value: Any) -> Hashable:
+def kind_of(value: Any) -> Any:
     """What decides a value's type in a kernel. It is far quicker to hash than Numba's types are."""
     if isinstance(value, np.ndarray):
         if not value.flags.c_contiguous:
