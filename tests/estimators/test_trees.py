@@ -1,5 +1,7 @@
 """Single trees: worked examples with known answers, and inputs on which other libraries go wrong."""
 
+import enum
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -251,3 +253,11 @@ def test_infinity_does_not_spoil_random_cuts(ends):
     tree = DecisionTreeClassifier(splitter="random", random_state=0).fit(X, y)
     assert tree.score(X, y) == 1
     assert tree.get_depth() < 40
+
+
+def test_class_weights_suit_labels_that_have_no_order():
+    colours = list(enum.Enum("Colour", ["red", "blue"]))
+    tree = DecisionTreeClassifier(class_weight={colours[0]: 3}).fit([[0], [0]], colours)
+    assert dict(zip(tree.classes_, tree.predict_proba([[0]])[0], strict=True))[colours[0]] == 0.75
+    with pytest.raises(ValueError, match="are not in class_weight"):
+        tree.set_params(class_weight={"red": 3}).fit([[0], [0]], colours)

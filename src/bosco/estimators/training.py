@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 import scipy.sparse
 from sklearn.base import is_classifier
-from sklearn.utils.class_weight import compute_class_weight
 
 from bosco.data import Matrix, Schema, read_features, read_labels, read_targets, read_weights
 from bosco.engine.memory import Span
@@ -106,6 +105,18 @@ def balancing_weights(labels: Span, weights: Span | None) -> Span:
     return factors
 
 
+def _weights_of(labels: list[Any], weighting: Any) -> Span:
+    """A key that is no label is a mistake, unless every label has a weight: a fold may lack a class."""
+    if not isinstance(weighting, dict):
+        raise ValueError(f"class_weight should be a dict for each output; got {weighting!r}.")
+    absent = [label for label in labels if label not in weighting]
+    if absent and len(labels) - len(absent) < len(weighting):
+        raise ValueError(
+            f"The classes, {absent}, are not in class_weight, which names others: {list(weighting)}."
+        )
+    return np.array([weighting.get(label, 1) for label in labels], float)
+
+
 def with_class_weights(
     estimator: Any, classes: list[Span], labels: Span, weights: Span | None
 ) -> Span | None:
@@ -124,7 +135,7 @@ def with_class_weights(
             )
         factors = np.ones(len(labels))
         for column, present, weighting in zip(labels.T, classes, by_output, strict=True):
-            factors *= compute_class_weight(weighting, classes=present, y=present)[column]
+            factors *= _weights_of(present.tolist(), weighting)[column]
     combined = factors if weights is None else factors * weights
     if not (np.isfinite(combined).all() and combined.min() >= 0 and combined.any()):
         raise ValueError(

@@ -40,6 +40,7 @@ ATTRIBUTES: dict[str, Any] = {
     "oob_score_": object,  # whatever the user's function gave
     "oob_prediction_": np.ndarray,
     "oob_decision_function_": np.ndarray,
+    "n_shards_": int,
     "metadata_": dict,  # plain data that a program keeps with the model, as `bosco fit` does
 }
 
