@@ -83,4 +83,6 @@ class Findings:
             show = "{:.10g}".format if kind == "number" else str
             span = "" if values.min() is None else f"{show(values.min())} to {show(values.max())}"
         spelling = SPELLINGS.get(self.data.notes.spellings.get(name, ""), "")
-        return [span, spelling, f"{values.null_count():,} missing" if values.has_nulls() else ""]
+        unit = self.data.notes.units.get(name, "")
+        in_unit = "per cent, so 5% is 0.05" if unit == "%" else unit and f"in {unit}"
+        return [span, spelling, in_unit, f"{values.null_count():,} missing" if values.has_nulls() else ""]

@@ -58,10 +58,17 @@ class NewRows:
             if spelling not in MARKS or self.source.separator == notes.separator
         }
         settings = replace(settings, missing=(*settings.missing, *notes.missing))
+        units = {find_name(name, self.source.names) or name: unit for name, unit in notes.units.items()}
         self.reader = ColumnReader(
-            settings, self.source.separator, trained, dict(self._levels), kinds_are_fixed=True
+            settings,
+            self.source.separator,
+            trained,
+            dict(self._levels),
+            kinds_are_fixed=True,
+            trained_units=units,
         )
         self._unseen, self._examples = Counter[str](), dict[str, str]()
+        self._respelt = dict[str, tuple[str, Any]]()
         self._n_blank = 0
 
     def features(self, batch: pl.DataFrame) -> Any:
@@ -84,6 +91,8 @@ class NewRows:
                 f"In {counted(self._n_blank, 'row')}, every column that the model uses is missing, so the "
                 "prediction says little. --skip-rows leaves out rows that are not data."
             )
+        for name, (cell, level) in self._respelt.items():
+            notice(f"Column {name!r} is spelt otherwise than in training: {cell!r} is taken for {level!r}.")
         for name, count in self._unseen.items():
             notice(
                 f"In {counted(count, 'row')}, column {name!r} has a value that the model never saw, such as "
@@ -93,6 +102,10 @@ class NewRows:
     def _as_trained(self, text: pl.Series, levels: Sequence[Any]) -> pl.Series:
         """Text as the model's own levels, which need not be text if it was fitted in Python."""
         found = as_known(text, levels)
+        if found.null_count() > text.null_count():
+            exact, found = found, found.fill_null(as_alike(text, levels))
+            for row in (exact.is_null() & found.is_not_null()).arg_true().head(1):
+                self._respelt.setdefault(text.name, (text[row], found[row]))
         unseen = text.filter(found.is_null() & text.is_not_null())
         if len(unseen):
             self._unseen[text.name] += len(unseen)
@@ -133,4 +146,21 @@ def as_known(text: pl.Series, known: Sequence[Any]) -> pl.Series:
     once = spelt.is_first_distinct()
     return text.replace_strict(
         spelt.filter(once), values.filter(once), default=None, return_dtype=values.dtype
+    )
+
+
+def as_alike(text: pl.Series, known: Sequence[Any]) -> pl.Series:
+    """Each cell as the only known value that it spells but for case, spaces or leading zeros, or null."""
+
+    def folded(cells: pl.Series) -> pl.Series:
+        cells = cells.str.to_lowercase().str.replace_all(r"\s+", " ")
+        return cells.str.replace(r"^0+([0-9]+)$", "$1")
+
+    values = pl.Series(list(known), strict=False)
+    spelt = folded(as_levels(values.cast(pl.String).str.strip_chars()))
+    alone = spelt.is_unique()
+    if not alone.any():
+        return pl.Series(text.name, [None] * len(text), values.dtype)
+    return folded(text).replace_strict(
+        spelt.filter(alone), values.filter(alone), default=None, return_dtype=values.dtype
     )

@@ -20,6 +20,7 @@ class Notes:
     spellings: dict[str, str] = field(default_factory=dict)
     missing: list[str] = field(default_factory=list)
     is_tuned: bool = False
+    units: dict[str, str] = field(default_factory=dict)
 
 
 def save_model(model: Any, notes: Notes, path: Path) -> None:
@@ -42,7 +43,11 @@ def load_model(path: Path) -> tuple[Any, Notes]:
 def _is_sound(stored: Any) -> bool:
     match stored:
         case {"target": str(), "names": list(names), "spellings": dict(spellings), "missing": list(missing)}:
-            return all(isinstance(text, str) for text in (*names, *missing, *spellings, *spellings.values()))
+            units = stored.get("units", {})
+            return isinstance(units, dict) and all(
+                isinstance(text, str)
+                for text in (*names, *missing, *spellings, *spellings.values(), *units.values())
+            )
     return stored == {}
 
 

@@ -8,6 +8,7 @@ import polars as pl
 
 from bosco.cli.columns.kinds import Verdict, judge_kind, reason_to_set_aside
 from bosco.cli.columns.reader import ColumnReader, Kind
+from bosco.cli.columns.units import BARE
 from bosco.cli.errors import InputError, counted, option
 from bosco.cli.files.grid import ROW
 from bosco.cli.files.layout import find_column
@@ -59,13 +60,16 @@ def prepare(
     values = reader.read(labelled, kinds | {target: target_kind})
     for name in kinds.keys() - stated.keys():
         if reason := reason_to_set_aside(values[name]):
-            verdicts[name] = Verdict("ignored", reason)
+            verdicts[name] = Verdict("ignored", "; ".join(filter(None, [reason, verdicts[name].reason])))
     X = pl.DataFrame([_plainest(values[name]) for name in names if verdicts[name].kind != "ignored"])
     if not X.width:
         raise InputError(_nothing_left(target, verdicts))
     y, task, reason = _settle_task(values[target], choices.task)
     dropped = cells.height - labelled.height
-    notes = Notes(target, source.names, source.separator, reader.spellings, list(files.missing))
+    units = {
+        one.name: BARE for one in values if one.dtype == pl.Float64 and (one.abs() > 1).any()
+    } | reader.units
+    notes = Notes(target, source.names, source.separator, reader.spellings, list(files.missing), units=units)
     return Dataset(path, source.description, X, y, task, reason, verdicts, notes, dropped, target_kind)
 
 

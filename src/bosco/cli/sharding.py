@@ -122,7 +122,9 @@ class _Reading:
             for values in (*data.X, data.y)
             if values.dtype == pl.String
         }
-        reader = ColumnReader(files, trained=data.notes.spellings, known_levels=levels)
+        reader = ColumnReader(
+            files, trained=data.notes.spellings, known_levels=levels, trained_units=data.notes.units
+        )
         return cls(reader, kinds | {data.y.name: data.target_kind}, data.y.clear())
 
     def count(self, part: tuple[Stretch, np.ndarray]) -> tuple[int, int]:

@@ -23,6 +23,9 @@ def readings(text):
         "31-JAN-24",
         "January 31st, 2024",
         "31st January 2024",
+        "Wednesday, January 31, 2024",
+        "Wed 31/01/2024",
+        "31JAN2024",
         "20240131",
         "45322",
     ],
@@ -39,7 +42,7 @@ def test_spellings_of_one_moment(text):
     assert readings(text) == {datetime(2024, 1, 31, 15, 30)}
 
 
-@pytest.mark.parametrize("text", ["2024-03", "Mar 2024", "March-2024"])
+@pytest.mark.parametrize("text", ["2024-03", "Mar 2024", "March-2024", "03/2024", "2024/03"])
 def test_a_month_is_its_first_day(text):
     assert readings(text) == {datetime(2024, 3, 1)}
 
@@ -52,3 +55,9 @@ def test_what_is_no_date(text):
 def test_times_of_day():
     times = parse_times(pl.Series(["18:30", "6:30:00 pm", "25:00"])).to_list()
     assert times == [timedelta(hours=18.5), timedelta(hours=18.5), None]
+
+
+def test_years_of_two_digits_run_from_1950_to_2049():
+    assert [readings(f"30 Sept {year}") for year in (49, 50, 68)] == [
+        {datetime(year, 9, 30)} for year in (2049, 1950, 1968)
+    ]

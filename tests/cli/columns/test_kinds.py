@@ -17,6 +17,9 @@ ROWS = range(60)
         ("zip", [f"0{row % 3}501" for row in ROWS], "category", "codes"),
         ("card", [f"900719925474099{row % 3}1" for row in ROWS], "category", "codes"),
         ("doors", [("2", "3", "4", "5more")[row % 4] for row in ROWS], "category", "mixed"),
+        ("sex", [("Male", "male", "female")[row % 3] for row in ROWS], "category", "'Male' and 'male'"),
+        ("tag", [f"{row % 9 + 1}. März 2024" for row in ROWS], "category", "not read as a date"),
+        ("sales", [f"${row}K" for row in ROWS], "ignored", "numbers joined to text"),
         ("clock", [f"{row % 24}:30" for row in ROWS], "time", ""),
     ],
 )

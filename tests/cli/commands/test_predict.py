@@ -109,3 +109,20 @@ def test_a_byte_order_mark_is_written_only_where_a_spreadsheet_needs_it(run, wri
     write("zip,n\n7,1\n".encode(encoding))
     run("predict m table.csv -o out.csv")
     assert Path("out.csv").read_text("utf-8").startswith(start)
+
+
+@pytest.mark.parametrize(
+    ("levels", "cell", "notice"),
+    [
+        (("0100", "0200"), "200", "'200' is taken for '0200'"),
+        (("Male", "Female"), "FEMALE", "'FEMALE' is taken for 'Female'"),
+        (("ab", "AB"), "Ab", "never saw"),
+    ],
+)
+def test_a_category_that_is_spelt_otherwise(run, write, levels, cell, notice):
+    write("x,y\n" + f"{levels[0]},a\n{levels[0]},a\n{levels[1]},b\n" * 10)
+    run("fit table.csv -t y --model tree")
+    write(f"id,x\np,{cell}\n", "new.csv")
+    outcome = run("predict table.bosco new.csv")
+    assert notice in outcome.err
+    assert f"p,{cell},{'a' if notice == 'never saw' else 'b'}," in outcome.out

@@ -11,11 +11,14 @@ CATEGORY_GAPS = frozenset(
 )
 GAPS = CATEGORY_GAPS | {"na", "N/a", "n.a.", "N.A.", "NAN", "NaT", "Null", "None", "none", "missing"}
 GAPS |= {".", "..", "-", "--", "\N{EN DASH}", "\N{EM DASH}"}
+# Spaces of every width, and the invisible marks that come along with text copied from a page.
+BLANKS = " \t\n\v\f\r\x85\xa0\u1680\u205f\u2060\u3000\ufeff"
+BLANKS += "".join(map(chr, [*range(0x2000, 0x200C), 0x200E, 0x200F, *range(0x2028, 0x2030)]))
 
 
 def trimmed(text: pl.Series, gaps: Collection[str]) -> pl.Series:
     """The text with no spaces round it, and null for each gap."""
-    text = text.str.strip_chars()
+    text = text.str.strip_chars(BLANKS)
     return text.set(text.is_in(list(gaps)).fill_null(False), None)
 
 

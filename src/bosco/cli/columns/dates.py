@@ -4,11 +4,15 @@ import polars as pl
 
 ORDERS = ("dmy", "mdy", "ymd")
 _NAME, _TH = "[A-Za-z]{3,9}", "(?:st|nd|rd|th)?"
+_WEEKDAY = r"(?i:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? +)?"
+MONTH_NAMES = "jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec"
 DATE = (
-    rf"^(?<a>\d{{1,4}}|{_NAME}){_TH}[-/. ]+(?<b>\d{{1,2}}|{_NAME}){_TH}[-/., ]+(?<c>\d{{4}}|\d{{1,2}})"
+    rf"^{_WEEKDAY}(?<a>\d{{1,4}}|{_NAME}){_TH}"
+    rf"(?:[-/. ]+(?<b>\d{{1,2}}|{_NAME}){_TH}[-/., ]+|(?<joined>(?i:{MONTH_NAMES})))"
+    r"(?<c>\d{4}|\d{1,2})"
     r"(?:[T, ]+(?<clock>\d{1,2}:.*))?$"
 )
-MONTH = r"^(?:\d{4}-(?:0[1-9]|1[0-2])|[A-Za-z]{3,9}[- ]\d{4})$"
+MONTH = r"^(?:\d{4}[-/](?:0[1-9]|1[0-2])|(?:0[1-9]|1[0-2])[-/](?:19|20)\d\d|[A-Za-z]{3,9}[- ]\d{4})$"
 CLOCK = r"^\d{1,2}:\d\d(?::\d\d(?:\.\d+)?)?(?: ?[AaPp][Mm])?$"
 _CLOCKS = ("%H:%M:%S%.f", "%H:%M", "%I:%M:%S%p", "%I:%M%p")
 _WORD = r"^[A-Za-z]"
@@ -22,7 +26,7 @@ def parse_dates(text: pl.Series, order: str, is_stated: bool = False) -> pl.Seri
     `order` applies to dates that need it: a month's name, or four digits at the start, settle the matter.
     Unless the order `is_stated`, a year of two digits comes first only between hyphens.
     """
-    a, b, c, cell = pl.col("a"), pl.col("b"), pl.col("c"), pl.col("cell")
+    a, b, c, cell = pl.col("a"), pl.coalesce("b", "joined"), pl.col("c"), pl.col("cell")
     year_first = (order == "ymd") & (c.str.len_bytes() == 2) & (cell.str.contains(r"^\d\d-") | is_stated)
     year, month, day = (
         pl.when(a.str.len_bytes() == 4, ~a.str.contains(_WORD))
@@ -38,11 +42,14 @@ def parse_dates(text: pl.Series, order: str, is_stated: bool = False) -> pl.Seri
     )
     # Versions such as 1.2.10 are not dates.
     whole = pl.when(year.str.len_bytes() > 1, ~cell.str.contains(r"^(\d\.\d+|\d+\.\d)\.\d\d$"))
-    spelt = whole.then(pl.concat_str(year, month, day, separator=" "))
+    full_year = year.str.replace(r"^[0-4]\d$", "20$0").str.replace(r"^\d\d$", "19$0")
+    spelt = whole.then(pl.concat_str(full_year, month, day, separator=" "))
+    text = text.str.replace(r"(?i)\bsept\b", "Sep")
     parts = text.str.extract_groups(DATE).struct.unnest().with_columns(cell=text)
-    days = _first_fit(pl.col("spelt"), ("%y %m %d", "%y %B %d", "%Y %m %d", "%Y %B %d"))
+    days = _first_fit(pl.col("spelt"), ("%Y %m %d", "%Y %B %d"))
     months = _first_fit(
-        pl.when(cell.str.contains(MONTH)).then(cell.str.replace("-", " ") + " 1"), ("%Y %m %d", "%B %Y %d")
+        pl.when(cell.str.contains(MONTH)).then(cell.str.replace("[-/]", " ") + " 1"),
+        ("%m %Y %d", "%Y %m %d", "%B %Y %d"),
     )
     compact = _first_fit(pl.when(cell.str.contains(r"^\d{8}$")).then(cell), ("%Y%m%d",))
     serial = pl.when(cell.str.contains(_SERIAL)).then(cell.cast(pl.Float64, strict=False))

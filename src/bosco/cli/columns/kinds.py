@@ -7,16 +7,18 @@ from typing import Literal
 
 import polars as pl
 
-from bosco.cli.columns.dates import CLOCK, DATE, MONTH
+from bosco.cli.columns.dates import CLOCK, DATE, MONTH, MONTH_NAMES
 from bosco.cli.columns.numbers import CODE
 from bosco.cli.columns.reader import ColumnReader, Kind
+from bosco.cli.columns.units import CURRENCY
 from bosco.cli.errors import listing
 
 FEW_ROWS = 10  # with fewer, distinct values say nothing about a column
 MANY_LEVELS = 20
 STRAY_SHARE, STRAY_WORDS = 0.1, 3
 ID_NAME = re.compile(r"(?i:(^|[\W_])(id|uuid|key)$|^id[\W_]|^(index|row|unnamed: 0)$)|[a-z](Id|ID)$")
-WITH_UNIT = r"^-?[0-9]+([.,][0-9]+)? ?[^0-9\s]{1,6}$"
+WITH_UNIT = r"^-?\p{Sc}?[0-9][0-9.,]* ?[^0-9\s]{1,8}$"
+LIKE_A_DATE = rf"{DATE}|\b\d\d?\.? (de )?\pL{{3,}}\.? (de )?\d{{4}}$|^(?i:{MONTH_NAMES})-\d\d$"
 
 
 @dataclass(frozen=True)
@@ -50,7 +52,11 @@ def judge_kind(cells: pl.Series, reader: ColumnReader, is_typed: bool = False) -
     text, rows = counts["text"], counts["count"]
     if text.is_empty():
         return Verdict("ignored", "empty")
-    shapes: dict[Kind, str] = {"number": r"^\P{L}*\d", "date": f"{DATE}|{MONTH}", "time": CLOCK}
+    shapes: dict[Kind, str] = {
+        "number": rf"^[-(]?(?:{CURRENCY})?\P{{L}}*\d",
+        "date": f"{DATE}|{MONTH}",
+        "time": CLOCK,
+    }
     for kind, shape in shapes.items():
         has_shape = text.str.contains(shape)
         if 2 * rows.filter(has_shape).sum() < rows.sum() and 2 * has_shape.sum() < len(text):
@@ -67,9 +73,19 @@ def judge_kind(cells: pl.Series, reader: ColumnReader, is_typed: bool = False) -
             return Verdict(
                 "category", f"{kind}s mixed with text, such as {min(text.filter(~is_value))[:30]!r}"
             )
-    if len(text) > MANY_LEVELS and text.str.contains(WITH_UNIT).all():
-        return Verdict("category", f"numbers joined to text, such as {min(text)!r}")
-    return Verdict("category")
+    return Verdict("category", _doubt(text))
+
+
+def _doubt(levels: pl.Series) -> str:
+    """Why categories may not be what the user meant."""
+    if len(levels) > FEW_ROWS and levels.str.contains(WITH_UNIT).all():
+        return f"numbers joined to text, such as {min(levels)!r}"
+    if levels.str.contains(LIKE_A_DATE).all():
+        return f"{min(levels)[:40]!r} is not read as a date: write dates as 2024-01-31"
+    twins = sorted(
+        levels.filter(levels.str.to_lowercase().is_duplicated()), key=lambda one: (one.lower(), one)
+    )
+    return f"{twins[0][:30]!r} and {twins[1][:30]!r} count as different" if twins else ""
 
 
 def _number_or_code(distinct: pl.Series) -> Verdict:

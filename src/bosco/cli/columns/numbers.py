@@ -1,6 +1,8 @@
-"""Numbers as people write them: 1,234.5 and 1.234,5, with currency, per cent or an accountant's minus."""
+"""Numbers as people write them: 1,234.5 and 1.234,5, with a unit, per cent or an accountant's minus."""
 
 import polars as pl
+
+from bosco.cli.columns.units import UNIT
 
 MARKS = {"point": (".", ","), "comma": (",", ".")}  # the decimal mark, and the one between thousands
 CODE = r"^\+?0[0-9]+$|^[0-9]{16,}$"  # as a number it would lose its zeros, or its last digits
@@ -23,7 +25,7 @@ def parse_numbers(text: pl.Series, decimal: str) -> pl.Series:
         .str.replace_many(_PLAIN_FORMS)
         .str.replace("(?i)^true$", "1")
         .str.replace("(?i)^false$", "0")
-        .str.replace(r"\s*\p{Sc}\s*", "")
+        .str.replace(UNIT, "")
         .str.replace(r"^\((.+)\)$|^(.+)-$", "-$1$2")
         .str.replace(r"\s*%$", "e-2")
     )

@@ -14,6 +14,7 @@ import polars as pl
 from bosco.cli.columns.cells import CATEGORY_GAPS, GAPS, as_levels, trimmed
 from bosco.cli.columns.dates import ORDERS, parse_dates, parse_times
 from bosco.cli.columns.numbers import MARKS, parse_numbers
+from bosco.cli.columns.units import BARE, PER_CENT, fits, units_of
 from bosco.cli.errors import InputError, option
 from bosco.cli.files.grid import ROW
 from bosco.cli.settings import FileSettings
@@ -37,6 +38,8 @@ class ColumnReader:
     known_levels: dict[str, Sequence[object]] = field(default_factory=dict)
     kinds_are_fixed: bool = False
     spellings: dict[str, str] = field(default_factory=dict)
+    trained_units: Mapping[str, str] = field(default_factory=dict)
+    units: dict[str, str] = field(default_factory=dict)
 
     def read(self, frame: pl.DataFrame, kinds: Mapping[str, Kind]) -> pl.DataFrame:
         """The columns that `kinds` names. `frame` has `ROW` too, for messages."""
@@ -47,6 +50,9 @@ class ColumnReader:
                 done[name] = self._levels(cells)
             elif (values := self._without_parsing(cells, kind)) is not None:
                 done[name] = values
+                if kind == "number" and self.trained_units.get(name) == PER_CENT:
+                    text = self.text(cells)
+                    self._check_unit(text, text, values, frame[ROW])
             else:
                 text = self.text(cells)
                 distinct = text.drop_nulls().unique(maintain_order=True)
@@ -57,6 +63,8 @@ class ColumnReader:
             kind = kinds[name]
             elsewhere = [spelling for spelling in readings if (kind, spelling) in shown]
             values = self._choose(done[name], distinct, kind, readings, elsewhere, frame[ROW])
+            if kind == "number":
+                self._check_unit(done[name], distinct, values, frame[ROW])
             done[name] = done[name].replace_strict(distinct, values, default=None, return_dtype=DTYPES[kind])
         return pl.DataFrame(
             {
@@ -128,6 +136,21 @@ class ColumnReader:
             return numbers.fill_nan(None) if numbers.is_nan().any() else numbers
         markers = parse_numbers(pl.Series(self.settings.missing), "point").drop_nulls()
         return numbers.set((numbers.is_in(markers.implode()) | numbers.is_nan()).fill_null(False), None)
+
+    def _check_unit(self, text: pl.Series, spelt: pl.Series, values: pl.Series, rows: pl.Series) -> None:
+        """`spelt` are cells of `text`, and `values` their numbers."""
+        name, units, values = text.name, units_of(spelt), self._without_markers(values)
+        if units.count():
+            self.units.setdefault(name, units.drop_nulls()[0])
+        for known, others, advice in (
+            (self.trained_units, "the model was fitted on", "Write the column as it was in training"),
+            (self.units, "other cells are", "Write them all in one unit"),
+        ):
+            if name in known and len(strays := spelt.filter(~fits(known[name], units, values))):
+                unit = "plain numbers" if known[name] == BARE else f"numbers in {known[name]}"
+                if not self.kinds_are_fixed:
+                    advice += f", or read the column as text with {option('--category', name)}"
+                raise InputError(f"{_cell(text, strays[0], rows)}, but {others} {unit}. {advice}.")
 
     def _fitting(self, text: pl.Series, distinct: pl.Series, kind: Kind, rows: pl.Series) -> Readings:
         """The readings that fit every cell."""

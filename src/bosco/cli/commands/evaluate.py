@@ -11,7 +11,7 @@ from bosco.cli.columns.cells import as_levels
 from bosco.cli.columns.reader import Kind
 from bosco.cli.errors import InputError, listing
 from bosco.cli.files.layout import find_column
-from bosco.cli.new_rows import NewRows, as_known
+from bosco.cli.new_rows import NewRows, as_alike, as_known
 from bosco.cli.notes import is_classifier, load_model
 from bosco.cli.preparing import MOST_CLASSES, with_target
 from bosco.cli.scoring import evaluate
@@ -54,7 +54,7 @@ def run(model_path: Path, data: Path, target: str | None, files: FileSettings, a
 
 def _comparable(text: pl.Series, predicted: np.ndarray, classes: list[Any]) -> tuple[pl.Series, np.ndarray]:
     """The true labels in the model's terms. If some are new to it, both sides are compared as text."""
-    truth = as_known(text, classes)
+    truth = as_known(text, classes).fill_null(as_alike(text, classes))
     if pl.Series(classes).dtype.is_integer() and truth.has_nulls():  # such as 1.00 for 1
         numbers = text.str.replace(",", ".").cast(pl.Float64, strict=False)
         truth = truth.fill_null(as_known(as_levels(numbers.cast(pl.String)), classes))

@@ -12,7 +12,6 @@ from pathlib import Path
 from typing import TextIO
 
 import chardet
-import clevercsv
 import polars as pl
 
 from bosco.cli.errors import InputError, counted
@@ -85,11 +84,19 @@ def _named_separator(name: str | None) -> str | None:
 def _detect_separator(file: TextIO) -> str:
     lines = [line for line in file.readlines(SNIFF_CHARACTERS) if line.strip()]
     sample = "".join(lines).replace("\0", "")[: 2 * SNIFF_CHARACTERS]
-    dialect = clevercsv.Sniffer().sniff(sample, delimiters=list(",;\t|"))
-    separator = dialect.delimiter if dialect else ""
+    marks = [mark for mark in ",;\t|" if mark in sample]
+    is_plain = len(marks) == 1 and all(marks[0] in line for line in lines) and '"' not in sample
+    separator = marks[0] if is_plain else _sniff(sample)
     if separator in ("", "\t") and _lined_up(lines[len(lines) // 2 :], separator):
         return " "
     return separator or ","
+
+
+def _sniff(sample: str) -> str:
+    import clevercsv  # It takes a tenth of a second to load.
+
+    dialect = clevercsv.Sniffer().sniff(sample, delimiters=list(",;\t|"))
+    return (dialect and dialect.delimiter) or ""
 
 
 def _lined_up(lines: list[str], separator: str) -> bool:

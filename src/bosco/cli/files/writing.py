@@ -119,6 +119,8 @@ def write_table(batches: Iterable[pl.DataFrame], path: Path | None, style: Style
 
 
 def _write_text(batches: Iterable[pl.DataFrame], file: IO[bytes], separator: str, style: Style) -> None:
+    n_formulas = 0
+
     def write(columns: Iterable[pl.Series]) -> None:
         nonlocal n_formulas
         frame = pl.DataFrame(list(columns))
@@ -139,7 +141,6 @@ def _write_text(batches: Iterable[pl.DataFrame], file: IO[bytes], separator: str
         )
         file.write(buffer.getbuffer())
 
-    n_formulas = 0
     for index, batch in enumerate(batches):
         if index == 0:
             names = zip(batch.columns, style.header, strict=True)
