@@ -20,7 +20,18 @@ class Notes:
     spellings: dict[str, str] = field(default_factory=dict)
     missing: list[str] = field(default_factory=list)
     is_tuned: bool = False
+    training_file: str = ""  # its `signature`
     units: dict[str, str] = field(default_factory=dict)
+
+
+def signature(path: Path) -> str:
+    """Enough to know a file again after it has been moved."""
+    return f"{path.name}, {path.stat().st_size} bytes"
+
+
+def spare_training_file(output: Path | None, notes: Notes) -> None:
+    if output is not None and output.exists() and signature(output) == notes.training_file:
+        raise InputError(f"Writing {output} would overwrite the model's training data. Choose another name.")
 
 
 def save_model(model: Any, notes: Notes, path: Path) -> None:

@@ -13,7 +13,7 @@ from bosco.cli.errors import InputError, counted, option
 from bosco.cli.files.grid import ROW
 from bosco.cli.files.layout import find_column
 from bosco.cli.files.source import PARQUET, Source, open_source
-from bosco.cli.notes import Notes
+from bosco.cli.notes import Notes, signature
 from bosco.cli.settings import ColumnSettings, FileSettings, Task
 from bosco.cli.terminal import notice, progress
 
@@ -69,7 +69,15 @@ def prepare(
     units = {
         one.name: BARE for one in values if one.dtype == pl.Float64 and (one.abs() > 1).any()
     } | reader.units
-    notes = Notes(target, source.names, source.separator, reader.spellings, list(files.missing), units=units)
+    notes = Notes(
+        target,
+        source.names,
+        source.separator,
+        reader.spellings,
+        list(files.missing),
+        units=units,
+        training_file=signature(path),
+    )
     return Dataset(path, source.description, X, y, task, reason, verdicts, notes, dropped, target_kind)
 
 

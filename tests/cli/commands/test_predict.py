@@ -126,3 +126,10 @@ def test_a_category_that_is_spelt_otherwise(run, write, levels, cell, notice):
     outcome = run("predict table.bosco new.csv")
     assert notice in outcome.err
     assert f"p,{cell},{'a' if notice == 'never saw' else 'b'}," in outcome.out
+
+
+def test_the_training_file_is_not_overwritten(run, write, fit_on):
+    fit_on()
+    write(TRAINING, "new.csv")
+    assert "training data" in run("predict m new.csv -o table.csv", 1).err
+    assert Path("table.csv").read_text() == TRAINING

@@ -51,7 +51,7 @@ def _text(model: Any, form: ExportFormat, dialect: str, depth: int | None) -> by
 def _picture(tree: Any, depth: int | None) -> str:
     from matplotlib import pyplot
 
-    pyplot.switch_backend("svg")
+    pyplot.switch_backend("agg")
     drawing = io.StringIO()
     bosco.plot_tree(tree, max_depth=depth)
     with pyplot.rc_context({"svg.fonttype": "none", "svg.hashsalt": "bosco"}):

@@ -14,7 +14,7 @@ from bosco.cli.files.layout import column_names
 from bosco.cli.files.source import BATCH_CELLS
 from bosco.cli.files.writing import Style, check_destinations, write_table
 from bosco.cli.new_rows import NewRows
-from bosco.cli.notes import is_classifier, load_model
+from bosco.cli.notes import is_classifier, load_model, spare_training_file
 from bosco.cli.remote import answered
 from bosco.cli.settings import FileSettings
 from bosco.cli.terminal import is_terminal, notice, progress
@@ -25,6 +25,7 @@ def run(
 ) -> None:
     check_destinations([output], [model_path, data])
     model, notes = load_model(model_path)
+    spare_training_file(output, notes)
     n_rows = 0
     with progress("Predicting", shown=output is not None or not is_terminal()) as advance:
         rows = NewRows(model, notes, data, files, advance)
