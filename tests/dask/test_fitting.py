@@ -97,6 +97,34 @@ def test_every_row_is_in_exactly_one_shard(client):
     assert sorted(np.concatenate(leaves)) == list(range(103))
 
 
+@pytest.mark.parametrize("method", ["p2p", "disk"])
+def test_rows_keep_their_targets_through_a_join(client, method):
+    """Dask may order the rows anew each time that it runs a join."""
+    numbers = pd.DataFrame({"key": np.random.default_rng(0).permutation(600), "a": np.arange(600.0)})
+    left, right = lazily(6, numbers, numbers.rename(columns={"a": "y"}))
+    joined = left.merge(right, on="key", shuffle_method=method, broadcast=False)
+    forest = bosco.RandomForestRegressor(1, bootstrap=False)
+    bosco.dask.fit(forest, joined[["a"]], joined.y)
+    np.testing.assert_array_equal(forest.predict(numbers[["a"]]), numbers.a)
+
+
+def test_parquet_files_give_x_and_y_the_same_partitions(client, tmp_path):
+    lazily(8, X.assign(y=y))[0].to_parquet(tmp_path)
+    files = dd.read_parquet(tmp_path)
+    assert bits(bosco.dask.fit(classifier(3), files[list(X)], files.y)) == bits(classifier(3).fit(X, y))
+
+
+def test_quantiles_are_those_of_one_machine_and_outlive_a_failed_fit(client, monkeypatch):
+    forest = bosco.RandomForestRegressor(5, quantiles=True, random_state=0)
+    expected = clone(forest).fit(X, X.b).predict_quantiles(X, [0.1, 0.9])
+    bosco.dask.fit(forest, X, X.b)
+    monkeypatch.setattr(sizes, "free_bytes", lambda: 1)
+    for data in ((X, X.a), lazily(2, X, X.a)):
+        with pytest.raises(MemoryError):
+            bosco.dask.fit(forest.set_params(quantiles=False), *data)
+        np.testing.assert_array_equal(forest.predict_quantiles(X, [0.1, 0.9]), expected)
+
+
 def test_dealing_is_even_random_and_the_same_in_any_stretches():
     whole = deal(1, 0, 7000, 7)
     assert (np.sort(whole.reshape(-1, 7)) == np.arange(7)).all()
@@ -111,6 +139,7 @@ def test_a_sharded_forest_is_ordinary_but_for_its_bags(client, tmp_path):
     bosco.save(forest, tmp_path / "forest.bosco")
     forest, saved = bosco.load(tmp_path / "forest.bosco"), forest
     assert bits(forest) == bits(saved)
+    assert forest.n_shards_ == 3
     assert "shop" in bosco.export_text(forest[0]) + bosco.export_text(forest[1])
     for needs_bags in (bosco.oob_importance, bosco.oob_curve, lambda own, *_: own.estimators_samples_):
         with pytest.raises(ValueError, match="grown on shards"):

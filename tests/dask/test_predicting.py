@@ -1,6 +1,9 @@
 """Predictions by partition are those of the model itself."""
 
+import warnings
+
 import dask.array as da
+import dask.config
 import dask.dataframe as dd
 import numpy as np
 import pandas as pd
@@ -30,6 +33,22 @@ def test_an_array_in_any_chunks(client, y):
     predicted = bosco.dask.predict(forest, da.from_array(CELLS, (70, 2)))
     assert (predicted.shape, predicted.dtype) == (y.shape, y.dtype)
     np.testing.assert_array_equal(predicted.compute(), forest.predict(CELLS))
+
+
+@pytest.mark.parametrize("X", [da.from_array(CELLS, (100, 3)), dd.from_array(CELLS, 100)])
+def test_a_large_model_is_sent_once_and_can_be_recovered(client, X):
+    forest = bosco.RandomForestRegressor(40, random_state=0).fit(CELLS, CELLS[:, 0])
+    small = dask.config.set({"distributed.admin.large-graph-warning-threshold": "100kB"})
+    with small, warnings.catch_warnings():
+        warnings.filterwarnings("error", "Sending large graph")
+        predicted = bosco.dask.predict(forest, X)
+        np.testing.assert_array_equal(predicted.compute(), forest.predict(CELLS))
+
+    def recoverable(dask_scheduler):
+        tasks = dask_scheduler.tasks
+        return {task.run_spec is not None for key, task in tasks.items() if str(key).startswith("model-")}
+
+    assert client.run_on_scheduler(recoverable) == {True}
 
 
 def test_refusals():

@@ -11,6 +11,7 @@ from dask.utils import parse_timedelta
 from distributed import Client, KilledWorker, LocalCluster, as_completed, default_client
 
 import bosco
+from bosco.dask.sizes import room_on_workers
 from bosco.estimators.cores import thread_count
 
 Graph: TypeAlias = dict[Any, Any]
@@ -38,6 +39,7 @@ def connect(client: Client | str | None = None) -> Iterator[Client]:
         require_running(client)
         _wait_for_a_worker(client)
         check_versions(client)
+        room_on_workers(client)  # refuses one that would pause for ever
         yield client
 
 

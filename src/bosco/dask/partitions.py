@@ -47,7 +47,8 @@ def partition(X: Any, y: Any, sample_weight: Any) -> Partitions:
         if data is None:
             references.append([None] * len(references[0]))
             continue
-        delayed = _cut_like(X, data, name).to_delayed()
+        # Optimised apart, X and y would each run their own copy of a join, and get its rows in two orders.
+        delayed = _cut_like(X, data, name).to_delayed(optimize_graph=False)
         parts = delayed.ravel() if isinstance(delayed, np.ndarray) else delayed
         if references and len(parts) != len(references[0]):
             raise ValueError(

@@ -1,5 +1,6 @@
 """Predicting a Dask collection, partition by partition. Nothing runs until the result is computed."""
 
+import sys
 from functools import partial
 from typing import Any
 from uuid import uuid4
@@ -37,10 +38,13 @@ def _by_partition(model: Model, X: Any, as_shares: bool) -> Any:
         raise TypeError(
             "X must be a Dask frame or a 2D Dask array. For rows in memory, call model.predict(X)."
         )
-    if client := current_client():
-        check_versions(client)
     # One key of the graph, and not scattered: each worker fetches it once, and it outlives them all.
     held = dask.delayed(model, name=f"model-{uuid4().hex}", traverse=False)
+    if client := current_client():
+        check_versions(client)
+        # Sent now, once, and not with each computation. Dask's advice on large graphs is to do just this.
+        with dask.config.set({"distributed.admin.large-graph-warning-threshold": sys.maxsize}):
+            held = client.persist(held)
     if not isinstance(X, dask.array.Array):
         blank = _answer_frame(X._meta, model, as_shares)
         answer = partial(on_same_version, bosco.__version__, _answer_frame)

@@ -16,6 +16,8 @@ FEWEST_COLUMNS = 16  # in a narrower table, a tree and its scratch outweigh the 
 CELL_BYTES, SCRATCH_ROW_BYTES = 20, 100  # to rank a shard: its cells, their distinct values and their ranks
 # Dask lets data fill 60% of a worker's limit before it spills any, and ends the worker at 95%.
 WORKER_SHARE = 0.35
+# Dask pauses a worker at 80%, and cannot spill what Python, Dask and the compiled kernels take.
+PAUSE_SHARE, IDLE_WORKER_BYTES = 0.8, 280_000_000
 FOREST_SHARE = 0.8  # of the memory that is free
 
 
@@ -41,15 +43,34 @@ def default_shard_rows(n_columns: int) -> int:
     return max(1, SHARD_CELLS // max(n_columns, FEWEST_COLUMNS))
 
 
+def room_on_workers(client: Client) -> dict[str, tuple[int, int]]:
+    """For each worker that has a memory limit: the bytes that its tasks may take, and its threads."""
+    rooms = {}
+    for address, worker in client.scheduler_info(n_workers=-1)["workers"].items():
+        if not (limit := worker["memory_limit"]):
+            continue
+        room = int(min(WORKER_SHARE * limit, PAUSE_SHARE * limit - IDLE_WORKER_BYTES))
+        if room <= 0:
+            raise MemoryError(
+                f"The worker at {address} is limited to {format_bytes(limit)}, and takes about "
+                f"{format_bytes(IDLE_WORKER_BYTES)} before it holds any rows, so Dask would pause it. "
+                "Raise the workers' memory_limit."
+            )
+        rooms[address] = room, worker["nthreads"]
+    return rooms
+
+
 def check_shards_fit(client: Client, n_shards: int, shard_rows: int, n_columns: int) -> None:
     row_bytes = n_columns * CELL_BYTES + SCRATCH_ROW_BYTES
-    for address, worker in client.scheduler_info(n_workers=-1)["workers"].items():
-        limit, at_once = worker["memory_limit"], min(worker["nthreads"], n_shards)
-        if limit and shard_rows > (most := int(WORKER_SHARE * limit / (at_once * row_bytes))):
+    rooms = room_on_workers(client)
+    for address, (room, n_threads) in rooms.items():
+        if (needed := min(n_threads, n_shards) * shard_rows * row_bytes) > room:
+            # Smaller shards are more, and may keep every thread of every worker busy.
+            most = max(1, min(own // (threads * row_bytes) for own, threads in rooms.values()))
             raise MemoryError(
-                f"Shards of {shard_rows:,} rows need about {format_bytes(at_once * shard_rows * row_bytes)} "
-                f"on the worker at {address}, which is over {WORKER_SHARE:.0%} of its {format_bytes(limit)}. "
-                f"Set shard_rows={max(most, 1)} or less, or give the workers more memory."
+                f"Shards of {shard_rows:,} rows need about {format_bytes(needed)} on the worker at "
+                f"{address}, which has room for {format_bytes(room)}. "
+                f"Set shard_rows={most} or less, or give the workers more memory."
             )
 
 
