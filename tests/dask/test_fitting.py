@@ -97,7 +97,7 @@ def test_every_row_is_in_exactly_one_shard(client):
     assert sorted(np.concatenate(leaves)) == list(range(103))
 
 
-@pytest.mark.parametrize("method", ["p2p", "disk"])
+@pytest.mark.parametrize("method", ["p2p", "tasks", "disk"])
 def test_rows_keep_their_targets_through_a_join(client, method):
     """Dask may order the rows anew each time that it runs a join."""
     numbers = pd.DataFrame({"key": np.random.default_rng(0).permutation(600), "a": np.arange(600.0)})
@@ -106,6 +106,14 @@ def test_rows_keep_their_targets_through_a_join(client, method):
     forest = bosco.RandomForestRegressor(1, bootstrap=False)
     bosco.dask.fit(forest, joined[["a"]], joined.y)
     np.testing.assert_array_equal(forest.predict(numbers[["a"]]), numbers.a)
+    with pytest.raises(ValueError, match="each run their own join"):
+        bosco.dask.fit(forest, joined[["a"]].values, joined.y.values)
+    for arranged in (joined.sort_values("a"), joined.set_index("key")):
+        bosco.dask.fit(forest, arranged[["a"]], arranged.y)
+        np.testing.assert_array_equal(forest.predict(numbers[["a"]]), numbers.a)
+    kept = joined.persist()
+    bosco.dask.fit(forest, kept[["a"]].values, kept.y.values)
+    np.testing.assert_array_equal(forest.predict(numbers[["a"]].to_numpy()), numbers.a)
 
 
 def test_parquet_files_give_x_and_y_the_same_partitions(client, tmp_path):

@@ -1,5 +1,6 @@
 """Dask collections as partitions of whole rows, and the first pass over them, which agrees on a schema."""
 
+import re
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
@@ -17,6 +18,8 @@ from bosco.dask.cluster import Graph, add_task, results
 from bosco.data import Schema, read_features, read_labels, read_targets, read_weights
 from bosco.data.merging import merge_classes, merge_schemas
 from bosco.engine.memory import Span
+
+SHUFFLE_TASK = re.compile("shuffle|hash-?join")  # in Dask's names for tasks
 
 
 @dataclass(frozen=True)
@@ -55,9 +58,21 @@ def partition(X: Any, y: Any, sample_weight: Any) -> Partitions:
                 f"X has {len(references[0])} partition(s) and {name} has {len(parts)}, so their rows cannot "
                 "be paired. Take both from one Dask frame."
             )
-        graph |= parts[0].__dask_graph__()  # which all the parts share
+        own = dict(parts[0].__dask_graph__())  # which all the parts share
+        has_array = isinstance(X, dask.array.Array) or isinstance(data, dask.array.Array)
+        if has_array and (earlier := _shuffles(graph)) and _shuffles(own) - earlier:
+            raise ValueError(
+                f"X and {name} each run their own join or shuffle, so their rows may come in two orders. "
+                "Pass columns of one Dask frame without making arrays of them, or persist that frame first."
+            )
+        graph |= own
         references.append([TaskRef(part.key) for part in parts])
     return Partitions(graph, list(zip(*references, strict=True)))
+
+
+def _shuffles(graph: Graph) -> set[str]:
+    names = {key[0] if isinstance(key, tuple) else key for key in graph}
+    return {name for name in map(str, names) if SHUFFLE_TASK.search(name)}
 
 
 def _cut_like(X: Any, data: Any, name: str) -> Any:
