@@ -16,15 +16,16 @@ MAY_IMPORT = {
     "engine": set(),
     "data": set(),
     "table": set(),
+    "replacing": set(),
     "model": BASICS,
     "estimators": BASICS | {"model"},
     "diagnostics": FITTED,
     "explaining": FITTED,
     "export": FITTED,
-    "storage": FITTED,
+    "storage": FITTED | {"replacing"},
     "dask": FITTED,
     "plots": FITTED | {"diagnostics", "explaining"},
-    "cli": {"dask"},  # and the public names of `bosco` itself
+    "cli": {"dask", "replacing"},  # and the public names of `bosco` itself
 }
 
 

@@ -17,8 +17,8 @@ from bosco.estimators import forests, stored, trees
 from bosco.estimators.base import BoscoEstimator, model_of
 from bosco.estimators.ensemble import Forest
 from bosco.model.stored import DamagedError, Fields, Record, require
+from bosco.replacing import replacing
 from bosco.storage.archive import ForeignError, read_archive, write_archive
-from bosco.storage.replacing import replacing
 from bosco.storage.values import Values
 from bosco.table import Table
 

@@ -4,11 +4,8 @@ import codecs
 import io
 import os
 import re
-import secrets
-import shutil
 import sys
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -19,6 +16,7 @@ import polars as pl
 import bosco
 from bosco.cli.errors import InputError, counted
 from bosco.cli.terminal import notice
+from bosco.replacing import replacing
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".parquet", ".xlsx")
 PRECIOUS_SUFFIXES = (".csv", ".tsv", ".data", ".parquet", ".xlsx", ".xlsm", ".xls", ".ods", ".bosco")
@@ -75,28 +73,13 @@ def spare_all_but_models(path: Path) -> None:
             ) from None
 
 
-@contextmanager
-def atomically(path: Path) -> Iterator[Path]:
-    """A path to write to, which takes the place of `path` only if all goes well."""
-    path = path.resolve()
-    draft = path.with_name(f".bosco-{secrets.token_hex(6)}.part")
-    try:
-        draft.touch(exist_ok=False)
-        if path.exists():
-            shutil.copymode(path, draft)
-        yield draft
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
-
-
 def write_bytes(content: bytes, path: Path | None) -> None:
     """To the file, or else to standard output."""
     if path is None:
         sys.stdout.buffer.write(content)
         return
-    with atomically(path) as draft:
-        draft.write_bytes(content)
+    with replacing(path) as file:
+        file.write(content)
 
 
 def write_table(batches: Iterable[pl.DataFrame], path: Path | None, style: Style) -> None:
@@ -107,15 +90,14 @@ def write_table(batches: Iterable[pl.DataFrame], path: Path | None, style: Style
     suffix = path.suffix.lower()
     if suffix not in TABLE_SUFFIXES:
         raise InputError(f"The name {path} must end in one of {', '.join(TABLE_SUFFIXES)}.")
-    with atomically(path) as draft:
+    with replacing(path) as file:
         if suffix == ".parquet":
-            _write_parquet(batches, draft)
+            _write_parquet(batches, file, path)
         elif suffix == ".xlsx":
-            _write_workbook(batches, draft, style)
+            _write_workbook(batches, file, style)
         else:
-            with draft.open("wb") as file:
-                file.write(codecs.BOM_UTF8 if style.byte_order_mark else b"")
-                _write_text(batches, file, "\t" if suffix == ".tsv" else style.separator, style)
+            file.write(codecs.BOM_UTF8 if style.byte_order_mark else b"")
+            _write_text(batches, file, "\t" if suffix == ".tsv" else style.separator, style)
 
 
 def _write_text(batches: Iterable[pl.DataFrame], file: IO[bytes], separator: str, style: Style) -> None:
@@ -162,21 +144,21 @@ def _flat(cells: pl.Series) -> pl.Series:
     return cells.cast(pl.String) if cells.dtype in (pl.Categorical, pl.Enum) else cells
 
 
-def _write_parquet(batches: Iterable[pl.DataFrame], path: Path) -> None:
+def _write_parquet(batches: Iterable[pl.DataFrame], file: IO[bytes], beside: Path) -> None:
     """Polars cannot append to a file, but it can stream parts into one."""
-    with TemporaryDirectory(dir=path.parent, prefix=".bosco-") as folder:
+    with TemporaryDirectory(dir=beside.parent, prefix=".bosco-") as folder:
         parts = []
         for index, batch in enumerate(batches):
             parts.append(Path(folder, f"{index}.parquet"))
             batch.write_parquet(parts[-1], compression="lz4", statistics=False)
-        pl.scan_parquet(parts, glob=False).sink_parquet(path)
+        pl.scan_parquet(parts, glob=False).sink_parquet(file)
 
 
-def _write_workbook(batches: Iterable[pl.DataFrame], path: Path, style: Style) -> None:
+def _write_workbook(batches: Iterable[pl.DataFrame], file: IO[bytes], style: Style) -> None:
     import xlsxwriter
 
     options = {"constant_memory": True, "nan_inf_to_errors": True, "remove_timezone": True}
-    with xlsxwriter.Workbook(path, options) as book:
+    with xlsxwriter.Workbook(file, options) as book:
         sheet, formats = book.add_worksheet("Predictions"), dict[str, Any]()
 
         def write(row: int, column: int, cell: Any, shown_as: str, is_numeric: bool) -> None:

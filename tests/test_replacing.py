@@ -5,7 +5,7 @@ from tempfile import TemporaryDirectory
 
 import pytest
 
-from bosco.storage.replacing import replacing
+from bosco.replacing import replacing
 
 pytestmark = pytest.mark.skipif(os.name != "posix", reason="It needs POSIX modes and owners.")
 NOBODY = 65534
