@@ -16,7 +16,7 @@ from benchmarks.tables import numeric_tables
 from benchmarks.turns import Contender
 
 THREADS = [2, 16]
-TREES = 48  # three for each thread
+TREES = 100
 LARGE = 2_000_000  # values in the training table
 SIDES = [BOSCO, SKLEARN, INTELEX]
 

@@ -11,7 +11,7 @@ from benchmarks.processes import ROOT
 from benchmarks.results import Results
 from benchmarks.tables import noise_levels
 
-TINY = ["--sides", "sklearn", "--rows", "500", "--trees", "2", "--threads", "1", "--repeats", "1"]
+TINY = ["--sides", "bosco", "sklearn", "--rows", "500", "--trees", "2", "--threads", "1", "--repeats", "1"]
 
 
 @pytest.mark.parametrize("suite", suites.NAMES)

@@ -6,6 +6,7 @@ import scipy.sparse
 from hypothesis import given
 from hypothesis import strategies as st
 
+from bosco.engine.ranking import dense, rank_table
 from conftest import STRATEGIES
 from oracle import check_every_node, splits
 from tables import CRITERIA, awkward_columns, target_for, tree_for, weights_for
@@ -69,6 +70,17 @@ def test_every_strategy_grows_the_same_tree(use_strategy, criterion, rng):
         use_strategy(name)
         trees.append(splits(tree.fit(X, y, w)))
     assert all(other == trees[0] for other in trees)
+
+
+@pytest.mark.parametrize("n_rows", [200, 70_000])
+def test_reading_the_table_by_row_grows_the_same_tree(n_rows, monkeypatch):
+    rng = np.random.default_rng(0)
+    X = np.hstack([awkward_columns(rng, n_rows, missing=True) for _ in range(3)])
+    y, tree = target_for(rng, "gini", X), tree_for("gini")
+    expected = splits(tree.fit(X, y))
+    monkeypatch.setattr(dense, "CACHED_BYTES", 0)
+    assert rank_table(X, np.zeros(X.shape[1], np.int32), 1).row_bytes > 0
+    assert splits(tree.fit(X, y)) == expected
 
 
 def test_many_columns_of_noise_fill_the_list_of_open_buckets(use_strategy):

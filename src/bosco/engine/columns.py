@@ -5,7 +5,7 @@ first, or a category's levels in some order. `loading` chooses among these steps
 """
 
 from bosco.engine.compiling import inlined, optional, step
-from bosco.engine.memory import Span, word_at
+from bosco.engine.memory import Record, Span, word_at
 from bosco.engine.ranking import NONE
 from bosco.engine.sorting import count_below
 from bosco.engine.state import BEYOND, MISSING_FIRST, Column, Membership, Work
@@ -23,8 +23,18 @@ from bosco.engine.vectors import (
     wide_from,
 )
 
+SCATTERED = 8  # a node with under one row in this many reads the table by row
 ENTRIES_PER_SEARCH = 16  # walking this many of a sparse column's entries costs one binary search
 ENTRIES_PER_COLUMN = 1  # a node with more entries than this has few constant columns to find
+
+
+@inlined
+def cells_of(work: Work, described: Record) -> tuple[Span, int, int]:
+    """Where this node had best read a dense column: row r's rank is `word_at(cells, r * stride) & mask`."""
+    table, mask = work.table, (1 << 8 * described.width) - 1
+    if table.row_bytes and work.node.size * SCATTERED < table.n_rows:
+        return table.cells_by_row[described.row_offset :], table.row_bytes, mask
+    return table.cells[described.start :], int(described.width), mask
 
 
 @inlined
@@ -36,15 +46,14 @@ def gather(work: Work, index: int) -> None:
         _gather_sparse(work.membership, work, index)
         return
     rows, ranks = work.sample.rows[work.node.start :], column.ranks
-    cells, width = work.table.cells[described.start :], int(described.width)
-    mask = (1 << 8 * width) - 1
+    cells, stride, mask = cells_of(work, described)
     if work.orders.starts[index] == NONE:
         for at in range(0, size, WIDE):
-            store(ranks, at, gather_words(cells, rows, at, width))
+            store(ranks, at, gather_words(cells, rows, at, stride))
     else:
         positions = work.orders.positions[work.orders.starts[index] :]
         for i in range(size):
-            ranks[i] = positions[word_at(cells, rows[i] * width) & mask]
+            ranks[i] = positions[word_at(cells, rows[i] * stride) & mask]
         column.common = NONE if column.common == NONE else positions[column.common]
         mask = BEYOND
     settle(column, size, mask)

@@ -8,6 +8,7 @@ That is quadratic, but it has no sort, no histogram and hardly a branch.
 import numpy as np
 
 from bosco.engine.bits import lowest_bit
+from bosco.engine.columns import cells_of
 from bosco.engine.compiling import inlined, step
 from bosco.engine.memory import Span, word_at
 from bosco.engine.ranking import NONE
@@ -104,10 +105,9 @@ def _offer_best(work: Work, indices: Span, variant: int, ceilings: Vector) -> No
 def _gather_lane(work: Work, index: int, lane: Span) -> int:
     """Returns the rank of a missing value, or NONE if the column is split by its levels."""
     described, rows, size = work.table.columns[index], work.sample.rows[work.node.start :], work.node.size
-    cells, width = work.table.cells[described.start :], int(described.width)
-    mask = (1 << 8 * width) - 1
+    cells, stride, mask = cells_of(work, described)
     for i in range(size):
-        lane[i * NARROW] = word_at(cells, rows[i] * width) & mask
+        lane[i * NARROW] = word_at(cells, rows[i] * stride) & mask
     if described.n_levels == 0:
         return int(described.n_values)
     if work.orders.starts[index] == NONE:

@@ -17,6 +17,8 @@ COMMON_SHARE = 0.5  # of the rows: from here on, skipping a value is quicker tha
 BLOCK_CELLS = 1 << 17  # a block of columns stays in the cache while it is ranked
 _HIGHEST = 2**63 - 1
 SLAB_ROWS = 4096  # are transposed at once, for the same reason
+CACHED_BYTES = 1 << 23  # a smaller table stays in the processor's cache
+MOST_ROW_BYTES = 128  # two cache lines
 LINE_COLUMNS = 8  # columns that share a cache line in a row-major table
 
 
@@ -28,42 +30,75 @@ def rank_dense(matrix: Span, columns: Span, n_threads: int) -> RankedTable:
     values = np.empty(matrix.size + int(columns["n_levels"].sum()))
     used, lock = [0, 0], threading.Lock()
 
-    def rank_blocks(jobs: Iterator[slice], _: Span) -> None:
-        ranker = _BlockRanker(per_block, n_rows, longest)
-        for block in jobs:
-            ranks, distinct = ranker.rank(matrix[:, block], columns[block])
-            n_bytes, n_values = _measure(columns[block], ranks)
-            with lock:
-                start, first_value = used
-                used[:] = start + n_bytes, first_value + n_values
-            _pack(columns[block], ranks, distinct, cells, start, values, first_value)
+    at_once = min(max(BLOCK_CELLS // n_rows, 1), n_columns)
+    per_line = min(LINE_COLUMNS, n_columns // (4 * n_threads), 32 * BLOCK_CELLS // n_rows)
+    per_block = max(at_once, per_line)
 
-    per_block = max(
-        BLOCK_CELLS // n_rows, min(LINE_COLUMNS, n_columns // (4 * n_threads), 32 * BLOCK_CELLS // n_rows)
-    )
-    per_block = min(max(per_block, 1), n_columns)
+    def rank_blocks(jobs: Iterator[slice], _: Span) -> None:
+        ranker, transposed = _BlockRanker(at_once, n_rows, longest), np.empty((per_block, n_rows))
+        for block in jobs:
+            source = transposed[: block.stop - block.start]
+            for rows in blocks(n_rows, SLAB_ROWS):
+                source[:, rows] = matrix[rows, block].T
+            for part in blocks(len(source), at_once):
+                described = columns[block][part]
+                ranks, distinct = ranker.rank(source[part], described)
+                n_bytes, n_values = _measure(described, ranks)
+                with lock:
+                    start, first_value = used
+                    used[:] = start + n_bytes, first_value + n_values
+                _pack(described, ranks, distinct, cells, start, values, first_value)
+
     share(rank_blocks, blocks(n_columns, per_block), n_threads, brief=n_rows <= 8 * BLOCK_CELLS)
-    return RankedTable(n_rows, columns, cells[: used[0] + 4], values[: used[1]], None)
+    cells = cells[: used[0] + 4]
+    return RankedTable(
+        n_rows, columns, cells, *_by_row(columns, cells, n_rows, n_threads), values[: used[1]], None
+    )
+
+
+def _by_row(columns: Span, cells: Span, n_rows: int, n_threads: int) -> tuple[Span, int]:
+    """A copy with each row's ranks side by side, and the bytes in a row; or nothing if it would not pay.
+
+    A deep node's rows are far apart, so by column each rank costs a cache miss, and by row they share one.
+    """
+    row_bytes = int(columns["width"].sum())
+    if len(cells) < CACHED_BYTES or row_bytes > MOST_ROW_BYTES:
+        return cells[:0], 0
+    columns["row_offset"] = np.cumsum(columns["width"]) - columns["width"]
+    copy = np.empty(len(cells), np.uint8)
+
+    def copy_rows(jobs: Iterator[slice], _: Span) -> None:
+        for rows in jobs:
+            _copy_rows(columns, cells, copy, row_bytes, rows.start, rows.stop)
+
+    share(copy_rows, blocks(n_rows, SLAB_ROWS), n_threads)
+    return copy, row_bytes
+
+
+@kernel
+def _copy_rows(columns: Span, cells: Span, copy: Span, row_bytes: int, first: int, end: int) -> None:
+    for index in range(len(columns)):
+        column, width = columns[index], int(columns[index].width)
+        for byte in range(width):
+            source, target = cells[column.start + byte :], copy[column.row_offset + byte :]
+            for row in range(first, end):
+                target[row * row_bytes] = source[row * width]
 
 
 class _BlockRanker:
     """One thread's memory for ranking a few columns at a time."""
 
     def __init__(self, n_columns: int, n_rows: int, longest: int) -> None:
-        self.source, self.distinct = np.empty((n_columns, n_rows)), np.empty((n_columns, longest))
+        self.distinct = np.empty((n_columns, longest))
         self.ranks, self.keys = (
             np.empty((n_columns, n_rows), np.int32),
             np.empty((n_columns, n_rows), np.int64),
         )
         self.spare, self.unranked = np.empty(spare_size(longest), np.int64), np.empty(n_columns, np.int64)
 
-    def rank(self, block: Span, columns: Span) -> tuple[Span, Span]:
-        """Each column's ranks and distinct values, valid until the next call."""
-        source, ranks, distinct = (
-            array[: len(columns)] for array in (self.source, self.ranks, self.distinct)
-        )
-        for rows in blocks(len(block), SLAB_ROWS):
-            source[:, rows] = block[rows].T
+    def rank(self, source: Span, columns: Span) -> tuple[Span, Span]:
+        """The ranks and distinct values of columns x rows, valid until the next call."""
+        ranks, distinct = self.ranks[: len(columns)], self.distinct[: len(columns)]
         count = _rank_whole_numbers(source, columns, ranks, distinct, self.spare, self.unranked)
         if count:
             unranked, keys = self.unranked[:count], self.keys[:count]

@@ -19,7 +19,8 @@ def rank_sparse(matrix: Any, columns: Span) -> RankedTable:
     _rank_entries(data, np.argsort(data, kind="stable"), owners, columns, ranks, values)
     rows, row_columns = (np.ascontiguousarray(form.indices, np.int32) for form in (by_column, by_row))
     sparse = SparseRanks(starts, rows, ranks, by_row.indptr.astype(np.int64), row_columns)
-    return RankedTable(matrix.shape[0], columns, np.empty(0, np.uint8), values, sparse)
+    no_cells = np.empty(0, np.uint8)
+    return RankedTable(matrix.shape[0], columns, no_cells, no_cells, 0, values, sparse)
 
 
 @step

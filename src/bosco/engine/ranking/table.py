@@ -15,6 +15,7 @@ COLUMN = np.dtype(
     [
         ("start", "i8"),  # of its ranks, in bytes
         ("first_value", "i8"),
+        ("row_offset", "i8"),  # of its rank in a row of `cells_by_row`
         ("width", "i4"),  # bytes for each rank
         ("n_values", "i4"),  # distinct values; also the rank of a missing one
         ("common", "i4"),  # the rank that the search visits by subtraction, or NONE
@@ -39,5 +40,7 @@ class RankedTable(Struct):
     n_rows: int
     columns: Span
     cells: Span
+    cells_by_row: Span  # the same again, or empty
+    row_bytes: int
     values: Span
     sparse: SparseRanks | None
