@@ -68,7 +68,9 @@ def measure(settings: Settings) -> Iterator[Row]:
         parts = list(folds(data))
         by_fold = [scores(part, settings) for part in parts]
         samples = {
-            side: {"score": [value for fold in by_fold for value in fold[side].get("score", [])]}
+            side: {"score": [fold[side]["score"][0] for fold in by_fold]}
+            if all(fold.get(side) for fold in by_fold)
+            else {}
             for side in by_fold[0]
         }
         yield Row({"Table": data.name, "Training size": parts[0].shape, "Score": metric(data)}, samples)

@@ -73,4 +73,4 @@ def test_threads_follow_the_workers_share(client):
 def test_without_dask_the_import_says_what_to_install():
     program = "import sys; sys.modules['distributed'] = None; import bosco; bosco.dask"
     ended = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, check=False)
-    assert 'pip install "bosco[dask]"' in ended.stderr
+    assert 'pip install "dask[' in ended.stderr

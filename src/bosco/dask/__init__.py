@@ -3,7 +3,7 @@
 try:
     import distributed  # noqa: F401
 except ImportError as error:
-    raise ImportError('bosco.dask needs Dask. Install it with: pip install "bosco[dask]"') from error
+    raise ImportError('bosco.dask needs Dask: pip install "dask[array,dataframe,distributed]"') from error
 
 from bosco.dask.cluster import connect
 from bosco.dask.fitting import fit

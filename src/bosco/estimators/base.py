@@ -58,7 +58,10 @@ def model_of(estimator: Any) -> Model:
             f"Expected one of Bosco's trees or forests, but got a {kind.__module__}.{kind.__name__}."
         )
     if not estimator.__sklearn_is_fitted__():
-        raise NotFittedError(f"This {type(estimator).__name__} instance is not fitted yet. Call 'fit' first.")
+        raise NotFittedError(
+            f"This {type(estimator).__name__} instance is not fitted yet. "
+            "Call 'fit' with appropriate arguments before using this estimator."
+        )
     return estimator._current_model()
 
 

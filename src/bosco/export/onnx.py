@@ -12,7 +12,7 @@ try:
     import onnx
     from onnx import TensorProto, helper, numpy_helper
 except ImportError as error:
-    raise ImportError("to_onnx needs the onnx package: pip install 'bosco[onnx]'.") from error
+    raise ImportError("to_onnx needs the onnx package: pip install onnx") from error
 
 import bosco
 from bosco.data import Column, Schema
