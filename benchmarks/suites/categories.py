@@ -78,4 +78,5 @@ def measure(settings: Settings) -> Iterator[Row]:
 
 def report(results: Results) -> str:
     columns = {side: score_column(side) for side in (BOSCO, CODES, SUBSETS)}
-    return f"{forest_size(results)} The mean of {FOLDS} folds, ± their standard deviation.\n\n{table(results.rows, columns)}"
+    method = f"{forest_size(results)} The mean of {FOLDS} folds, ± their standard deviation."
+    return f"{method}\n\n{table(results.rows, columns)}"
