@@ -75,7 +75,7 @@ def test_given_rows_that_lie_on_cuts_reach_the_same_leaves(form):
 def test_levels_that_only_bosco_reads_as_text_are_refused():
     bins = pd.DataFrame({"x": pd.cut(X[:, 0], 4)})
     months = pd.DataFrame({"x": pd.period_range("2024-01", periods=200, freq="M")})
-    for rows, given in (bins, None), (bins, bins), (months, months):
+    for rows, given in (bins, None), (bins, bins), (months, None), (months, months):
         tree = bosco.DecisionTreeRegressor().fit(rows, X[:, 0])
         with pytest.raises(ValueError, match="would take for unseen levels"):
             bosco.to_sklearn(tree, given)

@@ -100,3 +100,9 @@ def test_duckdb_reads_every_unit_of_time(start, unit, engine):
     tree = tree_on("at", rows["at"], np.arange(12) % 2)
     found = engine.connection.from_df(rows).select(bosco.to_sql(tree)).fetchall()
     assert [label for (label,) in found] == tree.predict(rows).tolist()
+
+
+def test_a_column_of_bytes_is_refused_also_after_saving(tmp_path):
+    bosco.save(tree_on("code", [b"a", b"b"]), tmp_path / "model.bosco")
+    with pytest.raises(ValueError, match=r"\['code'\] held bytes"):
+        bosco.to_sql(bosco.load(tmp_path / "model.bosco"))

@@ -8,7 +8,7 @@ from typing import Any, Literal
 import narwhals as nw
 import numpy as np
 
-from bosco.data.column import LEVELLED_KINDS, Column, Kind
+from bosco.data.column import LEVELLED_KINDS, Column, Kind, TextOf
 from bosco.data.times import array_to_microseconds, zone_name
 from bosco.data.values import family_of_kind, kind_of, level_key, plain, spelled_number
 from bosco.data.vectors import (
@@ -35,6 +35,7 @@ class Cells:
     """What the dtype says, if it is a categorical one."""
     untyped: bool = False
     """From an array or a list, which has no type for each column: its text may stand for numbers."""
+    text_of: TextOf | None = None
 
     def is_empty(self) -> bool:
         if self.levels is not None:
@@ -157,7 +158,16 @@ def _read_coded(vector: Vector, where: str) -> Cells:
     levels = [value if type(value) is str else plain(value, where) for value in distinct]
     kind = _common_kind(levels)
     zone = getattr(levels[0], "tzinfo", None) if kind == "datetime" else None
-    return Cells(kind, codes, levels, None if zone is None else zone_name(zone), declared)
+    zone_text = None if zone is None else zone_name(zone)
+    return Cells(kind, codes, levels, zone_text, declared, text_of=_text_of(distinct, levels))
+
+
+def _text_of(values: Sequence[Any], levels: list[Any]) -> TextOf | None:
+    pairs = set(zip(map(type, values), map(type, levels), strict=True))
+    others = [given for given, read in pairs if read is str and not issubclass(given, str)]
+    if not others:
+        return None
+    return "bytes" if any(issubclass(given, bytes) for given in others) else "objects"
 
 
 def _common_kind(levels: list[Any]) -> Kind:

@@ -7,6 +7,7 @@ from typing import Any, Literal, TypeAlias
 from bosco.data.times import from_microseconds
 
 Kind: TypeAlias = Literal["number", "boolean", "date", "datetime", "duration", "ordered", "category"]
+TextOf: TypeAlias = Literal["bytes", "objects"]
 
 NUMERIC_KINDS = ("number", "boolean")
 TIME_KINDS = ("date", "datetime", "duration")
@@ -25,6 +26,8 @@ class Column:
     """For "datetime": an IANA name, or None when the values had no zone."""
     empty: bool = False
     """Training saw no value here. No split can use the column, so it may later hold any type."""
+    text_of: TextOf | None = None
+    """What the levels are the text of, if the user's values were not text, such as periods or enums."""
 
     def decode(self, number: float) -> Any:
         """The user's value for a number of the matrix, and None for NaN.

@@ -60,13 +60,13 @@ def _describe(name: str, cells: Cells, policy: str | None, rows: np.ndarray | No
     as_category = policy == "chosen" or (policy == "from_dtype" and cells.declared is not None)
     if not as_category:
         if cells.declared == "ordered":
-            return Column(name, "ordered", tuple(cells.coded()[0]))
+            return Column(name, "ordered", tuple(cells.coded()[0]), text_of=cells.text_of)
         if cells.kind != "category" and not (cells.declared and policy == "auto"):
             return Column(name, _plain_kind(cells, rows), time_zone=cells.time_zone)
     levels = cells.sorted_levels(rows)
     if not levels:
         return Column(name, empty=True)
-    return Column(name, "ordered" if policy is None else "category", levels)
+    return Column(name, "ordered" if policy is None else "category", levels, text_of=cells.text_of)
 
 
 def _plain_kind(cells: Cells, rows: np.ndarray | None) -> Kind:

@@ -1,7 +1,6 @@
 """`to_sklearn`: the same trees in scikit-learn's own classes, for tools that check a model's class."""
 
 import copy
-import re
 from collections.abc import Iterable, Mapping
 from typing import Any
 
@@ -23,7 +22,6 @@ HAS_CATEGORIES = "left_cat_bitset" in _tree.NODE_DTYPE.names  # from scikit-lear
 MOST_LEVELS = 255
 _LEAF, _BY_NUMBER, _BY_LEVELS = -1, 0, 1  # its kinds of node
 _NEAREST_CRITERIA = {"gain_ratio": "entropy", "friedman_mse": "squared_error"}
-_INTERVAL = re.compile(r"[(\[].+, .+[)\]]")  # as pandas.cut names them
 _CARRIED = ("max_features_", "oob_score_", "oob_prediction_", "oob_decision_function_")
 
 
@@ -91,9 +89,7 @@ def _check_texts(result: Any, model: Any, used: Iterable[Column], X: Any) -> Non
     """Bosco reads an interval, a period or an enum as its text. To scikit-learn it is an unseen level."""
     texts = [column for column in used if column.levels and isinstance(column.levels[0], str)]
     if X is None:
-        texts = [
-            column for column in texts if all(_INTERVAL.fullmatch(str(level)) for level in column.levels)
-        ]
+        texts = [column for column in texts if column.text_of]
     elif texts and not _is_misread(result, model, X):
         return
     if texts:

@@ -60,6 +60,8 @@ class _Writer:
     def __init__(self, model: Model, dialect: Dialect, output: int) -> None:
         self.dialect, self.output, self.trees = dialect, output, outlines(model)
         self.columns = used_columns(self.trees)
+        if binary := [column.name for column in self.columns.values() if column.text_of == "bytes"]:
+            raise ValueError(f"Columns {binary} held bytes, which SQL does not match with text. Fit on text.")
         dialect.check_names(model.schema, list(self.columns.values()))
         self.prefix, self.number = free_prefix("b_", model.schema), cache(dialect.number)
         self.operands = {index: dialect.operand(column) for index, column in self.columns.items()}

@@ -4,7 +4,7 @@ from datetime import date, timedelta
 from typing import get_args
 
 from bosco.data import Column, Kind, Schema
-from bosco.data.column import LEVELLED_KINDS, NUMERIC_KINDS
+from bosco.data.column import LEVELLED_KINDS, NUMERIC_KINDS, TextOf
 from bosco.data.schema import column_name
 from bosco.model.stored.fields import Codec, Fields, Record
 
@@ -26,6 +26,8 @@ def _write_column(column: Column, codec: Codec) -> Record:
     record: Record = {"kind": column.kind, "empty": column.empty}
     if column.levels:
         record["levels"] = codec.encode(list(column.levels))
+    if column.text_of:
+        record["text_of"] = column.text_of
     return record if column.time_zone is None else record | {"time_zone": column.time_zone}
 
 
@@ -54,4 +56,5 @@ def _read_column(fields: Fields, name: str, codec: Codec) -> Column:
         fields.check(is_plain and levels, "levels", "are not text, numbers, dates or durations")
         fields.check(all(level == level for level in levels), "levels", "include a missing value")
     zone = fields.get("time_zone", str) if "time_zone" in fields else None
-    return Column(name, kind, tuple(levels), zone, fields.get("empty", bool))
+    text_of = fields.choice("text_of", get_args(TextOf)) if "text_of" in fields else None
+    return Column(name, kind, tuple(levels), zone, fields.get("empty", bool), text_of)
