@@ -75,7 +75,7 @@ def _cut(
             raise ValueError(f"{CHANGED}: {len(rows)} in place of {len(span)}.")
         matrix = _narrowed(by_rows(agreed.schema.encode(X)))
         classes, y = read_y(forest, y, X.shape[0])
-        y = renumbered(y, classes, agreed.classes, f"{CHANGED}, with new classes")
+        y = renumbered(classes, y, agreed.classes, f"{CHANGED}, with new classes")
     shards = deal(seed, span.start, span.stop, n_shards)
     ends = np.bincount(shards, minlength=n_shards).cumsum()
     hands = np.split(rows[np.argsort(shards, kind="stable")], ends[:-1])

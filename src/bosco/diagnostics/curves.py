@@ -1,18 +1,16 @@
 """Error at every depth of a tree and at every size of a forest, without fitting each of them."""
 
-from collections.abc import Iterator
 from dataclasses import replace
 from numbers import Integral
 from typing import Any
 
 import numpy as np
-import scipy.sparse
 from sklearn.base import clone
 from sklearn.utils import check_scalar
 
 from bosco.data import Matrix, read_weights
 from bosco.engine.memory import Span
-from bosco.engine.threads import blocks, share
+from bosco.engine.threads import blocks, map_shared
 from bosco.estimators.bagging import in_bag_bits, read_training_again
 from bosco.estimators.base import model_of
 from bosco.estimators.cores import thread_count
@@ -20,6 +18,7 @@ from bosco.estimators.ensemble import Forest, bags_of
 from bosco.estimators.folds import N_FOLDS, TreeFit
 from bosco.estimators.trees import DecisionTree
 from bosco.model import Model, Tree
+from bosco.model.model import by_rows
 from bosco.table import Table
 
 BLOCK_CELLS, BLOCK_ROWS = 1 << 21, 1 << 14  # of the rows that one thread shows to every tree
@@ -69,17 +68,13 @@ def oob_curve(forest: Any, X: Any, y: Any, sample_weight: Any = None) -> Table:
     if bags[0].rows is not None:
         weights = weights * np.bincount(bags[0].rows, minlength=n_rows)
     in_bag, members = in_bag_bits(bags, n_threads), [replace(model, trees=[tree]) for tree in model.trees]
-    source = scipy.sparse.csr_array(matrix) if scipy.sparse.issparse(matrix) else matrix
-    totals = dict[int, Span]()
+    source = by_rows(matrix)
 
-    def score_blocks(jobs: Iterator[slice], stop: Span) -> None:
-        for rows in jobs:
-            bits = in_bag[:, rows.start // 8 :]
-            totals[rows.start] = _running_totals(members, source[rows], bits, y[rows], weights[rows])
+    def score_block(rows: slice) -> Span:
+        return _running_totals(members, source[rows], in_bag[:, rows.start // 8 :], y[rows], weights[rows])
 
     size = min(BLOCK_ROWS, BLOCK_CELLS // max(matrix.shape[1], model.trees[0].n_values)) // 8 * 8 + 8
-    share(score_blocks, blocks(n_rows, size), n_threads)
-    loss, weight, count = np.sum([totals[start] for start in sorted(totals)], axis=0).T
+    loss, weight, count = np.sum(map_shared(score_block, blocks(n_rows, size), n_threads), axis=0).T
     return Table(
         n_trees=np.arange(1, len(members) + 1),
         oob_error=loss / np.where(count > 0, weight, np.nan),
@@ -99,8 +94,7 @@ def _running_totals(members: list[Model], matrix: Matrix, in_bag: Span, y: Span,
         n_votes[out] += 1
         means = sums[out] / n_votes[out, None]
         if member.classes:
-            guesses = np.array([shares.argmax(axis=1) for shares in member.by_output(means)]).T
-            losses[out] = (guesses != y[out]).mean(axis=1)
+            losses[out] = (member.likeliest(means) != y[out]).mean(axis=1)
         else:
             losses[out] = ((means - y[out]) ** 2).mean(axis=1)
         totals[index] = (losses * weights).sum(), (weights * (n_votes > 0)).sum(), np.count_nonzero(n_votes)

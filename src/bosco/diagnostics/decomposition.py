@@ -13,7 +13,7 @@ from sklearn.utils.validation import _num_samples
 from bosco.data import read_labels, read_targets, read_weights
 from bosco.engine.memory import Span
 from bosco.estimators.base import SEED_LIMIT
-from bosco.estimators.pruning import UNSEEN, renumbered
+from bosco.estimators.training import UNSEEN, renumbered
 
 
 class BiasVariance(NamedTuple):

@@ -179,15 +179,11 @@ class Kernel(Generic[Arguments, Result]):
         functools.update_wrapper(self, function)
 
     def __call__(self, *args: Arguments.args, **kwargs: Arguments.kwargs) -> Result:
-        return self.compiled_for(*args)(*args, **kwargs)
-
-    def compiled_for(self, *args: Any) -> Callable[..., Result]:
-        """The machine code for arguments like these."""
         key = tuple(map(kind_of, args))
         if key not in self._entries:
             with global_compiler_lock:
                 self._entries[key] = self._dispatcher.compile(tuple(map(type_of, args)))
-        return self._entries[key]
+        return self._entries[key](*args, **kwargs)
 
     @functools.cached_property
     def _dispatcher(self) -> Any:

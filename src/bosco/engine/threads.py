@@ -10,6 +10,7 @@ import numpy as np
 from bosco.engine.memory import Span
 
 Job = TypeVar("Job")
+Result = TypeVar("Result")
 Worker = Callable[[Iterator[Job], Span], None]
 
 _SIGNAL_SECONDS = 0.1  # Windows delivers Ctrl-C only between waits
@@ -48,6 +49,18 @@ def share(worker: Worker[Job], jobs: Iterable[Job], n_threads: int, brief: bool 
     finally:
         stop[0] = True
         pool.shutdown(wait=False)
+
+
+def map_shared(function: Callable[[Job], Result], jobs: Iterable[Job], n_threads: int) -> list[Result]:
+    """The function's result for each of some brief jobs, in their order."""
+    results = dict[int, Result]()
+
+    def work(numbered: Iterator[tuple[int, Job]], _: Span) -> None:
+        for number, job in numbered:
+            results[number] = function(job)
+
+    share(work, enumerate(jobs), n_threads)
+    return [results[number] for number in range(len(results))]
 
 
 def blocks(count: int, size: int) -> list[slice]:

@@ -2,7 +2,7 @@
 
 import warnings
 import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from numbers import Integral
 from typing import Any
@@ -12,9 +12,8 @@ import numpy as np
 from bosco.data import Matrix
 from bosco.engine.memory import Span
 from bosco.engine.sampling import Bootstrap
-from bosco.engine.threads import share
-from bosco.estimators.pruning import read_outputs
-from bosco.estimators.training import Training
+from bosco.engine.threads import map_shared
+from bosco.estimators.training import Training, read_outputs
 from bosco.model import Model
 
 MOST_DRAWS = 2**31 - 2
@@ -86,11 +85,10 @@ def in_bag_bits(bags: Sequence[Bag], n_threads: int) -> Span:
     """Trees x rows, packed into bits: whether the tree drew the row."""
     bits = np.empty((len(bags), (bags[0].n_given + 7) // 8), np.uint8)
 
-    def draw(jobs: Iterator[int], _: Span) -> None:
-        for job in jobs:
-            bits[job] = np.packbits(bags[job].counts() > 0)
+    def draw(index: int) -> None:
+        bits[index] = np.packbits(bags[index].counts() > 0)
 
-    share(draw, range(len(bags)), n_threads)
+    map_shared(draw, range(len(bags)), n_threads)
     return bits
 
 

@@ -10,10 +10,9 @@ from numbers import Integral
 from typing import Any
 
 import numpy as np
-import scipy.sparse
 from sklearn.utils import check_random_state
 
-from bosco.data import Matrix, read_weights
+from bosco.data import read_weights
 from bosco.engine.memory import Span
 from bosco.engine.threads import share
 from bosco.estimators.base import SEED_LIMIT
@@ -23,6 +22,7 @@ from bosco.estimators.planning import plan, plan_for_rows
 from bosco.estimators.training import Training, balancing_weights, read_training
 from bosco.model import Model, Tree
 from bosco.model.losses import Scorer, by_step
+from bosco.model.model import by_rows
 
 N_FOLDS = 10
 
@@ -84,7 +84,7 @@ class TreeFit:
                     return
                 held = np.flatnonzero(folds == fold)
                 model = Model(read_as.schema, read_as.classes, [grown])
-                losses = scorer.by_node(model, _take(read_as.given_matrix, given_rows[held]), held)
+                losses = scorer.by_node(model, by_rows(read_as.given_matrix)[given_rows[held]], held)
                 moments[fold] = by_step(grown, fold_steps(grown), n_steps, losses)
 
         share(score_folds, range(folds.max() + 1), *self.nursery.sharing(self.n_threads))
@@ -119,7 +119,3 @@ class TreeFit:
         as_codes = self.estimator.categorical_features is None
         has_levels = any(column.levels for _, column in self.training.schema.described)
         return bool(self.nursery.problem.ordered.any()) or (as_codes and has_levels)
-
-
-def _take(matrix: Matrix, rows: Span) -> Matrix:
-    return (scipy.sparse.csr_array(matrix) if scipy.sparse.issparse(matrix) else matrix)[rows]

@@ -5,17 +5,15 @@ from typing import Any
 
 import numpy as np
 
-from bosco.data import read_labels, read_targets, read_weights
+from bosco.data import read_weights
 from bosco.engine.memory import Span
 from bosco.estimators.base import model_of
 from bosco.estimators.folds import TreeFit
-from bosco.estimators.training import with_class_weights
-from bosco.model import Model, Tree
+from bosco.estimators.training import UNSEEN, check_not_negative, read_outputs, with_class_weights
+from bosco.model import Tree
 from bosco.model.losses import Scorer
 from bosco.model.pruning import ALPHA_TIE, Prices, pruned_by_losses
 from bosco.table import Table
-
-UNSEEN = -1
 
 
 def grow_pruned(fit: TreeFit, ccp_alpha: float | str) -> tuple[Tree, dict[str, Any]]:
@@ -51,23 +49,6 @@ def pruned_on(estimator: Any, X: Any, y: Any, sample_weight: Any) -> Tree:
             known = ", ".join(reprlib.repr(classes.tolist()) for classes in model.classes)
             raise ValueError(f"No validation row has a label that the tree saw in training: {known}.")
         weights = with_class_weights(estimator, model.classes, np.maximum(y, 0), weights)
-    elif estimator.criterion == "poisson" and (y < 0).any():
-        raise ValueError("Some value(s) of y are negative, which the Poisson criterion does not allow.")
+    else:
+        check_not_negative(y, estimator.criterion)
     return pruned_by_losses(tree, Scorer.of(tree, y, weights).by_node(model, matrix)[:, 0])
-
-
-def read_outputs(model: Model, y: Any, n_rows: int) -> Span:
-    """Rows x outputs: targets, or labels as the model numbers them, with UNSEEN for others."""
-    present, outputs = read_labels(y, n_rows) if model.classes else ([], read_targets(y, n_rows))
-    if outputs.shape[1] != model.n_outputs:
-        raise ValueError(f"The model has {model.n_outputs} output(s), but y has {outputs.shape[1]}.")
-    return renumbered(present, outputs, model.classes) if model.classes else outputs
-
-
-def renumbered(present: list[Span], codes: Span, known: list[Span]) -> Span:
-    """Rows x outputs of positions among the `present` labels, as positions among the `known` ones."""
-    columns = []
-    for column, labels, classes in zip(codes.T, present, known, strict=True):
-        numbers = {label: number for number, label in enumerate(classes.tolist())}
-        columns.append(np.array([numbers.get(label, UNSEEN) for label in labels.tolist()])[column])
-    return np.column_stack(columns)

@@ -11,7 +11,7 @@ from bosco.data import Matrix
 from bosco.engine.memory import Span
 from bosco.engine.nodes import leaf_numbers
 from bosco.engine.quantiles import UNSEEN, LeafTargets, find_heads, new_pile, read_quantiles
-from bosco.engine.threads import blocks, share
+from bosco.engine.threads import blocks, map_shared, share
 from bosco.engine.walking import new_walkers
 from bosco.estimators.bagging import Bag
 from bosco.estimators.calibration import Calibration, calibrate
@@ -67,19 +67,16 @@ def fit_quantiles(model: Model, members: list[DecisionTree], training: Training,
     n_checked = min(len(y), CALIBRATION_ROWS)
     checked = order[(2 * np.arange(n_checked) + 1) * len(y) // (2 * n_checked)]
     leaves, in_bag = model.leaves(matrix, n_threads), np.empty((len(bags), n_checked), np.uint8)
-    tables: list[Any] = [None] * len(bags)
 
-    def list_targets(jobs: Iterator[int], _: Span) -> None:
-        for job in jobs:
-            weights, arrays = _tree_weights(bags[job], training), model.trees[job].arrays
-            in_bag[job], rows = weights[checked] > 0, order[weights[order] > 0]
-            numbers = leaf_numbers(arrays.nodes["threshold"][leaves[rows, job]])
-            shares = weights[rows] / np.bincount(numbers, weights[rows])[numbers]
-            shape = len(arrays.leaf_rows), len(targets)
-            tables[job] = _pack(scipy.sparse.csr_array((shares, (numbers, ranks[rows])), shape))
+    def list_targets(job: int) -> tuple[Span, ...]:
+        weights, arrays = _tree_weights(bags[job], training), model.trees[job].arrays
+        in_bag[job], rows = weights[checked] > 0, order[weights[order] > 0]
+        numbers = leaf_numbers(arrays.nodes["threshold"][leaves[rows, job]])
+        shares = weights[rows] / np.bincount(numbers, weights[rows])[numbers]
+        shape = len(arrays.leaf_rows), len(targets)
+        return _pack(scipy.sparse.csr_array((shares, (numbers, ranks[rows])), shape))
 
-    share(list_targets, range(len(bags)), n_threads)
-    held = _join(targets, tables)
+    held = _join(targets, map_shared(list_targets, range(len(bags)), n_threads))
     centres, spreads = _shapes(_quantiles(held, _SHAPE_LEVELS, model, matrix[checked], n_threads, in_bag))
     seeds, known = np.array([bag.seed for bag in bags], np.int64), ~np.isnan(centres)
     if not known.any():

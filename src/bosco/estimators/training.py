@@ -11,6 +11,7 @@ from bosco.data import Matrix, Schema, read_features, read_labels, read_targets,
 from bosco.engine.memory import Span
 from bosco.model import Model
 
+UNSEEN = -1  # the number of a label that a model does not know
 LARGEST_TARGET = 1e300  # differences between targets must not overflow
 
 
@@ -66,11 +67,15 @@ def make_training(
     return Training(schema, classes, given, rows, matrix, y, weights)
 
 
+def check_not_negative(y: Span, criterion: str) -> None:
+    if criterion == "poisson" and (y < 0).any():
+        raise ValueError("Some value(s) of y are negative, which the Poisson criterion does not allow.")
+
+
 def _check_targets(y: Span, criterion: str) -> None:
     if np.abs(y).max() > LARGEST_TARGET:
         raise ValueError(f"y has values too large to work with, beyond {LARGEST_TARGET}. Scale it down.")
-    if criterion == "poisson" and (y < 0).any():
-        raise ValueError("Some value(s) of y are negative, which the Poisson criterion does not allow.")
+    check_not_negative(y, criterion)
     if criterion == "poisson" and not y.any():
         raise ValueError("Sum of y is not positive, which the Poisson criterion needs.")
 
@@ -81,17 +86,29 @@ def _in_earlier_terms(earlier: Model, classes: list[Span], y: Span) -> Span:
             f"With warm_start, y must keep its {earlier.n_outputs} output(s), but it has {y.shape[1]}."
         )
     return renumbered(
-        y, classes, earlier.classes, "With warm_start, y cannot bring classes that the earlier trees lack"
+        classes, y, earlier.classes, "With warm_start, y cannot bring classes that the earlier trees lack"
     )
 
 
-def renumbered(y: Span, classes: list[Span], wider: list[Span], refusal: str) -> Span:
-    """Numbers into `classes` are changed, in place, to numbers into a list that must hold them all."""
-    for output, (known, present) in enumerate(zip(wider, classes, strict=True)):
-        numbers = {label: number for number, label in enumerate(known.tolist())}
-        if new := [label for label in present.tolist() if label not in numbers]:
+def read_outputs(model: Model, y: Any, n_rows: int) -> Span:
+    """Rows x outputs: targets, or labels as the model numbers them, with UNSEEN for others."""
+    present, outputs = read_labels(y, n_rows) if model.classes else ([], read_targets(y, n_rows))
+    if outputs.shape[1] != model.n_outputs:
+        raise ValueError(f"The model has {model.n_outputs} output(s), but y has {outputs.shape[1]}.")
+    return renumbered(present, outputs, model.classes)
+
+
+def renumbered(present: list[Span], y: Span, known: list[Span], refusal: str | None = None) -> Span:
+    """Rows x outputs of positions among the `present` labels, as positions among the `known` ones.
+
+    A label that is not known becomes UNSEEN or, given a `refusal`, an error. Targets stay as they are.
+    """
+    y = y.copy()
+    for output, (labels, classes) in enumerate(zip(present, known, strict=True)):
+        numbers = {label: number for number, label in enumerate(classes.tolist())}
+        if refusal and (new := [label for label in labels.tolist() if label not in numbers]):
             raise ValueError(f"{refusal}: {new}.")
-        y[:, output] = np.array([numbers[label] for label in present.tolist()])[y[:, output]]
+        y[:, output] = np.array([numbers.get(label, UNSEEN) for label in labels.tolist()])[y[:, output]]
     return y
 
 

@@ -9,7 +9,7 @@ PALETTE = (
     "#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#f0e442",
     "#332288", "#999933", "#882255", "#44aa99", "#777777",
 )  # fmt: skip
-BLUE, ORANGE, GREEN, PINK, SKY, RED = PALETTE[:6]
+BLUE, ORANGE, RED = PALETTE[0], PALETTE[1], PALETTE[5]
 INK, GREY, FAINT = "#1a1a1a", "#666666", "#b8b8b8"
 _GOLDEN = 0.618034  # steps of hue that never repeat
 

@@ -21,7 +21,7 @@ from bosco.estimators.bagging import in_bag_bits, read_training_again
 from bosco.estimators.base import SEED_LIMIT, model_of
 from bosco.estimators.cores import thread_count
 from bosco.estimators.ensemble import bags_of
-from bosco.estimators.pruning import UNSEEN, read_outputs
+from bosco.estimators.training import UNSEEN, read_outputs
 from bosco.model import Model
 from bosco.model.model import by_rows
 from bosco.table import Table

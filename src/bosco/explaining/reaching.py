@@ -8,8 +8,7 @@ import numpy as np
 
 from bosco.data import Matrix, read_weights
 from bosco.engine.memory import Span
-from bosco.estimators.pruning import UNSEEN, read_outputs
-from bosco.estimators.training import with_class_weights
+from bosco.estimators.training import UNSEEN, read_outputs, with_class_weights
 from bosco.explaining.outcomes import Outcomes
 from bosco.model import Model, TreeView
 

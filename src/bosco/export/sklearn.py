@@ -5,7 +5,6 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
-import scipy.sparse
 import sklearn.ensemble
 import sklearn.tree
 from sklearn.tree import _tree
@@ -17,6 +16,7 @@ from bosco.estimators.base import fitted_attributes, model_of
 from bosco.estimators.ensemble import Forest
 from bosco.export.outline import Outline, outlines, used_columns, with_levels
 from bosco.model import Model
+from bosco.model.model import by_rows
 
 HAS_CATEGORIES = "left_cat_bitset" in _tree.NODE_DTYPE.names  # from scikit-learn 1.10
 MOST_LEVELS = 255
@@ -151,7 +151,7 @@ def _moved_cuts(tree: Outline, matrix: Matrix) -> Span:
     rows, nodes = tree.paths_to(tree.leaves(matrix)).nonzero()
     is_asked = _splits_by_number(tree)[nodes]
     rows, nodes = rows[is_asked], nodes[is_asked]
-    by_cell = scipy.sparse.csr_array(matrix) if scipy.sparse.issparse(matrix) else matrix
+    by_cell = by_rows(matrix)
     values, cuts = by_cell[rows, tree.feature[nodes]].astype(np.float64), tree.threshold[nodes]
     below, above = np.full((2, tree.node_count), np.nan)  # the nearest value on each side of each cut
     np.fmax.at(below, nodes, np.where(values <= cuts, values, np.nan))

@@ -104,9 +104,11 @@ class Model:
 
     def predictions(self, answers: Span) -> Span:
         """Answers as `predict` gives them: labels or numbers, with a column for each of several outputs."""
-        if not self.classes:
-            return self.decode(answers)
-        return self.decode(np.array([shares.argmax(axis=1) for shares in self.by_output(answers)]).T)
+        return self.decode(self.likeliest(answers) if self.classes else answers)
+
+    def likeliest(self, answers: Span) -> Span:
+        """Rows x outputs: the number of the first of the likeliest classes."""
+        return np.array([shares.argmax(axis=1) for shares in self.by_output(answers)]).T
 
     def decode(self, y: Span) -> Span:
         """Rows x outputs of class numbers or targets, in the form that the user gave them."""

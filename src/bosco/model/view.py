@@ -61,10 +61,8 @@ class TreeView:
     @cached_property
     def parents(self) -> Span:
         """The root's is -1."""
-        parents, inner = np.full(self.node_count, -1), np.flatnonzero(self.children_left != TREE_LEAF)
-        parents[self.children_left[inner]] = parents[self.children_right[inner]] = inner
-        parents.flags.writeable = False
-        return parents
+        parents = self.tree.parents()
+        return self.renumbered(np.where(parents < 0, -1, self.tree.numbers[parents]), np.intp)
 
     @cached_property
     def feature(self) -> Span:

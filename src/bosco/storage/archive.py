@@ -3,14 +3,14 @@
 import json
 import zipfile
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import IO, Any
 
 import numpy as np
 import zstandard
 
 from bosco.engine.memory import Span
-from bosco.engine.threads import share
+from bosco.engine.threads import map_shared
 from bosco.estimators.cores import thread_count
 from bosco.estimators.stored import check_version
 from bosco.model.stored import DamagedError, Fields, Record, require
@@ -37,15 +37,9 @@ class ForeignError(ValueError):
 
 
 def _largest_first(task: Callable[[str], Any], sizes: dict[str, int]) -> Record:
-    results: Record = {}
-
-    def work(names: Iterator[str], _: Span) -> None:
-        for name in names:
-            results[name] = task(name)
-
+    names = sorted(sizes, key=sizes.__getitem__, reverse=True)
     n_threads = thread_count(None) if sum(sizes.values()) > THREAD_BYTES else 1
-    share(work, sorted(sizes, key=sizes.__getitem__, reverse=True), n_threads)
-    return results
+    return dict(zip(names, map_shared(task, names, n_threads), strict=True))
 
 
 def write_archive(state: Record, file: IO[bytes]) -> None:

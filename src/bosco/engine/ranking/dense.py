@@ -10,7 +10,7 @@ from bosco.engine.compiling import inlined, kernel, step
 from bosco.engine.memory import Span
 from bosco.engine.ranking.table import NONE, RankedTable
 from bosco.engine.sorting import sort_entries, spare_size
-from bosco.engine.threads import blocks, share
+from bosco.engine.threads import blocks, map_shared, share
 from bosco.engine.vectors import maximum, minimum, where
 
 COMMON_SHARE = 0.5  # of the rows: from here on, skipping a value is quicker than counting it
@@ -67,11 +67,10 @@ def _by_row(columns: Span, cells: Span, n_rows: int, n_threads: int) -> tuple[Sp
     columns["row_offset"] = np.cumsum(columns["width"]) - columns["width"]
     copy = np.empty(len(cells), np.uint8)
 
-    def copy_rows(jobs: Iterator[slice], _: Span) -> None:
-        for rows in jobs:
-            _copy_rows(columns, cells, copy, row_bytes, rows.start, rows.stop)
+    def copy_rows(rows: slice) -> None:
+        _copy_rows(columns, cells, copy, row_bytes, rows.start, rows.stop)
 
-    share(copy_rows, blocks(n_rows, SLAB_ROWS), n_threads)
+    map_shared(copy_rows, blocks(n_rows, SLAB_ROWS), n_threads)
     return copy, row_bytes
 
 

@@ -24,11 +24,7 @@ def read_trees(
 ) -> list[Tree]:
     codec.spend(len(fields.get("each", list)) * _TREE_BYTES)
     reader = _Reader(fields, schema, n_classes, n_outputs)
-    trees = dict[int, Tree]()
-    each_tree(
-        lambda index: trees.update({index: reader.tree(index)}), [2 * n for n in reader.n_splits], n_threads
-    )
-    return [trees[index] for index in range(len(trees))]
+    return each_tree(reader.tree, [2 * n for n in reader.n_splits], n_threads)
 
 
 class _Reader:

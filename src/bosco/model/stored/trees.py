@@ -1,12 +1,13 @@
 """What writing and reading trees share. Each array runs through all the trees, each listed depth first."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
+from typing import Any
 
 import numpy as np
 
 from bosco.engine import state
 from bosco.engine.memory import Span
-from bosco.engine.threads import share
+from bosco.engine.threads import map_shared
 
 THREAD_NODES = 2000  # for each tree: smaller ones spend their time in Python, where threads only queue
 # The impurities, by whether the model classifies.
@@ -17,12 +18,8 @@ IMPURITIES = {
 NO_INTEGERS, NO_FLOATS = np.empty(0, np.int32), np.empty(0)
 
 
-def each_tree(task: Callable[[int], None], sizes: Sequence[int], n_threads: int) -> None:
-    def work(jobs: Iterator[int], _: Span) -> None:
-        for job in jobs:
-            task(job)
-
-    share(work, range(len(sizes)), n_threads if sum(sizes) > THREAD_NODES * len(sizes) else 1)
+def each_tree(task: Callable[[int], Any], sizes: Sequence[int], n_threads: int) -> list[Any]:
+    return map_shared(task, range(len(sizes)), n_threads if sum(sizes) > THREAD_NODES * len(sizes) else 1)
 
 
 def rises(numbers: Span) -> bool:

@@ -29,18 +29,17 @@ def write_trees(model: Model, n_threads: int) -> tuple[Record, list[Span | slice
     # Each table of positions ends with one for missing values, which follows from the rest.
     is_level = np.ones(len(first.order_positions), bool)
     is_level[first.order_starts[placed] + model.schema.n_levels[placed]] = False
-    parts: list[Record] = [{} for _ in sizes]
     firsts = starts_of([size // 2 for size in sizes]).tolist()
     listed: Record = {"is_split": np.empty(sum(sizes), bool)}
     listed |= {name: np.empty(firsts[-1], dtype) for name, dtype in _BY_SPLIT.items()}
     out = Listing(**listed)
 
-    def write(index: int) -> None:
+    def write(index: int) -> Record:
         tree = model.trees[index]
-        parts[index] = _list_tree(tree, out, index, firsts[index], has_subsets)
-        parts[index]["positions"] = tree.arrays.order_positions[is_level]
+        part = _list_tree(tree, out, index, firsts[index], has_subsets)
+        return part | {"positions": tree.arrays.order_positions[is_level]}
 
-    each_tree(write, sizes, n_threads)
+    parts = each_tree(write, sizes, n_threads)
     names = {number: name for name, number in IMPURITIES[bool(model.classes)].items()}
     described = [
         {
@@ -53,12 +52,12 @@ def write_trees(model: Model, n_threads: int) -> tuple[Record, list[Span | slice
         for tree, part in zip(model.trees, parts, strict=True)
     ]
     leaves = [part.pop("leaves") for part in parts]
-    arrays, keys = dict.fromkeys(parts[0], NO_FLOATS), list(parts[0])
+    keys = list(parts[0])
 
-    def join(index: int) -> None:
-        arrays[keys[index]] = np.concatenate([part[keys[index]] for part in parts])
+    def join(index: int) -> Span:
+        return np.concatenate([part[keys[index]] for part in parts])
 
-    each_tree(join, [sum(sizes) // len(keys)] * len(keys), n_threads)
+    arrays = dict(zip(keys, each_tree(join, [sum(sizes) // len(keys)] * len(keys), n_threads), strict=True))
     return {"each": described, "placed_columns": placed.astype(np.int32)} | listed | arrays, leaves
 
 
