@@ -20,7 +20,8 @@ from benchmarks.turns import take_turns
 TREES = 60
 SIDES = [BOSCO, SKLEARN]
 REAL_TABLE, GENERATED_TABLE = "covertype", "generated_10_classes"
-WARM_UP_ROWS = 2000
+SMALL_TABLE, SMALL_ROWS = "generated_small", 2000  # 2,500 with the rows that other suites test on
+WARM_UP_ROWS = 2500
 FIT_SCRIPT = """
 import json, sys, joblib, pandas
 from sklearn.ensemble import RandomForestClassifier
@@ -64,26 +65,28 @@ class Job:
         return {"fit": fitted - start, "predict": perf_counter() - fitted, "score": score}
 
 
-def chosen_table(settings: Settings) -> tuple[str, pd.DataFrame] | None:
-    """The real table if the folder has it, and else a generated one."""
-    wanted = settings.tables or [REAL_TABLE, GENERATED_TABLE]
+def chosen_tables(settings: Settings) -> Iterator[tuple[str, pd.DataFrame]]:
+    """A small table, then a large one: the real one if the folder has it, and else a generated one."""
+    wanted = settings.tables or [SMALL_TABLE, REAL_TABLE, GENERATED_TABLE]
+    if SMALL_TABLE in wanted:
+        yield SMALL_TABLE, continuous_classes(min(SMALL_ROWS, settings.rows), 2)
     if settings.data and REAL_TABLE in wanted and (path := settings.data / f"{REAL_TABLE}.parquet").exists():
-        return REAL_TABLE, pd.read_parquet(path)
-    return (GENERATED_TABLE, continuous_classes(settings.rows, 10)) if GENERATED_TABLE in wanted else None
+        yield REAL_TABLE, pd.read_parquet(path)
+    elif GENERATED_TABLE in wanted:
+        yield GENERATED_TABLE, continuous_classes(settings.rows, 10)
 
 
 def measure(settings: Settings) -> Iterator[Row]:
-    if (chosen := chosen_table(settings)) is None:
-        return
-    name, frame = chosen
-    with TemporaryDirectory() as folder:
-        data = Path(folder, "table.csv")
-        jobs = {side: Job(side, data, settings) for side in SIDES if side in settings.sides}
-        if BOSCO in jobs:  # So that no turn pays for compiling.
-            frame.sample(min(WARM_UP_ROWS, len(frame)), random_state=0).to_csv(data, index=False)
-            Job(BOSCO, data, replace(settings, trees=5))(0)
-        frame.to_csv(data, index=False)
-        yield Row({"Table": name, "Shape": "{:,} x {:,}".format(*frame.shape)}, take_turns(jobs, settings))
+    for name, frame in chosen_tables(settings):
+        with TemporaryDirectory() as folder:
+            data = Path(folder, "table.csv")
+            jobs = {side: Job(side, data, settings) for side in SIDES if side in settings.sides}
+            if BOSCO in jobs:  # So that no turn pays for compiling.
+                frame.sample(min(WARM_UP_ROWS, len(frame)), random_state=0).to_csv(data, index=False)
+                Job(BOSCO, data, replace(settings, trees=5))(0)
+            frame.to_csv(data, index=False)
+            labels = {"Table": name, "Shape": "{:,} x {:,}".format(*frame.shape)}
+            yield Row(labels, take_turns(jobs, settings))
 
 
 def report(results: Results) -> str:
