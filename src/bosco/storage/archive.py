@@ -18,6 +18,7 @@ from bosco.storage.packing import Packed, pack
 
 DOCUMENT, FORMAT, SIGNATURE = "model.json", "bosco", b"PK\x03\x04"
 THREAD_BYTES = 1 << 20
+_PICKLE = b"\x80"  # how one starts
 _JSON_GROWTH = 16  # from its text to Python's objects
 _SCALARS = frozenset({str, int, float, bool, type(None)})
 # What zipfile, json and zstandard raise on bytes that are not what they should be.
@@ -76,15 +77,7 @@ def write_archive(state: Record, file: IO[bytes]) -> None:
 
 def read_archive(file: IO[bytes], spend: Callable[[int], None]) -> Record:
     """`spend` hears of every size before it is unpacked."""
-    start = file.read(len(SIGNATURE))
-    if start != SIGNATURE:
-        raise ForeignError(
-            "it is a pickle"
-            if start[:1] == b"\x80"
-            else "it is not a ZIP archive"
-            if start
-            else "it is empty"
-        )
+    _check_signature(file.read(len(SIGNATURE)))
     size = file.seek(0, 2)
     with _guarded(zipfile.ZipFile, file) as archive:
         members = {member.filename: member for member in archive.infolist()}
@@ -115,6 +108,13 @@ def read_archive(file: IO[bytes], spend: Callable[[int], None]) -> Record:
         packed = {name: _guarded(read, name) for name in layouts}
     arrays = _largest_first(lambda name: _guarded(layouts[name].unpack, packed[name]), sizes)
     return _guarded(_with_arrays, document, arrays)
+
+
+def _check_signature(start: bytes) -> None:
+    if not start:
+        raise ForeignError("it is empty")
+    if start != SIGNATURE:
+        raise ForeignError("it is a pickle" if start.startswith(_PICKLE) else "it is not a ZIP archive")
 
 
 def _guarded(action: Callable[..., Any], *arguments: Any) -> Any:

@@ -37,34 +37,42 @@ class Codec:
 
 class Fields:
     def __init__(self, record: Any, path: str = "") -> None:
-        require(type(record) is dict, f"{path.rstrip('.') or 'the model'} is not a record")
+        if type(record) is not dict:
+            raise DamagedError(f"{path.rstrip('.') or 'the model'} is not a record")
         self.record: Record = record
         self.path = path
 
     def __contains__(self, name: str) -> bool:
         return name in self.record
 
+    def error(self, name: str, fault: str) -> DamagedError:
+        return DamagedError(f"{self.path}{name} {fault}")
+
     def check(self, holds: Any, name: str, fault: str) -> None:
-        require(holds, f"{self.path}{name} {fault}")
+        if not holds:
+            raise self.error(name, fault)
 
     def any(self, name: str) -> Any:
-        self.check(name in self.record, name, "is missing")
+        if name not in self.record:
+            raise self.error(name, "is missing")
         return self.record[name]
 
     def get(self, name: str, kind: type[Kind]) -> Kind:
         value = self.any(name)
-        is_kind = isinstance(value, kind) and isinstance(value, bool) == (kind is bool)
-        self.check(is_kind, name, f"is not of the type {kind.__name__}")
+        if not isinstance(value, kind) or (type(value) is bool and kind is not bool):
+            raise self.error(name, f"is not of the type {kind.__name__}")
         return value
 
     def integer(self, name: str, low: int = 0, high: int = LARGEST) -> int:
         value = self.get(name, int)
-        self.check(low <= value <= high, name, f"is not from {low} to {high}")
+        if not low <= value <= high:
+            raise self.error(name, f"is not from {low} to {high}")
         return value
 
     def choice(self, name: str, choices: Collection[str]) -> Any:
         value = self.get(name, str)
-        self.check(value in choices, name, f"is {value[:50]!r}, which this release does not know")
+        if value not in choices:
+            raise self.error(name, f"is {value[:50]!r}, which this release does not know")
         return value
 
     def items(self, name: str, kind: type[Kind]) -> list[Kind]:
@@ -85,7 +93,8 @@ class Fields:
     ) -> Span:
         """One dimension, of this size unless that is None. Either limit also rules out NaN."""
         array = self.get(name, np.ndarray)
-        self.check(array.dtype == dtype and array.ndim == 1, name, f"is not a vector of {np.dtype(dtype)}")
+        if array.dtype != dtype or array.ndim != 1:
+            raise self.error(name, f"is not a vector of {np.dtype(dtype)}")
         self.check(size in (None, len(array)), name, f"has {len(array)} entries in place of {size}")
         if len(array):
             is_within = (low is None or array.min() >= low) and (high is None or array.max() <= high)
@@ -93,10 +102,11 @@ class Fields:
         return np.ascontiguousarray(array)
 
 
-def starts_of(sizes: Any) -> Span:
+def starts_of(sizes: Any, dtype: type = np.int64) -> Span:
     """Where each of some lists starts when they are laid end to end, and their end."""
-    starts = np.zeros(len(sizes) + 1, np.int64)
-    np.cumsum(sizes, dtype=np.int64, out=starts[1:])
+    starts: Span = np.zeros(len(sizes) + 1, dtype)
+    if len(sizes):
+        np.add.accumulate(sizes, dtype=dtype, out=starts[1:])
     return starts
 
 

@@ -23,4 +23,4 @@ def each_tree(task: Callable[[int], Any], sizes: Sequence[int], n_threads: int) 
 
 
 def rises(numbers: Span) -> bool:
-    return bool((numbers[1:] > numbers[:-1]).all())
+    return not np.count_nonzero(numbers[1:] <= numbers[:-1])

@@ -88,9 +88,12 @@ def _list_leaves(tree: Tree, order: Span | slice) -> Record:
     if not tree.n_classes:
         values = arrays.leaf_values.reshape(-1, tree.n_outputs)[order].ravel()
         return part | {"leaf_value": values, "leaf_impurity": arrays.leaf_impurity[order]}
-    entries = order if isinstance(order, slice) else regrouped(arrays.leaf_starts, order)[1]
+    starts = arrays.leaf_starts
+    counts, entries = (
+        (starts[1:] - starts[:-1], order) if isinstance(order, slice) else regrouped(starts, order)
+    )
     return part | {
-        "leaf_class_count": np.diff(arrays.leaf_starts)[order],
+        "leaf_class_count": counts,
         "leaf_class": arrays.leaf_classes[entries],
         "leaf_share": arrays.leaf_values[entries],
     }
