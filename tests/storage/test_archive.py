@@ -11,6 +11,7 @@ import zipfile
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import bosco
@@ -178,6 +179,18 @@ def test_the_fault_is_named(name, array, value, cause, path):
     state["trees"][array][0] = value
     write_state(state, path)
     with pytest.raises(ValueError, match=f"is damaged: .*{cause}"):
+        bosco.load(path)
+
+
+@pytest.mark.parametrize("cut", [-0.5, 3.0])
+def test_a_cut_lies_among_the_levels_of_an_ordered_column(cut, path):
+    rows = pd.DataFrame({"size": pd.Categorical(list("SML"), list("SML"), ordered=True)})
+    bosco.save(bosco.DecisionTreeRegressor().fit(rows, [1, 2, 4]), path)
+    with path.open("rb") as file:
+        state = read_archive(file, lambda _: None)
+    state["trees"]["threshold"][-1] = cut
+    write_state(state, path)
+    with pytest.raises(ValueError, match="lies outside the levels of 'size'"):
         bosco.load(path)
 
 

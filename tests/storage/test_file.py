@@ -238,3 +238,28 @@ def test_what_would_not_load_is_not_saved(path):
     with pytest.raises(ValueError, match="Cannot save this model: metadata_ is of the wrong type"):
         bosco.save(tree, path)
     assert not path.exists()
+
+
+def tree_with(value):
+    tree = bosco.DecisionTreeRegressor(max_depth=1).fit(X, Y)
+    tree.metadata_ = {"value": value}
+    return tree
+
+
+def test_an_array_of_no_dimensions_stays_a_number(reload):
+    assert reload(tree_with(np.array(2.5))).metadata_ == {"value": 2.5}
+
+
+@pytest.mark.parametrize("dtype", [str, object, "datetime64[D]"])
+def test_a_grid_of_other_things_than_numbers_becomes_its_rows(dtype, reload):
+    grid = np.arange(6).reshape(2, 3).astype(dtype)
+    with pytest.warns(UserWarning, match="list of its rows"):
+        rows = reload(tree_with(grid)).metadata_["value"]
+    np.testing.assert_array_equal(np.stack(rows), grid, strict=True)
+
+
+@pytest.mark.parametrize("dtype", [complex, "i4,f4", "datetime64[ps]"])
+def test_an_array_that_a_file_cannot_hold_is_refused(dtype, path):
+    with pytest.raises(ValueError, match=r"holds no array of|Cannot save this model"):
+        bosco.save(tree_with(np.ones(2, dtype)), path)
+    assert not path.exists()

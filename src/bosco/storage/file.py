@@ -59,11 +59,12 @@ def save(model: Any, path: str | os.PathLike[str]) -> None:
 
 def _check_loadable(kind: type[BoscoEstimator], state: Record, keeper: "_FileKeeper") -> None:
     """Settings that `load` would refuse must be refused now, while the model is still there."""
-    blank, settings = object.__new__(kind), stored.decode_settings(Fields(state), "settings", keeper)
     try:
+        settings = stored.decode_settings(Fields(state), "settings", keeper)
         keeper.check_settings(kind, settings)
     except DamagedError as error:
         raise ValueError(f"Cannot save this model: {error}.") from None
+    blank = object.__new__(kind)
     blank.__dict__.update(settings)
     blank._validate_params()
 

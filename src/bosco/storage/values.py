@@ -36,6 +36,8 @@ _LISTED_DTYPES = {"U": "text_array", "S": "bytes_array", "T": "string_array", "O
 
 class Values(Codec):
     def encode(self, value: Any) -> Any:
+        if type(value) is np.ndarray and not value.ndim:
+            return self.encode(value[()])
         if isinstance(value, np.generic) and value.dtype.kind in "biufUS":
             value = float(value) if isinstance(value, np.floating) else value.item()
         kind = type(value)
@@ -69,10 +71,16 @@ class Values(Codec):
         return self.encode(simpler)
 
     def _encode_array(self, array: np.ndarray) -> Any:
+        if array.ndim > 1 and array.dtype.kind in ("m", "M", *_LISTED_DTYPES):
+            message = "A file holds no grid of text, times or objects, so it is saved as a list of its rows."
+            warnings.warn(message, stacklevel=2)
+            return self.encode(list(array))
         if array.dtype.kind in "mM":
             return {"type": "time_array", "dtype": array.dtype.name, "counts": array.astype(np.int64)}
-        if array.dtype.kind not in _LISTED_DTYPES:
+        if array.dtype.kind in "biuf":
             return array if array.dtype.name in DTYPES else array.astype(np.float64)
+        if array.dtype.kind not in _LISTED_DTYPES:
+            raise ValueError(f"A file holds no array of {array.dtype}. Use pickle for this model.")
         record = {"type": _LISTED_DTYPES[array.dtype.kind], "items": self.encode(array.tolist())}
         if array.dtype.kind in "US":
             record["width"] = array.itemsize // (4 if array.dtype.kind == "U" else 1)
@@ -140,10 +148,8 @@ def _encode_generator(generator: np.random.RandomState) -> Record | None:
 
 
 def _decode_generator(fields: Fields) -> np.random.RandomState:
-    words, position = (
-        fields.array("words", np.uint32, _TWISTER_WORDS),
-        fields.integer("position", 0, _TWISTER_WORDS),
-    )
+    words = fields.array("words", np.uint32, _TWISTER_WORDS)
+    position = fields.integer("position", 0, _TWISTER_WORDS)
     fields.check(words[1:].any(), "words", "are all 0")  # such a generator draws nothing else
     spare = (1, fields.get("spare_normal", float)) if "spare_normal" in fields else (0, 0.0)
     generator = np.random.RandomState(0)
