@@ -6,12 +6,12 @@ same case. Nesting n deep then takes at least 2^n leaves, however deep the tree 
 
 from collections.abc import Iterator
 
-from bosco.export.outline import Outline
+from bosco.export.trees import ExportedTree
 from bosco.model import Between, Condition, Placed
 
 
 class Cases:
-    def __init__(self, tree: Outline) -> None:
+    def __init__(self, tree: ExportedTree) -> None:
         self.tree = tree
         self._children = list(zip(tree.children_left.tolist(), tree.children_right.tolist(), strict=True))
         self._nesting = nesting = [0] * tree.node_count

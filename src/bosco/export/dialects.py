@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date, datetime, timedelta
 from decimal import Decimal
+from functools import cache
 from typing import Any
 
 from sqlglot import exp
@@ -12,9 +13,14 @@ from sqlglot import exp
 from bosco.data import Column, Schema
 from bosco.data.column import TIME_KINDS
 from bosco.data.values import level_key
-from bosco.export.outline import family
+from bosco.export.columns import family, writable
 
 _EXACT_INTEGERS = 2**53
+
+
+@cache
+def _type_name(name: str, dialect: str) -> str:
+    return exp.DataType.build(name).sql(dialect)
 
 
 @dataclass(frozen=True)
@@ -31,7 +37,7 @@ class Dialect:
     def identifier(self, name: str) -> str:
         if not name:
             raise ValueError(f"A column has an empty name, which {self.title} cannot refer to.")
-        return exp.to_identifier(self._writable(name), quoted=True).sql(self.name)
+        return exp.to_identifier(writable(name, "SQL"), quoted=True).sql(self.name)
 
     def folded(self, name: str) -> bytes:
         """What the engine compares when it looks for a column."""
@@ -45,13 +51,8 @@ class Dialect:
             if len(names := alike.get(self.folded(column.name), [])) > 1:
                 raise ValueError(f"{self.title} cannot tell the columns {names} apart. Rename one and refit.")
 
-    def _writable(self, text: str) -> str:
-        if any(letter == "\0" or "\ud800" <= letter <= "\udfff" for letter in text):
-            raise ValueError(f"{text!r} has a character that SQL cannot hold.")
-        return text
-
     def cast(self, sql: str, to: str) -> str:
-        return f"CAST({sql} AS {exp.DataType.build(to).sql(self.name)})"
+        return f"CAST({sql} AS {_type_name(to, self.name)})"
 
     def number(self, value: float) -> str:
         """A literal that the engine reads as exactly this double."""
@@ -78,7 +79,7 @@ class Dialect:
             return self.cast(f"'{value}'", "date")
         if isinstance(value, float):
             return self.doubles(self.number(value))
-        return exp.convert(self._writable(value) if isinstance(value, str) else value).sql(self.name)
+        return exp.convert(writable(value, "SQL") if isinstance(value, str) else value).sql(self.name)
 
     def level(self, value: Any) -> str:
         """A level, as `operand` gives its column."""
@@ -92,10 +93,10 @@ class Dialect:
         name, kind = self.identifier(column.name), family(column, self.title)
         if kind in TIME_KINDS:
             return self.cast(self.microseconds.format(name), "double")
-        if kind != "number":
-            return (
-                self.cast(name, "text") if kind == "category" else self.cast(self.cast(name, "int"), "double")
-            )
+        if kind == "category":
+            return self.cast(name, "text")
+        if kind == "boolean":
+            return self.cast(self.cast(name, "int"), "double")
         if any(isinstance(level, int) and abs(level) >= _EXACT_INTEGERS for level in column.levels):
             return name  # long ids, which a double would confuse
         return self.cast(name, "double")
@@ -125,7 +126,7 @@ class PostgreSQL(Dialect):
 class SQLite(Dialect):
     def identifier(self, name: str) -> str:
         """In backticks: SQLite would read a missing column in double quotes as a string."""
-        return exp.to_identifier(self._writable(name), quoted=True).sql("mysql")
+        return exp.to_identifier(writable(name, "SQL"), quoted=True).sql("mysql")
 
     def number(self, value: float) -> str:
         """SQLite's parser rounds twice, so the digits must lie well clear of the neighbouring doubles."""

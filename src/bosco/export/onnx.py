@@ -20,7 +20,8 @@ from bosco.data.column import NUMERIC_KINDS
 from bosco.data.values import level_key
 from bosco.engine.memory import Span
 from bosco.estimators.base import model_of
-from bosco.export.outline import Outline, family, free_prefix, outlines, plain_labels, used_columns
+from bosco.export.columns import family, free_prefix, plain_labels, writable
+from bosco.export.trees import ExportedTree, exported_trees, used_columns
 from bosco.model import Listed, Model, Placed
 
 ML = "ai.onnx.ml"
@@ -35,7 +36,7 @@ def to_onnx(model: Any) -> onnx.ModelProto:
     under the column's name: strings for text, and doubles for the rest, with time in microseconds.
     """
     fitted = model_of(model)
-    graph, trees = _Graph(fitted.schema), outlines(fitted)
+    graph, trees = _Graph(fitted.schema), exported_trees(fitted)
     features = _Features(graph, fitted.schema, used_columns(trees))
     ensemble = _ensemble(trees, features)
     found = graph.add("TreeEnsemble", features.matrix(), domain=ML, n_targets=len(trees), **ensemble)
@@ -72,7 +73,7 @@ class _Graph:
         if not name:
             raise ValueError("A column has an empty name, which an ONNX input cannot have.")
         self.inputs.append(
-            helper.make_tensor_value_info(_writable(name), kind, [f"{self.prefix}rows", *shape])
+            helper.make_tensor_value_info(writable(name, "ONNX"), kind, [f"{self.prefix}rows", *shape])
         )
         return name
 
@@ -82,12 +83,6 @@ class _Graph:
         self.nodes.append(helper.make_node("Identity", [source], [name]))
         kind = helper.np_dtype_to_tensor_dtype(dtype)
         self.outputs.append(helper.make_tensor_value_info(name, kind, [f"{self.prefix}rows", *shape]))
-
-
-def _writable(text: str) -> str:
-    if "\0" in text or text.encode(errors="replace").decode() != text:
-        raise ValueError(f"{text!r} has a character that ONNX cannot hold.")
-    return text
 
 
 class _Features:
@@ -116,7 +111,7 @@ class _Features:
         if not is_used:
             keys: list[Any] = ["" if is_text else 0.0]
         elif family(column, "ONNX") == "category":
-            keys = list(map(_writable, column.levels))
+            keys = [writable(level, "ONNX") for level in column.levels]
         else:
             keys = [level_key(level)[1] for level in column.levels]
             if any(float(key) != key for key in keys):
@@ -142,17 +137,14 @@ class _Features:
         return self.parts[0] if len(self.parts) == 1 else self.graph.add("Concat", *self.parts, axis=1)
 
 
-def _ensemble(trees: list[Outline], features: _Features) -> dict[str, Any]:
+def _ensemble(trees: list[ExportedTree], features: _Features) -> dict[str, Any]:
     """The operator's attributes. It numbers splits and leaves apart, each on from one tree to the next."""
     parts, members, n_splits, n_leaves = [], list[float](), 0, 0
     for target, tree in enumerate(trees):
         splits = np.flatnonzero(~tree.is_leaf) if tree.node_count > 1 else np.zeros(1, np.intp)
-        numbers = (
-            np.where(tree.is_leaf, n_leaves + np.cumsum(tree.is_leaf), n_splits + np.cumsum(~tree.is_leaf))
-            - 1
-        )
-        part = _splits(tree, features, members)
-        part = {name: values[splits] for name, values in part.items()}
+        leaves_so_far, splits_so_far = n_leaves + tree.is_leaf.cumsum(), n_splits + (~tree.is_leaf).cumsum()
+        numbers = np.where(tree.is_leaf, leaves_so_far, splits_so_far) - 1
+        part = {name: values[splits] for name, values in _splits(tree, features, members).items()}
         for side in ("true", "false"):
             children = np.maximum(part.pop(side), 0)  # a lone leaf is both sides of a split
             part |= {f"nodes_{side}nodeids": numbers[children], f"nodes_{side}leafs": tree.is_leaf[children]}
@@ -171,18 +163,11 @@ def _ensemble(trees: list[Outline], features: _Features) -> dict[str, Any]:
     }
 
 
-def _splits(tree: Outline, features: _Features, members: list[float]) -> dict[str, Span]:
+def _splits(tree: ExportedTree, features: _Features, members: list[float]) -> dict[str, Span]:
     """By node. Cuts in numbers are as `tree_` has them, and the others come from their conditions."""
-    columns, cuts, modes = (
-        np.maximum(tree.feature, 0),
-        tree.threshold.copy(),
-        np.zeros(tree.node_count, np.uint8),
-    )
-    if_true, if_false, missing = (
-        tree.children_left.copy(),
-        tree.children_right.copy(),
-        tree.missing_go_to_left.copy(),
-    )
+    columns, cuts = np.maximum(tree.feature, 0), tree.threshold.copy()
+    modes, missing = np.full(tree.node_count, _UP_TO, np.uint8), tree.missing_go_to_left.copy()
+    if_true, if_false = tree.children_left.copy(), tree.children_right.copy()
     tables: dict[int, int] = {}
     for node in np.flatnonzero(np.isnan(cuts)).tolist():
         left, _ = tree.branches(node)
@@ -206,7 +191,7 @@ def _splits(tree: Outline, features: _Features, members: list[float]) -> dict[st
     }
 
 
-def _mean(graph: _Graph, trees: list[Outline], found: str) -> str:
+def _mean(graph: _Graph, trees: list[ExportedTree], found: str) -> str:
     """Rows x outputs x classes."""
     total = ""
     for index, tree in enumerate(trees):
@@ -233,8 +218,9 @@ def _answer(graph: _Graph, model: Model, mean: str) -> None:
 
 def _class_tensor(labels: list[Any]) -> Span:
     if isinstance(labels[0], str):
-        return np.array(list(map(_writable, labels)), object)
-    classes = np.array([level_key(label)[1] for label in labels])
-    if classes.tolist() != [level_key(label)[1] for label in labels] or classes.dtype == object:
+        return np.array([writable(label, "ONNX") for label in labels], object)
+    keys = [level_key(label)[1] for label in labels]
+    classes = np.array(keys)
+    if classes.tolist() != keys or classes.dtype == object:
         raise ValueError("The classes are whole numbers with more digits than ONNX holds.")
     return classes

@@ -7,7 +7,8 @@ from typing import Any
 from bosco.data import Column
 from bosco.data.times import to_microseconds
 from bosco.estimators.base import model_of
-from bosco.export.outline import Outline, outlines, plain_labels
+from bosco.export.columns import plain_labels
+from bosco.export.trees import ExportedTree, exported_trees
 from bosco.model import Condition, Listed, Placed
 
 
@@ -20,7 +21,7 @@ def to_dict(model: Any) -> dict[str, Any]:
         "columns": [_column(fitted.schema.column(index)) for index in range(fitted.schema.n_columns)],
         "n_outputs": fitted.n_outputs,
         "classes": [list(map(_json, labels)) for labels in plain_labels(fitted)],
-        "trees": list(map(_tree, outlines(fitted))),
+        "trees": list(map(_tree, exported_trees(fitted))),
     }
 
 
@@ -41,7 +42,7 @@ def _column(column: Column) -> dict[str, Any]:
     return described
 
 
-def _tree(tree: Outline) -> dict[str, Any]:
+def _tree(tree: ExportedTree) -> dict[str, Any]:
     positions: dict[str, list[int]] = {}
     by_output = [tree.answers[:, output, :size].tolist() for output, size in enumerate(tree.n_classes)]
     nodes = [

@@ -10,7 +10,8 @@ from bosco.data import Column
 from bosco.data.values import family_of_kind, level_key
 from bosco.estimators.base import model_of
 from bosco.export.cases import Cases, known_side
-from bosco.export.outline import Outline, outlines, plain_labels, used_columns
+from bosco.export.columns import plain_labels
+from bosco.export.trees import ExportedTree, exported_trees, used_columns
 from bosco.model import Condition, Listed, Model, Placed
 
 MANY_LEAVES = 10_000  # Python takes over 10 kB to compile each, so a larger model's trees are written as text
@@ -65,7 +66,7 @@ def to_python(model: Any) -> str:
     `row` maps column names to values. Columns without names are called x0, x1 and so on.
     """
     fitted = model_of(model)
-    trees = outlines(fitted)
+    trees = exported_trees(fitted)
     columns = used_columns(trees)
     reader = files(__package__).joinpath("standalone.py").read_text("utf-8").partition("\n")[2]
     parts = [_OPENING, reader, *_row_encoder(columns)]
@@ -100,7 +101,7 @@ def _row_encoder(columns: dict[int, Column]) -> Iterator[str]:
 
 
 class _TreeWriter:
-    def __init__(self, tree: Outline, model: Model) -> None:
+    def __init__(self, tree: ExportedTree, model: Model) -> None:
         self.cases, self.tables = Cases(tree), dict[int, tuple[int, ...]]()
         answers, which = tree.distinct_answers
         self.which = which.tolist()

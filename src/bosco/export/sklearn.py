@@ -14,7 +14,8 @@ from bosco.data.column import TIME_KINDS
 from bosco.engine.memory import Span
 from bosco.estimators.base import fitted_attributes, model_of
 from bosco.estimators.ensemble import Forest
-from bosco.export.outline import Outline, outlines, used_columns, with_levels
+from bosco.export.columns import with_levels
+from bosco.export.trees import ExportedTree, exported_trees, passing_levels, used_columns
 from bosco.model import Model
 from bosco.model.model import by_rows
 
@@ -33,7 +34,7 @@ def to_sklearn(model: Any, X: Any = None) -> Any:
     just enough for its rows to reach the same leaves, and only rows that float32 cannot part are refused.
     """
     fitted = model_of(model)
-    trees = outlines(fitted)
+    trees = exported_trees(fitted)
     used = used_columns(trees)
     for column in used.values():
         _check_form(column)
@@ -46,7 +47,7 @@ def to_sklearn(model: Any, X: Any = None) -> Any:
     return result
 
 
-def _converted(model: Any, trees: list[Outline], cuts: list[Span]) -> Any:
+def _converted(model: Any, trees: list[ExportedTree], cuts: list[Span]) -> Any:
     fitted = model_of(model)
     kind = "Classifier" if fitted.classes else "Regressor"
     if not isinstance(model, Forest):
@@ -113,12 +114,12 @@ def _has_plain_levels(column: Column) -> bool:
     return all(isinstance(level, int | float) and abs(level) < 2**53 for level in column.levels)
 
 
-def _splits_by_number(tree: Outline) -> Span:
-    levelled = with_levels(dict(tree.model.schema.described))
+def _splits_by_number(tree: ExportedTree) -> Span:
+    levelled = list(with_levels(tree.model.schema))
     return ~tree.is_leaf & ~np.isin(tree.feature, levelled) & np.isfinite(tree.threshold)
 
 
-def _check_margins(tree: Outline) -> None:
+def _check_margins(tree: ExportedTree) -> None:
     """Narrowing moves a cut to the point halfway between the two float32 values around it."""
     nodes = np.flatnonzero(_splits_by_number(tree))
     cuts = tree.threshold[nodes]
@@ -135,7 +136,7 @@ def _check_margins(tree: Outline) -> None:
         )
 
 
-def _cuts_for_rows(model: Model, trees: list[Outline], X: Any) -> list[Span]:
+def _cuts_for_rows(model: Model, trees: list[ExportedTree], X: Any) -> list[Span]:
     """Each tree's thresholds, such that the rows reach the same leaves once they are narrowed."""
     matrix = model.schema.encode(X, "to_sklearn")
     with np.errstate(over="ignore"):
@@ -146,7 +147,7 @@ def _cuts_for_rows(model: Model, trees: list[Outline], X: Any) -> list[Span]:
     ]
 
 
-def _moved_cuts(tree: Outline, matrix: Matrix) -> Span:
+def _moved_cuts(tree: ExportedTree, matrix: Matrix) -> Span:
     """A row that a tree left out often lies on a cut, as 0.15 does between 0.1 and 0.2, and may cross it."""
     rows, nodes = tree.paths_to(tree.leaves(matrix)).nonzero()
     is_asked = _splits_by_number(tree)[nodes]
@@ -189,8 +190,7 @@ def _estimator(kind: type, source: Any, model: Model) -> Any:
 
 def _teach_levels(result: Any, schema: Schema) -> dict[int, Span]:
     """Fit scikit-learn's encoder. Returns, by column, Bosco's code for each of that encoder's codes."""
-    columns = {index: schema.column(index) for index in with_levels(dict(schema.described))}
-    columns = {index: column for index, column in columns.items() if _has_plain_levels(column)}
+    columns = {index: column for index, column in with_levels(schema).items() if _has_plain_levels(column)}
     if not columns or not HAS_CATEGORIES:
         return {}
     mask = np.isin(np.arange(schema.n_columns), list(columns))
@@ -209,19 +209,17 @@ def _teach_levels(result: Any, schema: Schema) -> dict[int, Span]:
     return {index: np.argsort(np.array(column.levels, object)) for index, column in columns.items()}
 
 
-def _nodes(tree: Outline, cuts: Span, orders: dict[int, Span]) -> Any:
-    nodes, sizes = (
-        np.zeros(tree.node_count, _tree.NODE_DTYPE),
-        [tree.n_features, tree.n_classes, tree.n_outputs],
-    )
+def _nodes(tree: ExportedTree, cuts: Span, orders: dict[int, Span]) -> Any:
+    nodes = np.zeros(tree.node_count, _tree.NODE_DTYPE)
+    sizes = [tree.n_features, tree.n_classes, tree.n_outputs]
     nodes["left_child"], nodes["right_child"] = tree.children_left, tree.children_right
     for name in ("feature", "impurity", "n_node_samples", "weighted_n_node_samples"):
         nodes[name] = getattr(tree, name)
     nodes["threshold"], nodes["missing_go_to_left"] = cuts, tree.missing_go_to_left
     if HAS_CATEGORIES:
         nodes["split_kind"] = np.where(tree.is_leaf, _LEAF, _BY_NUMBER)
-        for node in tree.splits_on(list(orders)).tolist():
-            going_left = tree.levels_going_left(node)[orders[tree.feature[node]]]
+        for node in np.flatnonzero(np.isin(tree.feature, list(orders))).tolist():
+            going_left = passing_levels(tree.branches(node)[0])[orders[tree.feature[node]]]
             bits = np.packbits(going_left, bitorder="little").tobytes().ljust(32, b"\0")
             nodes["left_cat_bitset"][node] = np.frombuffer(bits, "<u4")
             nodes["split_kind"][node], nodes["threshold"][node] = _BY_LEVELS, -np.inf

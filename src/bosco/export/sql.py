@@ -18,8 +18,9 @@ from bosco.engine.memory import Span
 from bosco.engine.threads import blocks
 from bosco.estimators.base import model_of
 from bosco.export.cases import Cases, known_side
+from bosco.export.columns import free_prefix, plain_labels
 from bosco.export.dialects import DIALECTS, Dialect
-from bosco.export.outline import free_prefix, outlines, plain_labels, used_columns
+from bosco.export.trees import exported_trees, passing_levels, used_columns
 from bosco.model import Condition, Listed, Model, Placed
 
 FEW_LEVELS = 24  # up to here a split lists its levels, which reads better than a table of positions
@@ -51,14 +52,14 @@ def to_sql(
     writer = _Writer(fitted, DIALECTS[dialect], output)
     if probability_of is None:
         return writer.likeliest(labels) if labels else writer.mean(0)
-    if plain(probability_of, "probability_of") not in labels:
+    if (label := plain(probability_of, "probability_of")) not in labels:
         raise ValueError(f"probability_of={probability_of!r} is not among the model's classes: {labels}.")
-    return writer.mean(labels.index(plain(probability_of, "probability_of")))
+    return writer.mean(labels.index(label))
 
 
 class _Writer:
     def __init__(self, model: Model, dialect: Dialect, output: int) -> None:
-        self.dialect, self.output, self.trees = dialect, output, outlines(model)
+        self.dialect, self.output, self.trees = dialect, output, exported_trees(model)
         self.columns = used_columns(self.trees)
         if binary := [column.name for column in self.columns.values() if column.text_of == "bytes"]:
             raise ValueError(f"Columns {binary} held bytes, which SQL does not match with text. Fit on text.")
@@ -69,7 +70,6 @@ class _Writer:
         self.levels = {
             index: list(map(dialect.level, column.levels)) for index, column in self.columns.items()
         }
-        self.doubles = dialect.doubles("{}").format
         self.steps: list[str] = []
         self.tables: dict[str, str] = {}  # the look-ups that the trees written so far need, by name
         self.is_large = sum(tree.n_leaves for tree in self.trees) > MANY_LEAVES
@@ -91,7 +91,7 @@ class _Writer:
             self.codes = {}
             winners = self.trees[0].answers[:, self.output].argmax(axis=1).tolist()
             return self._case(0, lambda node: literals[winners[node]])
-        sums = self._add_up(self._answer_number, lambda tree, name: self._shares(tree, name), len(labels))
+        sums = self._add_up(self._answer_number, self._shares, len(labels))
         means = [f"{total} / {len(self.trees)}" for total in sums]  # dividing can make a tie
         arms = " ".join(f"WHEN {mean} THEN {label}" for mean, label in zip(means, literals, strict=True))
         return self._query(f"CASE {self._greatest(means)} {arms} END")
@@ -103,7 +103,7 @@ class _Writer:
 
     def _values(self, tree: int, position: int) -> str:
         values = self.trees[tree].answers[:, self.output, position].tolist()
-        return self.doubles(self._case(tree, lambda node: self.number(values[node])))
+        return self.dialect.doubles(self._case(tree, lambda node: self.number(values[node])))
 
     def _answer_number(self, tree: int) -> str:
         numbers = self.trees[tree].distinct_answers[1].tolist()
@@ -111,11 +111,12 @@ class _Writer:
 
     def _shares(self, tree: int, name: str) -> list[str]:
         """For each class, its share in the answer whose number is in the column `name`."""
-        outline, shares = self.trees[tree], []
-        for by_answer in outline.distinct_answers[0][:, self.output, : outline.n_classes[self.output]].T:
+        exported, zero, shares = self.trees[tree], self.number(0.0), []
+        for by_answer in exported.distinct_answers[0][:, self.output, : exported.n_classes[self.output]].T:
             arms = [f"WHEN {k} THEN {self.number(float(by_answer[k]))}" for k in np.flatnonzero(by_answer)]
-            zero = self.number(0.0)
-            shares.append(self.doubles(f"CASE {name} {' '.join(arms)} ELSE {zero} END" if arms else zero))
+            shares.append(
+                self.dialect.doubles(f"CASE {name} {' '.join(arms)} ELSE {zero} END" if arms else zero)
+            )
         return shares
 
     def _add_up(
@@ -187,8 +188,7 @@ class _Writer:
         """True of the values that go the other way than missing ones."""
         index = condition.index
         if condition.column.levels and (index not in self.codes or isinstance(condition, Listed)):
-            passing = condition.holds(np.arange(len(condition.column.levels), dtype=np.float64))
-            return self._among(index, np.flatnonzero(passing != condition.missing))
+            return self._among(index, np.flatnonzero(passing_levels(condition) != condition.missing))
         assert not isinstance(condition, Listed)
         is_low, cut = known_side(condition)
         value = self.codes.get(index) or (self.operands if is_low else self.known)[index]
