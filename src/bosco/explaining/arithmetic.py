@@ -41,7 +41,7 @@ def _working(scorer: Scorer, outcomes: Outcomes, rows: Span) -> tuple[str, str]:
 
 def arithmetic(scorer: Scorer, outcomes: Outcomes, node: int, answers: list[str], arms: Span) -> str:
     """`arms` says which of the `answers` each row gives. A leaf has no answers."""
-    whole = scorer.score(Groups(np.zeros(len(arms), np.intp)))
+    whole = scorer.whole()
     lines = list[str]()
 
     def work_out(title: str, rows: Span, impurity: float) -> None:

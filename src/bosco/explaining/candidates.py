@@ -9,7 +9,7 @@ import numpy as np
 from bosco.data import Column
 from bosco.engine.levels import EXHAUSTIVE_LIMIT
 from bosco.engine.memory import Span
-from bosco.explaining.impurities import Groups, Prefixes, Scorer
+from bosco.explaining.impurities import FirstGroups, Groups, Prefixes, Scorer, Subsets
 from bosco.model import Between, Condition, Listed, Threshold
 
 
@@ -29,7 +29,7 @@ def _cuts(order: Span, ends: Span) -> tuple[Prefixes, Prefixes]:
 
 
 def _midpoints(low: Span, high: Span) -> Span:
-    """As `engine.splitting.midpoint`."""
+    """As `engine.nodes.midpoint`."""
     with np.errstate(invalid="ignore", over="ignore"):
         middle = low / 2 + high / 2
         if len(low) and low[0] == -np.inf:
@@ -59,15 +59,13 @@ def number_splits(index: int, column: Column, values: Span) -> Iterator[Candidat
     if len(missing) == 0:
         yield Candidates(index, thresholds, *_cuts(order, ends[:-1]), partial(words, False, distinct))
         return
-    last, first = (
-        _cuts(np.append(order, missing), ends),
-        _cuts(np.append(missing, order), ends[:-1] + len(missing)),
-    )
+    last = _cuts(np.append(order, missing), ends)
+    first = _cuts(np.append(missing, order), ends[:-1] + len(missing))
     yield Candidates(index, np.append(thresholds, np.inf), *last, partial(words, False, distinct))
     yield Candidates(index, thresholds, *first, partial(words, True, distinct))
 
 
-def listing(index: int, column: Column, codes: Span) -> Listed:
+def _passing(index: int, column: Column, codes: Span) -> Listed:
     """The condition that passes these codes, in which missing comes after the last level."""
     passes = np.zeros(len(column.levels) + 1, bool)
     passes[codes] = True
@@ -79,22 +77,21 @@ def level_codes(column: Column, values: Span) -> Span:
 
 
 def _subset(index: int, column: Column, codes: Span, members: Span, at: int) -> Listed:
-    return listing(index, column, codes[members[at]])
+    return _passing(index, column, codes[members[at]])
 
 
 def _first_levels(index: int, column: Column, codes: Span, at: int) -> Listed:
-    return listing(index, column, codes[: at + 1])
+    return _passing(index, column, codes[: at + 1])
 
 
 def _ordered_splits(index: int, column: Column, codes: Span, numbers: Span, by_key: Span) -> Candidates:
-    positions = np.argsort(by_key)[numbers]
-    cuts = _cuts(np.argsort(positions), np.bincount(positions).cumsum()[:-1] - 1)
+    left, right = (FirstGroups(numbers, *side) for side in _cuts(by_key, np.arange(len(codes) - 1)))
     condition = partial(_first_levels, index, column, codes[by_key])
-    return Candidates(index, np.full(len(codes) - 1, np.nan), *cuts, condition)
+    return Candidates(index, np.full(len(codes) - 1, np.nan), left, right, condition)
 
 
 def subset_splits(index: int, column: Column, codes: Span, numbers: Span, members: Span) -> Candidates:
-    sides = Groups(numbers, members), Groups(numbers, ~members)
+    sides = Subsets(numbers, members), Subsets(numbers, ~members)
     condition = partial(_subset, index, column, codes, members)
     return Candidates(index, np.full(len(members), np.nan), *sides, condition)
 
@@ -117,10 +114,8 @@ def level_splits(
         members = np.arange(1, 1 << len(codes) - 1)[:, None] >> np.arange(len(codes)) & 1
         yield subset_splits(index, column, codes, numbers, members.astype(bool))
     else:
-        means = [
-            np.bincount(numbers, amounts) / np.bincount(numbers, scorer.weights)
-            for amounts in scorer.targets()
-        ]
+        weights = np.bincount(numbers, scorer.weights)
+        means = [np.bincount(numbers, amounts) / weights for amounts in scorer.targets()]
         two_classes = scorer.classifies and len(means) == 2 and scorer.y.shape[1] == 1
         for keys in means[: 1 if two_classes else None]:
             yield _ordered_splits(index, column, codes, numbers, np.argsort(keys, kind="stable"))

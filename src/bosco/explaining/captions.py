@@ -59,13 +59,11 @@ class Captions:
 
     def _size(self, node: int, named: bool, with_share: bool) -> list[str]:
         outcomes = self.outline.outcomes
-        share, (rows, *weight) = (
-            percent(outcomes.rows[node] / outcomes.rows[0]),
-            outcomes.size_words(node).split(", "),
-        )
-        return (
-            [share + " of rows" * named] if self.proportion else [rows + f" ({share})" * with_share, *weight]
-        )
+        share = percent(outcomes.rows[node] / outcomes.rows[0])
+        if self.proportion:
+            return [share + " of rows" * named]
+        rows, *weight = outcomes.size_words(node).split(", ")
+        return [rows + f" ({share})" * with_share, *weight]
 
     def _counts(self, node: int, output: int) -> str:
         """In the legend's order. More classes than fit on a line are left to the colours."""
@@ -105,7 +103,7 @@ class Captions:
         if not self.outline.outcomes.labels:
             return tint(BLUE, _STRONGEST * self.height(self.outline.view.value[node, 0, 0]))
         shares = self.outline.outcomes.shares(node)
-        second, first = sorted([0, *shares])[-2:]
+        second, first = sorted([0, *shares.tolist()])[-2:]
         return tint(self.colours[shares.argmax()], _STRONGEST * (first - second) / (1 - second))
 
     def edge_width(self, node: int) -> float:

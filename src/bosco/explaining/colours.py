@@ -1,8 +1,7 @@
 """Colours that colour-blind readers can tell apart. A picture always says in words what a colour means."""
 
 import colorsys
-
-import numpy as np
+from collections.abc import Iterable
 
 # Okabe and Ito's palette, then darker tones.
 PALETTE = (
@@ -14,8 +13,8 @@ INK, GREY, FAINT = "#1a1a1a", "#666666", "#b8b8b8"
 _GOLDEN = 0.618034  # steps of hue that never repeat
 
 
-def _code(channels: np.ndarray | tuple[float, ...]) -> str:
-    return "#" + "".join(f"{round(255 * channel):02x}" for channel in channels)
+def _code(channels: Iterable[float]) -> str:
+    return "#" + bytes(round(255 * channel) for channel in channels).hex()
 
 
 def class_colours(n_classes: int) -> list[str]:
@@ -28,4 +27,4 @@ def class_colours(n_classes: int) -> list[str]:
 
 def tint(colour: str, strength: float) -> str:
     """From white at 0 to the colour itself at 1."""
-    return _code(1 - strength * (1 - np.frombuffer(bytes.fromhex(colour[1:]), np.uint8) / 255))
+    return _code(1 - float(strength) * (1 - channel / 255) for channel in bytes.fromhex(colour[1:]))

@@ -34,18 +34,20 @@ def describe_tree(tree: Any, *, max_depth: int | None = None) -> Table:
     `leaves` the leaves under it. A classifier with one output also has `shares`: a tuple, by class.
     """
     outline = Outline(tree)
-    outcomes, stops = outline.outcomes, list(outline.walk(max_depth))
-    nodes = np.array([stop.node for stop in stops])
+    outcomes, sentence = outline.outcomes, outline.wording.sentence
+    rows = [
+        (stop.node, stop.depth, sentence(stop.arm) if stop.arm else "") for stop in outline.walk(max_depth)
+    ]
+    numbers, depths, conditions = zip(*rows, strict=True)
+    nodes = np.array(numbers)
     table = Table(
         node=nodes,
-        depth=np.array([stop.depth for stop in stops]),
-        condition=np.array(
-            [outline.wording.sentence(stop.arm) if stop.arm else "" for stop in stops], object
-        ),
-        prediction=np.array([outcomes.prediction_words(node) for node in nodes], object),
+        depth=np.array(depths),
+        condition=np.array(conditions, object),
+        prediction=np.array([outcomes.prediction_words(node) for node in numbers], object),
         n=outcomes.rows[nodes],
         leaves=outline.n_leaves[nodes],
     )
     if len(outcomes.labels) == 1:
-        table["shares"] = np.fromiter((tuple(outcomes.shares(node).tolist()) for node in nodes), object)
+        table["shares"] = np.fromiter(map(tuple, outline.view.value[nodes, 0].tolist()), object)
     return table

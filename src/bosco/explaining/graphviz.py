@@ -58,10 +58,8 @@ def export_graphviz(
     for stop in outline.walk(max_depth):
         node, is_leaf = stop.node, outline.is_leaf(stop.node)
         folded = stop.depth == max_depth and not is_leaf
-        text, dashes = (
-            _label(captions.lines(node, folded), heading=True),
-            f', style="{style},dashed"' * folded,
-        )
+        text = _label(captions.lines(node, folded), heading=True)
+        dashes = f', style="{style},dashed"' * folded
         lines.append(f'{node} [label={text}, fillcolor="{captions.fill(node)}"{dashes}];')
         if stop.arm is not None:
             answer = _label([part for part in outline.wording.answer(stop.arm) if part])

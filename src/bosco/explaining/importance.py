@@ -20,8 +20,9 @@ from bosco.engine.threads import share
 from bosco.estimators.bagging import in_bag_bits, read_training_again
 from bosco.estimators.base import SEED_LIMIT, model_of
 from bosco.estimators.cores import thread_count
-from bosco.estimators.ensemble import bags_of
+from bosco.estimators.ensemble import Forest, bags_of
 from bosco.estimators.training import UNSEEN, read_outputs
+from bosco.explaining.naming import own_names
 from bosco.model import Model
 from bosco.model.model import by_rows
 from bosco.table import Table
@@ -38,7 +39,7 @@ def oob_importance(forest: Any, X: Any, y: Any, *, random_state: Any = 0) -> Tab
     X and y are the data that the forest was fitted on. Each tree is tried on the rows that it left out.
     """
     model = model_of(forest)
-    if not hasattr(forest, "estimators_"):
+    if not isinstance(forest, Forest):
         raise TypeError(
             "oob_importance needs a forest: a single tree has no out-of-bag rows. "
             "Use held_out_importance(tree, X_test, y_test)."
@@ -110,7 +111,7 @@ class _Trial:
         means = sums.sum(axis=0) / n_rows
         variances = np.maximum(squares.sum(axis=0) - n_rows * means**2, 0) / (n_rows - 1)
         return Table(
-            feature=np.array([self.model.schema.column(index).name for index in range(width)]),
+            feature=np.array(own_names(self.model.schema)),
             importance=means * unit * unit,
             std_error=np.sqrt(variances / n_rows) * unit * unit,
         )

@@ -27,28 +27,70 @@ class Prefixes(NamedTuple):
     def add(self, amounts: Span) -> Span:
         return amounts.take(self.order).cumsum().take(self.ends)
 
+    def add_by_class(self, labels: Span, weights: Span) -> Iterator[Span]:
+        labels, weights = labels.take(self.order), weights.take(self.order)
+        for label in np.flatnonzero(np.bincount(labels)):
+            yield (weights * (labels == label)).cumsum().take(self.ends)
+
     def as_prefixes(self) -> Iterator["Prefixes"]:
         yield self
 
 
-class Groups(NamedTuple):
-    """Each row is in a numbered group. Each set is one group, or those that its row of `members` marks."""
+@dataclass(frozen=True)
+class Groups:
+    """Each row is in a numbered group, and each group is a set."""
 
     numbers: Span
-    members: Span | None = None
+
+    def joined(self, by_group: Span) -> Span:
+        """Each set's sum, from those of the groups."""
+        return by_group
 
     def sizes(self) -> Span:
-        return self.add(None)
+        return self.joined(np.bincount(self.numbers))
 
-    def add(self, amounts: Span | None) -> Span:
-        sums = np.bincount(self.numbers, amounts)
-        return sums if self.members is None else self.members @ sums
+    def add(self, amounts: Span) -> Span:
+        return self.joined(np.bincount(self.numbers, amounts))
+
+    def add_by_class(self, labels: Span, weights: Span) -> Iterator[Span]:
+        n_groups, n_classes = int(self.numbers.max()) + 1, int(labels.max()) + 1
+        table = np.bincount(labels.astype(np.intp) * n_groups + self.numbers, weights, n_classes * n_groups)
+        return map(self.joined, table.reshape(n_classes, n_groups))
 
     def as_prefixes(self) -> Iterator[Prefixes]:
-        for place in range(self.numbers.max() + 1 if self.members is None else len(self.members)):
-            inside = self.numbers == place if self.members is None else self.members[place, self.numbers]
-            rows = np.flatnonzero(inside)
-            yield Prefixes(rows, np.array([len(rows) - 1]))
+        by_group = np.argsort(self.numbers, kind="stable")
+        return map(_whole, np.split(by_group, self.sizes().cumsum()[:-1]))
+
+
+@dataclass(frozen=True)
+class Subsets(Groups):
+    """Each set is the groups that its row of `members` marks."""
+
+    members: Span
+
+    def joined(self, by_group: Span) -> Span:
+        return self.members @ by_group
+
+    def as_prefixes(self) -> Iterator[Prefixes]:
+        return (_whole(np.flatnonzero(marks[self.numbers])) for marks in self.members)
+
+
+@dataclass(frozen=True)
+class FirstGroups(Groups):
+    """Each set is the groups in an order, up to and including one of the `ends`."""
+
+    order: Span
+    ends: Span
+
+    def joined(self, by_group: Span) -> Span:
+        return Prefixes(self.order, self.ends).add(by_group)
+
+    def as_prefixes(self) -> Iterator[Prefixes]:
+        yield Prefixes(np.argsort(np.argsort(self.order)[self.numbers]), self.sizes() - 1)
+
+
+def _whole(rows: Span) -> Prefixes:
+    return Prefixes(rows, np.array([len(rows) - 1]))
 
 
 class Sides(NamedTuple):
@@ -84,38 +126,49 @@ class Scorer:
                 for label in np.flatnonzero(np.bincount(column)):
                     yield self.weights * (column == label)
             else:
-                yield self.weights * (column if self.criterion == POISSON else self.centred[output])
+                yield self._weighted(output)
+
+    def _weighted(self, output: int) -> Span:
+        return self.weights * (self.y[:, output] if self.criterion == POISSON else self.centred[output])
+
+    def whole(self) -> Sides:
+        """All the rows, as one set."""
+        return self.score(Groups(np.zeros(len(self.y), np.intp)))
 
     def score(self, sets: Prefixes | Groups) -> Sides:
         rows = sets.sizes()
         weight = rows.astype(np.float64) if self._unweighted else sets.add(self.weights)
-        impurity = np.zeros(len(rows))
-        for output, amounts in enumerate(self.targets()):
-            if self.criterion == ABSOLUTE:
-                impurity += self._deviations(sets, output) / weight
-                continue
-            mean = sets.add(amounts) / weight
-            if self.classifies:
-                impurity += -xlogy(mean, mean) / np.log(2) if self.criterion == ENTROPY else mean * (1 - mean)
-                continue
-            if self.criterion == POISSON:
-                whole, explained = sets.add(xlogy(amounts, self.y[:, output])) / weight, xlogy(mean, mean)
-            else:
-                whole, explained = sets.add(amounts * self.centred[output]) / weight, mean * mean
-            impurity += np.where(whole - explained > _ROUNDING * np.abs(whole), whole - explained, 0)
+        of_numbers = self._distance if self.criterion == ABSOLUTE else self._spread
+        measure = self._mixture if self.classifies else of_numbers
+        impurity = sum(measure(sets, output, weight) for output in range(self.y.shape[1]))
         return Sides(rows, weight, np.maximum(impurity, 0) / self.y.shape[1])
 
-    def _deviations(self, sets: Prefixes | Groups, output: int) -> Span:
+    def _mixture(self, sets: Prefixes | Groups, output: int, weight: Span) -> Span:
+        """Entropy, or Gini's impurity."""
+        impurity = np.zeros(len(weight))
+        for in_class in sets.add_by_class(self.y[:, output], self.weights):
+            share = in_class / weight
+            impurity += -xlogy(share, share) / np.log(2) if self.criterion == ENTROPY else share * (1 - share)
+        return impurity
+
+    def _spread(self, sets: Prefixes | Groups, output: int, weight: Span) -> Span:
+        """Poisson's deviance, or squared error."""
+        amounts = self._weighted(output)
+        mean = sets.add(amounts) / weight
+        if self.criterion == POISSON:
+            whole, explained = sets.add(xlogy(amounts, self.y[:, output])) / weight, xlogy(mean, mean)
+        else:
+            whole, explained = sets.add(amounts * self.centred[output]) / weight, mean * mean
+        return np.where(whole - explained > _ROUNDING * np.abs(whole), whole - explained, 0)
+
+    def _distance(self, sets: Prefixes | Groups, output: int, weight: Span) -> Span:
+        """The mean distance from the median."""
         found = []
         for order, ends in sets.as_prefixes():
-            targets = self.centred[output, order]
-            by_target, places, costs = (
-                np.argsort(targets),
-                np.empty(len(order), np.int64),
-                np.empty(len(order)),
-            )
-            places[by_target] = np.arange(len(order))
-            tree = np.zeros(2 * len(order) + 2)
+            targets, n_rows = self.centred[output, order], len(order)
+            by_target, places = np.argsort(targets), np.empty(n_rows, np.int64)
+            places[by_target] = np.arange(n_rows)
+            tree, costs = np.zeros(2 * n_rows + 2), np.empty(n_rows)
             running_deviations(places, self.weights[order[by_target]], targets[by_target], tree, costs)
             found.append(costs[ends])
-        return np.concatenate(found)
+        return np.concatenate(found) / weight

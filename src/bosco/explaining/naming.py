@@ -3,17 +3,21 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from bosco.data import Schema
+from bosco.data.schema import column_name
 from bosco.model import Model
 from bosco.table import printable
+
+
+def own_names(schema: Schema) -> list[str]:
+    return [column_name(schema.names, index) for index in range(schema.n_columns)]
 
 
 def column_names(model: Model, feature_names: Any) -> list[str] | None:
     """None where the columns keep their own names."""
     if feature_names is None:
         return None
-    schema = model.schema
-    own = schema.names or [schema.column(index).name for index in range(schema.n_columns)]
-    return _renamed(own, feature_names, "feature_names", schema.names is not None)
+    return _renamed(own_names(model.schema), feature_names, "feature_names", model.schema.names is not None)
 
 
 def class_labels(model: Model, class_names: Any) -> list[list[str]]:
@@ -35,17 +39,17 @@ def _renamed(own: Sequence[Any], given: Any, what: str, own_are_words: bool) -> 
     names = [printable(name) for name in ([given] if isinstance(given, str) else given)]
     if len(names) != len(own):
         raise ValueError(f"{what} has {len(names)} names, but the model has {len(own)}.")
-    own_names = [printable(name) for name in own]
-    if set(names) == set(own_names):
-        return own_names
-    places = {name.casefold(): place for place, name in enumerate(own_names)}
+    own_words = [printable(name) for name in own]
+    if set(names) == set(own_words):
+        return own_words
+    places = {name.casefold(): place for place, name in enumerate(own_words)}
     found = [places.get(name.casefold(), place) for place, name in enumerate(names)]
     if len(set(found)) == len(own) or len(places) < len(own):
         return [name for _, name in sorted(zip(found, names, strict=True))]
     if own_are_words:
         place = next(place for place, other in enumerate(found) if other != place)
         raise ValueError(
-            f"{what} would print {names[place]!r} for {own_names[place]!r}, though the model has its own "
-            f"{own_names[found[place]]!r}. Pass a dict from old names to new ones."
+            f"{what} would print {names[place]!r} for {own_words[place]!r}, though the model has its own "
+            f"{own_words[found[place]]!r}. Pass a dict from old names to new ones."
         )
     return names

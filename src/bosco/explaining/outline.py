@@ -37,6 +37,12 @@ def check_count(value: Any, what: str, least: int = 0) -> None:
         raise ValueError(f"{what} must be a whole number of at least {least}, but it is {value!r}.")
 
 
+def check_limit(value: Any, what: str, least: int = 0) -> None:
+    """None is no limit."""
+    if value is not None:
+        check_count(value, what, least)
+
+
 @dataclass(frozen=True, eq=False)
 class Stop:
     """A question or a leaf, and the way to it."""
@@ -62,8 +68,7 @@ class Outline:
     ) -> None:
         self.view = view_of(tree)
         check_count(decimals, "The number of decimals")
-        if max_levels is not None:
-            check_count(max_levels, "max_levels", 1)
+        check_limit(max_levels, "max_levels", 1)
         with_gaps = frozenset(self.view.feature[self.view.saw_missing].tolist())
         names = column_names(self.view.model, feature_names)
         self.wording = Wording(
@@ -101,8 +106,7 @@ class Outline:
 
     def walk(self, max_depth: int | None = None) -> Iterator[Stop]:
         """Every stop down to a depth, each before those below it, and from left to right."""
-        if max_depth is not None:
-            check_count(max_depth, "max_depth")
+        check_limit(max_depth, "max_depth")
         waiting = [self.root]
         while waiting:
             stop = waiting.pop()
@@ -120,5 +124,7 @@ class Outline:
 
 def _follow(stop: Stop, node: int, asked: Condition, so_far: Condition | None) -> Stop:
     merged = asked if so_far is None else both(so_far, asked)
-    arm = replace(asked, missing=merged.missing) if isinstance(asked, Between) else merged
+    arm = asked if isinstance(asked, Between) else merged
+    if arm.missing != merged.missing:
+        arm = replace(arm, missing=merged.missing)
     return Stop(int(node), stop.depth + 1, stop.node, arm, stop.known | {asked.index: merged})

@@ -1,14 +1,18 @@
 """The user's rows as a fitted tree sees them, and which of them reach a node."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 from numbers import Integral
 from typing import Any
 
 import numpy as np
+import scipy.sparse
 
-from bosco.data import Matrix, read_weights
+from bosco.data import Matrix, Schema, read_weights
+from bosco.data.table import frame_or_array
 from bosco.engine.memory import Span
 from bosco.estimators.training import UNSEEN, read_outputs, with_class_weights
+from bosco.explaining.naming import own_names
 from bosco.explaining.outcomes import Outcomes
 from bosco.model import Model, TreeView
 
@@ -72,3 +76,29 @@ def read_sample(tree: Any, X: Any, y: Any, sample_weight: Any = None) -> Sample:
         weights = (wanted / np.where(found > 0, found, 1))[labels] * (1 if weights is None else weights)
     leaves, by_columns = view.leaves(matrix), matrix if isinstance(matrix, np.ndarray) else matrix.tocsc()
     return Sample(view, by_columns, outputs, np.ones(n_rows) if weights is None else weights, leaves)
+
+
+def read_row(schema: Schema, row: Any) -> Span:
+    """One row as the model reads it: 1 x columns."""
+    if hasattr(row, "keys") and getattr(row, "ndim", 1) == 1:
+        row = _in_order(schema, dict(row.items()))
+    if scipy.sparse.issparse(row):
+        row = row.reshape(1, -1) if row.ndim == 1 else row
+    elif len(frame_or_array(row, "row").shape) == 1:
+        row = np.array([list(row)], object)
+    if isinstance(row, np.ndarray) and schema.names:  # values in order, which need no warning about names
+        described = tuple((index, schema.column(index)) for index in range(schema.n_columns))
+        schema = replace(schema, names=None, described=described)
+    matrix = schema.encode(row)
+    if matrix.shape[0] != 1:
+        raise ValueError(f"Expected one row, but got {matrix.shape[0]}. Pick one, as in X[:1].")
+    return np.asarray(matrix if isinstance(matrix, np.ndarray) else matrix.toarray(), np.float64)
+
+
+def _in_order(schema: Schema, row: Mapping[Any, Any]) -> list[Any]:
+    if schema.names is None and not any(isinstance(name, str) for name in row):
+        return list(row.values())
+    names = own_names(schema)
+    if absent := [name for name in names if name not in row]:
+        raise ValueError(f"The row lacks the columns {absent}. Give None for a value that is missing.")
+    return [row[name] for name in names]

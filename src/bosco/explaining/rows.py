@@ -1,23 +1,21 @@
 """`explain`: why one row got its answer, from a tree or from a forest."""
 
 import math
-from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
-import scipy.sparse
 
-from bosco.data import Column, Schema
-from bosco.data.table import frame_or_array
+from bosco.data import Column
 from bosco.data.times import DAY
 from bosco.engine.memory import Span
 from bosco.engine.state import ABSOLUTE
 from bosco.estimators.base import model_of
 from bosco.estimators.trees import DecisionTree
-from bosco.explaining.naming import class_labels
+from bosco.explaining.naming import class_labels, own_names
 from bosco.explaining.outcomes import FEW_ROWS, Outcomes, class_words, counted, percent, tally
 from bosco.explaining.outline import Outline
+from bosco.explaining.reaching import read_row
 from bosco.explaining.shapley import shapley_values_of
 from bosco.explaining.wording import clear_of, value_words
 from bosco.model import Between, Model, Threshold
@@ -72,32 +70,6 @@ def explain(model: Any, row: Any) -> TreeExplanation | ForestExplanation:
     fitted = model_of(model)
     values = read_row(fitted.schema, row)
     return _explain_tree(model, values) if isinstance(model, DecisionTree) else _explain_forest(model, values)
-
-
-def read_row(schema: Schema, row: Any) -> Span:
-    """One row as the model reads it: 1 x columns."""
-    if hasattr(row, "keys") and getattr(row, "ndim", 1) == 1:
-        row = _in_order(schema, dict(row.items()))
-    if scipy.sparse.issparse(row):
-        row = row.reshape(1, -1) if row.ndim == 1 else row
-    elif len(frame_or_array(row, "row").shape) == 1:
-        row = np.array([list(row)], object)
-    if isinstance(row, np.ndarray) and schema.names:  # values in order, which need no warning about names
-        described = tuple((index, schema.column(index)) for index in range(schema.n_columns))
-        schema = replace(schema, names=None, described=described)
-    matrix = schema.encode(row)
-    if matrix.shape[0] != 1:
-        raise ValueError(f"Expected one row, but got {matrix.shape[0]}. Pick one, as in X[:1].")
-    return np.asarray(matrix if isinstance(matrix, np.ndarray) else matrix.toarray(), np.float64)
-
-
-def _in_order(schema: Schema, row: Mapping[Any, Any]) -> list[Any]:
-    if schema.names is None and not any(isinstance(name, str) for name in row):
-        return list(row.values())
-    names = [schema.column(index).name for index in range(schema.n_columns)]
-    if absent := [name for name in names if name not in row]:
-        raise ValueError(f"The row lacks the columns {absent}. Give None for a value that is missing.")
-    return [row[name] for name in names]
 
 
 def _by_output(values: Any) -> Any:
@@ -215,34 +187,33 @@ def _explain_forest(forest: Any, values: Span) -> ForestExplanation:
 def _pushes(model: Model, values: Span, answers: Span) -> tuple[Any, list[str]]:
     """Each column's SHAP value, and the largest in words."""
     (credits,), means = shapley_values_of(model, values, 1)
-    places, pushes, lines = np.arange(model.n_outputs), [], []
+    places, names, pushes, lines = np.arange(model.n_outputs), own_names(model.schema), [], []
     if model.classes:
         firsts = np.cumsum([0, *map(len, model.classes[:-1])])
-        places = firsts + [table.argmax() for table in model.by_output(answers)]
+        places = firsts + model.likeliest(answers)[0]
     for place in places:
         own = credits[:, place]
         order = np.argsort(-np.abs(own), kind="stable")
-        pushes.append({model.schema.column(index).name: float(own[index]) for index in order.tolist()})
-        base = (
-            f"probability is {percent(means[place])}"
-            if model.classes
-            else f"prediction is {figure(means[place])}"
-        )
-        lines += ["", f"Before any column is known, the {base}."]
-        large = order[np.abs(own[order]) > NEGLIGIBLE * np.abs(own).max()]
-        for title, columns in (
-            ("Pushed up by:", large[own[large] > 0]),
-            ("Pushed down by:", large[own[large] < 0]),
-        ):
-            lines += [title] * bool(len(columns))
-            for index in columns[:PUSHES_SHOWN].tolist():
-                size = (
-                    f"{100 * own[index]:+.1f} points"
-                    if model.classes
-                    else "+" * int(own[index] > 0) + figure(own[index], 3)
-                )
-                lines.append(f"  {_fact(model.schema.column(index), values[0, index])} ({size})")
+        pushes.append({names[index]: float(own[index]) for index in order.tolist()})
+        lines += _push_words(model, values[0], own, order, means[place])
     return _by_output(pushes), lines
+
+
+def _push_words(model: Model, row: Span, pushes: Span, order: Span, mean: float) -> list[str]:
+    """`order` has the columns with the largest pushes first."""
+
+    def size_words(push: float) -> str:
+        return f"{100 * push:+.1f} points" if model.classes else "+" * int(push > 0) + figure(push, 3)
+
+    base = f"probability is {percent(mean)}" if model.classes else f"prediction is {figure(mean)}"
+    lines = ["", f"Before any column is known, the {base}."]
+    large = order[np.abs(pushes[order]) > NEGLIGIBLE * np.abs(pushes).max()]
+    for way, columns in ("up", large[pushes[large] > 0]), ("down", large[pushes[large] < 0]):
+        if len(columns):
+            lines.append(f"Pushed {way} by:")
+        for index in columns[:PUSHES_SHOWN].tolist():
+            lines.append(f"  {_fact(model.schema.column(index), row[index])} ({size_words(pushes[index])})")
+    return lines
 
 
 def _votes(model: Model, counts: list[Span]) -> Any:

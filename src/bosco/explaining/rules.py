@@ -1,16 +1,19 @@
 """`rules`: a tree as one rule for each leaf."""
 
+from collections.abc import Callable
 from dataclasses import replace
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
 
 from bosco.explaining.outcomes import FEW_ROWS
-from bosco.explaining.outline import Outline
-from bosco.explaining.wording import DECIMALS
+from bosco.explaining.outline import Outline, Stop
+from bosco.explaining.wording import DECIMALS, Wording
 from bosco.table import Table
 
 ALWAYS = "always"  # the rule of a tree that is one leaf
+_CLAUSES_KEPT = 1024  # neighbouring leaves share most of theirs
 
 
 class Rules(Table):
@@ -21,6 +24,16 @@ class Rules(Table):
     def cell(self, name: str, row: int) -> str:
         text = super().cell(name, row)
         return self.shortened.get(text, text) if name == "rule" else text
+
+
+def _rule_writer(wording: Wording) -> Callable[[Stop], str]:
+    clause = lru_cache(_CLAUSES_KEPT)(wording.clause)
+
+    def write(leaf: Stop) -> str:
+        words = clause if len(leaf.known) > 1 else wording.sentence
+        return " and ".join(map(words, leaf.known.values())) or ALWAYS
+
+    return write
 
 
 def rules(
@@ -36,16 +49,16 @@ def rules(
     With several outputs, there is a `prediction_0`, a `prediction_1`, and so on.
     """
     outline = Outline(tree, feature_names, decimals=decimals, show_missing=show_missing)
-    outcomes, in_full = outline.outcomes, replace(outline.wording, max_levels=None)
+    in_brief, in_full = _rule_writer(outline.wording), _rule_writer(replace(outline.wording, max_levels=None))
     table, leaves, texts = Rules(), [], []
     table.shortened = {}
     for stop in outline.walk():
         if outline.is_leaf(stop.node):
             leaves.append(stop.node)
-            texts.append(in_full.conjunction(stop.known.values()) or ALWAYS)
+            texts.append(in_full(stop))
             if "{" in texts[-1]:
-                table.shortened[texts[-1]] = outline.wording.conjunction(stop.known.values())
-    nodes = np.array(leaves)
+                table.shortened[texts[-1]] = in_brief(stop)
+    outcomes, nodes = outline.outcomes, np.array(leaves)
 
     def add_outputs(name: str, values: np.ndarray) -> None:
         columns = values.reshape(len(nodes), -1).T

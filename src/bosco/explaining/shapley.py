@@ -7,13 +7,14 @@ from typing import Any
 
 import numpy as np
 
-from bosco.data import Matrix, Schema
+from bosco.data import Column, Matrix, Schema
 from bosco.engine.memory import Span
 from bosco.engine.shapley import LANES, add_shapley_values
 from bosco.engine.threads import blocks, share
 from bosco.engine.vectors import WIDE
 from bosco.estimators.base import model_of
 from bosco.estimators.cores import thread_count
+from bosco.explaining.naming import own_names
 from bosco.model import Model
 from bosco.model.model import CHUNK_CELLS, by_rows
 
@@ -36,15 +37,12 @@ class ShapValues:
 
     def to_shap(self) -> Any:
         """A `shap.Explanation`, for that package's plots. Categories and dates show as they were given."""
-        data = (self._matrix if isinstance(self._matrix, np.ndarray) else self._matrix.toarray()).astype(
-            float
-        )
-        shown = data.astype(object) if self._schema.described else None
-        for index, column in self._schema.described:
-            numbers, places = np.unique(data[:, index], return_inverse=True)
-            texts = ["missing" if np.isnan(number) else str(column.decode(number)) for number in numbers]
-            if shown is not None and column.kind != "number":
-                shown[:, index] = np.array(texts, object)[places]
+        matrix, described = self._matrix, self._schema.described
+        data = (matrix if isinstance(matrix, np.ndarray) else matrix.toarray()).astype(float)
+        shown: Any = data.astype(object) if described else None
+        for index, column in described:
+            if column.kind != "number":
+                shown[:, index] = _as_given(column, data[:, index])
         return importlib.import_module("shap").Explanation(
             self.values,
             self.base_values,
@@ -53,6 +51,12 @@ class ShapValues:
             feature_names=self.feature_names,
             output_names=self.output_names,
         )
+
+
+def _as_given(column: Column, values: Span) -> Span:
+    numbers, places = np.unique(values, return_inverse=True)
+    texts = ["missing" if np.isnan(number) else str(column.decode(number)) for number in numbers]
+    return np.array(texts, object)[places]
 
 
 def shap_values(model: Any, X: Any) -> ShapValues:
@@ -66,8 +70,7 @@ def shap_values(model: Any, X: Any) -> ShapValues:
     base_values, outputs = np.tile(means, (len(values), 1)), _output_names(fitted)
     if outputs is None:
         values, base_values = values[:, :, 0], base_values[:, 0]
-    names = [schema.column(index).name for index in range(schema.n_columns)]
-    return ShapValues(values, base_values, names, outputs, schema, matrix.copy())
+    return ShapValues(values, base_values, own_names(schema), outputs, schema, matrix.copy())
 
 
 def _output_names(model: Model) -> list[str] | None:

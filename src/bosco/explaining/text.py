@@ -3,7 +3,7 @@
 from typing import Any
 
 from bosco.explaining.outcomes import CLASSES_SHOWN, counted
-from bosco.explaining.outline import Outline, check_count
+from bosco.explaining.outline import Outline, check_count, check_limit
 from bosco.explaining.wording import DECIMALS, LEVELS_SHOWN
 
 
@@ -34,8 +34,7 @@ def export_text(
     """
     outline = Outline(decision_tree, feature_names, class_names, decimals, max_levels, show_missing)
     check_count(spacing, "spacing", 1)
-    if max_depth is not None:
-        check_count(max_depth, "max_depth")
+    check_limit(max_depth, "max_depth")
     last = None if max_depth is None else max_depth + 1
     outcomes, indent, twig, lines = outline.outcomes, "|" + " " * spacing, "|" + "-" * spacing, []
     for stop in outline.walk(last):

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime, time, timedelta
 from typing import Any
@@ -84,10 +84,9 @@ class Wording:
             return f"{low} < {self.name(condition)} <= {high}{self._suffix(condition)}"
         return f"{self.name(condition)} {self._test(condition)}{self._suffix(condition)}"
 
-    def conjunction(self, conditions: Iterable[Condition]) -> str:
-        """Conditions that all hold."""
-        parts = [(self.sentence(condition), self._suffix(condition)) for condition in conditions]
-        return " and ".join(f"({text})" if suffix and len(parts) > 1 else text for text, suffix in parts)
+    def clause(self, condition: Condition) -> str:
+        """The sentence as one of several that "and" joins."""
+        return f"({self.sentence(condition)})" if self._suffix(condition) else self.sentence(condition)
 
     def answer(self, condition: Condition) -> tuple[str, str]:
         """For an edge under the column's name: `<= 5` or `red, blue`; and `or missing` or nothing."""

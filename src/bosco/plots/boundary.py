@@ -9,8 +9,6 @@ from matplotlib.axes import Axes
 from matplotlib.cm import ScalarMappable
 from matplotlib.collections import PolyCollection
 from matplotlib.colors import Normalize, to_rgba_array
-from matplotlib.markers import MarkerStyle
-from matplotlib.patches import Patch
 from sklearn.utils.validation import check_is_fitted
 
 from bosco.data import Column, Schema, read_features, read_labels, read_targets
@@ -22,11 +20,9 @@ from bosco.explaining.colours import GREY, INK, class_colours
 from bosco.explaining.outline import Outline, check_count
 from bosco.explaining.reaching import column_values
 from bosco.model import Between, Condition
-from bosco.plots.canvas import chart, label_axis, literal
+from bosco.plots.canvas import chart, label_axis, levels_of, literal
+from bosco.plots.points import MARKERS, SHADE, draw_points
 
-MARKERS = "os^DvP"
-MOST_IN_LEGEND, MOST_POINTS = 30, 20_000
-_SHADE = 0.38  # of a region where the model is certain
 Limits = tuple[float, float]
 
 
@@ -72,9 +68,9 @@ def plot_decision_boundary(
         ax.imshow(
             image, extent=(*limits[0], *limits[1]), origin="lower", aspect="auto", interpolation="nearest"
         )
-        if classes and not any(map(_n_levels, columns)):
+        if classes and not any(map(levels_of, columns)):
             _outline_classes(ax, ticks, answers)
-    _draw_points(ax, columns, points, targets, classes, scale)
+    draw_points(ax, columns, points, targets, classes, scale)
     ax.set(xlim=limits[0], ylim=limits[1])
     label_axis(ax.xaxis, columns[0])
     label_axis(ax.yaxis, columns[1])
@@ -103,13 +99,9 @@ def _read_y(y: Any, classes: list[Any], n_rows: int) -> Span:
     return np.array([classes.index(label) for label in present[0]])[outputs[:, 0]]
 
 
-def _n_levels(column: Column) -> int:
-    return 2 if column.kind == "boolean" else len(column.levels)
-
-
 def _limits(column: Column, values: Span) -> Limits:
-    if _n_levels(column):
-        return -0.5, _n_levels(column) - 0.5
+    if levels := levels_of(column):
+        return -0.5, len(levels) - 0.5
     if not np.isfinite(values).any():
         raise ValueError(f"Column {column.name!r} has no finite value to draw.")
     low, high = _extremes(values[np.isfinite(values)], None)
@@ -126,11 +118,11 @@ def _stretches(condition: Condition | None, limits: Limits) -> list[Limits]:
     """The parts of an axis that pass."""
     if condition is None:
         return [limits]
-    if isinstance(condition, Between) and not _n_levels(condition.column):
+    if isinstance(condition, Between) and not levels_of(condition.column):
         low = max(limits[0], condition.above.value if condition.above else -np.inf)
         high = min(limits[1], condition.up_to.value if condition.up_to else np.inf)
         return [(low, high)] if low < high else []
-    passing = condition.holds(np.arange(_n_levels(condition.column), dtype=np.float64))
+    passing = condition.holds(np.arange(len(levels_of(condition.column)), dtype=np.float64))
     return (np.flatnonzero(np.diff(passing, prepend=False, append=False)) - 0.5).reshape(-1, 2).tolist()
 
 
@@ -147,7 +139,7 @@ def _rectangles(tree: DecisionTree, limits: list[Limits]) -> tuple[list[list[Lim
 
 def _grid(column: Column, limits: Limits, resolution: int) -> Span:
     """The centres of the cells along one axis."""
-    edges = np.linspace(*limits, (_n_levels(column) or resolution) + 1)
+    edges = np.linspace(*limits, (len(levels_of(column)) or resolution) + 1)
     return edges[:-1] / 2 + edges[1:] / 2
 
 
@@ -173,16 +165,16 @@ def _class_shades(shares: Span) -> Span:
     """The likeliest class's colour, which fades to nearly white where the next is as likely."""
     second, first = np.sort(np.c_[np.zeros(len(shares)), shares], axis=1)[:, -2:].T
     colours = to_rgba_array(class_colours(shares.shape[1]))[shares.argmax(axis=1)]
-    return 1 - (1 - colours) * (0.05 + (_SHADE - 0.05) * (first - second))[:, None]
+    return 1 - (1 - colours) * (0.05 + (SHADE - 0.05) * (first - second))[:, None]
 
 
 def _name_regions(ax: Axes, rectangles: Span, labels: list[Any], limits: list[Limits]) -> None:
     """Many colours are hard to tell apart, so each rectangle with room for it names its class."""
-    spans = np.ptp(limits, axis=1)
-    for corners, label in zip(rectangles, labels, strict=True):
-        (width, height), words = np.ptp(corners, axis=0) / spans, literal(label, 24)
-        if width > 0.025 * (len(words) + 1) and height > 0.05:
-            x, y = corners.mean(axis=0)
+    widths, heights = (np.ptp(rectangles, axis=1) / np.ptp(limits, axis=1)).T
+    for place in np.flatnonzero(heights > 0.05).tolist():
+        words = literal(labels[place], 24)
+        if widths[place] > 0.025 * (len(words) + 1):
+            x, y = rectangles[place].mean(axis=0)
             ax.text(x, y, words, ha="center", va="center", weight="bold", color=INK, zorder=4)
 
 
@@ -190,56 +182,3 @@ def _outline_classes(ax: Axes, ticks: list[Span], shares: Span) -> None:
     winners = shares.argmax(axis=1).reshape(len(ticks[1]), len(ticks[0]))
     for label in np.unique(winners)[1:]:
         ax.contour(*ticks, winners == label, [0.5], colors=GREY, linewidths=0.6)
-
-
-def _is_spread(column: Column, values: Span, are_piled: bool) -> bool:
-    """Points are spread within a level, and around whole numbers if most would lie on one another."""
-    return _n_levels(column) > 0 or (are_piled and not (np.abs(np.modf(values)[0]) > 0).any())
-
-
-def _draw_points(
-    ax: Axes,
-    columns: list[Column],
-    points: list[Span],
-    y: Span | None,
-    classes: list[Any],
-    scale: ScalarMappable | None,
-) -> None:
-    random = np.random.default_rng(0)
-    rows = random.permutation(len(points[0]))[:MOST_POINTS]
-    are_piled = len(np.unique(np.transpose(points)[rows], axis=0)) < len(rows) / 2
-    across, up = (
-        values[rows] + random.uniform(-0.3, 0.3, len(rows)) * _is_spread(column, values, are_piled)
-        for column, values in zip(columns, points, strict=True)
-    )
-    style: dict[str, Any] = {
-        "s": np.clip(12_000 / len(rows), 5, 26),
-        "edgecolors": "white",
-        "linewidths": 0.4 * (len(rows) < 2000 or scale is not None),
-        "zorder": 3,
-    }
-    colours = class_colours(len(classes))
-    keys: list[Any] = [Patch(color=colour, alpha=_SHADE) for colour in colours]
-    if y is None:
-        ax.scatter(across, up, color=INK, **style)
-    elif scale is not None:
-        ax.scatter(across, up, color=scale.to_rgba(y[rows]), **style)
-    else:
-        markers = [MarkerStyle(MARKERS[label % len(MARKERS)]) for label in range(len(classes))]
-        shapes = [marker.get_path().transformed(marker.get_transform()) for marker in markers]
-        # All at once and shuffled, or the last class would hide the others.
-        drawn = ax.scatter(across, up, color=to_rgba_array(colours)[y[rows]], **style)
-        drawn.set_paths([shapes[label] for label in y[rows].tolist()])
-        for label, colour in enumerate(colours):
-            keys[label] = ax.scatter([], [], color=colour, marker=markers[label], **style)
-    if 0 < len(classes) <= MOST_IN_LEGEND:
-        place: dict[str, Any] = {
-            "loc": "upper left",
-            "bbox_to_anchor": (1, 1),
-            "frameon": False,
-            "ncols": 1 + (len(classes) > 15),
-        }
-        scaling = (36 / style["s"]) ** 0.5
-        ax.legend(
-            keys, [literal(label, 24) for label in classes], markerscale=scaling, handletextpad=0.2, **place
-        )

@@ -17,7 +17,7 @@ from bosco.explaining.wording import value_words
 from bosco.model import Threshold
 from bosco.table import printable
 
-MOST_TICKS = 30
+MOST_TICKS, MOST_IN_LEGEND = 30, 30
 _TIME_UNITS = (86_400e6, 3_600e6, 60e6, 1e6)  # a day, an hour, a minute and a second
 
 
@@ -35,22 +35,29 @@ def chart(ax: Axes | None, x_label: str, y_label: str, size: tuple[float, float]
     return ax
 
 
+def shortened(text: str, most: int) -> str:
+    return text if len(text) <= most else text[: most - 1] + "…"
+
+
 def literal(text: Any, most: int = 48) -> str:
     """A user's text, cut to a length, that Matplotlib will not read as mathematics."""
-    text = printable(text)
-    return (text if len(text) <= most else text[: most - 1] + "…").replace("$", r"\$")
+    return shortened(printable(text), most).replace("$", r"\$")
 
 
 def wrapped(text: str, width: int) -> list[str]:
     return textwrap.wrap(text, width, break_long_words=False, break_on_hyphens=False) or [text]
 
 
+def levels_of(column: Column) -> tuple[Any, ...]:
+    """What an axis shows at 0, 1, 2 and so on. One of numbers or times has none."""
+    return (False, True) if column.kind == "boolean" else column.levels
+
+
 def label_axis(axis: Axis, column: Column) -> None:
     """Tick an axis of encoded values in the user's terms: levels, dates and so on."""
     if column.kind == "number":
         return
-    if column.levels or column.kind == "boolean":
-        levels = column.levels or (False, True)
+    if levels := levels_of(column):
         places = range(0, len(levels), -(-len(levels) // MOST_TICKS))
         axis.set_ticks(places, [literal(levels[place], 20) for place in places])
     else:

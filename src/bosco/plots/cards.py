@@ -73,10 +73,8 @@ class Deck:
             arms, room = [] if stop.depth == self.max_depth else self._arms(stop), most_ends - n_ends + 1
             if arms:
                 kept = arms if len(arms) <= room else sorted(arms, key=self._rank)[: room - 1]
-                opened[stop.node], n_ends = (
-                    [arm for arm in arms if arm in kept],
-                    n_ends + min(len(arms), room) - 1,
-                )
+                opened[stop.node] = [arm for arm in arms if arm in kept]
+                n_ends += min(len(arms), room) - 1
                 for arm in kept:
                     heapq.heappush(waiting, (self._rank(arm), arm))
         return opened, n_ends

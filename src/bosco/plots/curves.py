@@ -84,10 +84,8 @@ def plot_complexity(
     """Draw training and cross-validated error by depth. Takes what `complexity_curve` takes, or its table."""
     check_given(tree, X, y)
     table = tree if isinstance(tree, Mapping) else complexity_curve(tree, X, y, sample_weight)
-    ax, best = (
-        _error_chart(ax, "Depth", tree, getattr(tree, "criterion", "")),
-        int(table["cv_error"].argmin()),
-    )
+    ax = _error_chart(ax, "Depth", tree, getattr(tree, "criterion", ""))
+    best = int(table["cv_error"].argmin())
     _draw_errors(ax, table["depth"], table, best, f"Lowest error: depth {table['depth'][best]}")
     ax.legend(frameon=False)
     return ax

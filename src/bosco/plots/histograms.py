@@ -12,6 +12,7 @@ from bosco.explaining.colours import BLUE, tint
 from bosco.explaining.reaching import Sample, column_values
 from bosco.explaining.wording import value_words
 from bosco.model import Between, Condition, Threshold
+from bosco.plots.canvas import shortened
 
 N_BINS = 20
 _LETTERS = 9  # of a level's name
@@ -29,13 +30,13 @@ def histogram(sample: Sample, captions: Captions, node: int, arms: list[Conditio
     """Classes are stacked. For a number to predict, a bar is darker the higher its rows' mean."""
     rows, asked = sample.rows_at(node), arms[0]
     values = column_values(sample.matrix, asked.index, rows)
-    by_number = isinstance(asked, Between) and asked.up_to and np.isfinite(asked.up_to.value)
-    if by_number:
+    cut = asked.up_to.value if isinstance(asked, Between) and asked.up_to else np.inf
+    if np.isfinite(cut):
         rows, values = rows[np.isfinite(values)], values[np.isfinite(values)]
     if len(rows) == 0:
         return Histogram([], [], [])
-    if isinstance(asked, Between) and asked.up_to and by_number:
-        bins, cuts, ends = _number_bins(asked.column, values, asked.up_to.value)
+    if np.isfinite(cut):
+        bins, cuts, ends = _number_bins(asked.column, values, cut)
     else:
         bins, cuts, ends = _level_bins(asked.column, values, arms)
     y, weights = sample.y[rows, 0], sample.weights[rows]
@@ -83,4 +84,4 @@ def _level_bins(column: Column, values: Span, arms: list[Condition]) -> tuple[Sp
         "missing" if np.isnan(value) else value_words(column, Threshold(value))
         for value in values[firsts[[0, -1]]]
     ]
-    return bins, cuts, [name if len(name) <= _LETTERS else name[: _LETTERS - 1] + "…" for name in names]
+    return bins, cuts, [shortened(name, _LETTERS) for name in names]

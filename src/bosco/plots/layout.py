@@ -29,10 +29,8 @@ class Layout:
 def lay_out(cards: list[Card], sideways: bool) -> Layout:
     """`cards` has each card before its children."""
     turn = slice(None, None, -1 if sideways else 1)
-    box, answer = (
-        np.array([card.box[turn] for card in cards]),
-        np.array([card.answer_size[turn] for card in cards]),
-    )
+    box = np.array([card.box[turn] for card in cards])
+    answer = np.array([card.answer_size[turn] for card in cards])
     places = {card: place for place, card in enumerate(cards)}
     children = [[places[child] for child in card.children] for card in cards]
     across, breadth = _across(

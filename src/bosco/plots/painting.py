@@ -12,11 +12,11 @@ from matplotlib.path import Path
 
 from bosco.engine.memory import Span
 from bosco.explaining.colours import FAINT, GREY, INK
+from bosco.plots.canvas import MOST_IN_LEGEND
 from bosco.plots.cards import HISTOGRAM, LINE, PAD, Card, Deck, text_width
 from bosco.plots.histograms import Histogram
 from bosco.plots.layout import Layout
 
-MOST_IN_LEGEND = 30
 _FADED = 0.6  # the opacity of what lies off a highlighted path
 _BOLD = 1.6  # points, of a line on that path
 _SWATCH, _KEY_LINE = 1.3, 1.5
@@ -82,10 +82,8 @@ class Painter:
         self._boxes(layout, set(histograms))
         for card, box, answer in zip(layout.cards, layout.boxes, layout.answers, strict=True):
             for number, line in enumerate(card.answer):
-                top, colour = (
-                    answer[1] - card.answer_size[1] / 2 + LINE * number,
-                    GREY if line == "or missing" else INK,
-                )
+                top = answer[1] - card.answer_size[1] / 2 + LINE * number
+                colour = GREY if line == "or missing" else INK
                 self._write(answer[0], top, [line], color=colour, alpha=self._opacity(card))
             self._contents(card, box - np.array(card.box) / 2, layout.sideways)
             if card.node in histograms:
@@ -99,10 +97,8 @@ class Painter:
 
     def _edges(self, layout: Layout) -> None:
         """An edge bends over to its answer, and goes straight on from there."""
-        onward, places = (
-            np.eye(2)[0 if layout.sideways else 1],
-            {card: at for at, card in enumerate(layout.cards)},
-        )
+        onward = np.eye(2)[0 if layout.sideways else 1]
+        places = {card: at for at, card in enumerate(layout.cards)}
         edges: dict[bool, dict[Path, float]] = {False: {}, True: {}}  # by whether the row took them
         for parent, centre in zip(layout.cards, layout.boxes, strict=True):
             start = centre + onward * parent.box / 2

@@ -7,9 +7,12 @@ from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 from matplotlib.ticker import PercentFormatter
 
+from bosco.data import Column
+from bosco.engine.memory import Span
 from bosco.explaining.colours import FAINT, INK, PALETTE
 from bosco.explaining.outcomes import Outcomes
-from bosco.explaining.splits import SplitTable, split_table
+from bosco.explaining.scored import SplitTable
+from bosco.explaining.splits import split_table
 from bosco.explaining.wording import Wording
 from bosco.model import Between
 from bosco.plots.canvas import chart, label_axis, literal
@@ -44,8 +47,9 @@ def plot_splits(
             f"Node {node} has no split to draw{'' if feature is None else f' on the column {feature!r}'}."
         )
     parts = {index: list[slice]() for index in list(best)[:MOST_DRAWN]}
-    for block, start, end in zip(conditions.blocks, conditions.starts, conditions.starts[1:], strict=False):
-        parts.get(block.index, []).append(slice(start, end))
+    for block, rows in conditions.by_block():
+        if block.index in parts:
+            parts[block.index].append(rows)
     columns = [schema.column(index) for index in parts]
     by_threshold = columns[0].kind != "category"
     if len(columns) > 1:
@@ -53,10 +57,30 @@ def plot_splits(
     places = table["threshold"] if by_threshold else table["n_left"] / (table["n_left"] + table["n_right"])
     x_label = "Threshold" if by_threshold else "Rows sent left"
     ax = chart(ax, x_label, f"Gain: the fall in {Outcomes(tree).measure}", size=(7.6, 4.2))
+    _draw_gains(ax, table, places, columns, list(parts.values()))
+    for row in best.values():
+        if table["chosen"][row]:
+            gain, words = table["gain"][row], literal(conditions.words(row, Wording(max_levels=3)))
+            ax.plot(places[row], gain, "*", color=PALETTE[0], markersize=15, markeredgecolor=INK, zorder=4)
+            title = f"★ {words}: chosen at node {node}, with gain {figure(gain, 3)}"
+            ax.set_title(title, loc="left", size="medium")
+    ax.set_ylim(0, ax.get_ylim()[1] * 1.03)
+    if by_threshold:
+        label_axis(ax.xaxis, columns[0])
+    else:
+        ax.set_xlim(0, 1)
+        ax.xaxis.set_major_formatter(PercentFormatter(1))
+    return ax
+
+
+def _draw_gains(
+    ax: Axes, table: SplitTable, places: Span, columns: list[Column], parts: list[list[slice]]
+) -> None:
+    """A curve for each of each column's runs of rows, and a legend of the best columns."""
     keys, names = [], []
-    for rank, (column, slices) in enumerate(zip(columns, parts.values(), strict=True)):
+    for rank, (column, slices) in enumerate(zip(columns, parts, strict=True)):
         for rows in slices:
-            first = conditions.condition(rows.start)
+            first = table.conditions.condition(rows.start)
             (line,) = ax.plot(
                 places[rows],
                 table["gain"][rows],
@@ -73,31 +97,7 @@ def plot_splits(
     if any(line.get_linestyle() == "--" for line in ax.lines):
         keys.append(Line2D([], [], color=INK, linestyle="--"))
         names.append("missing sent left")
-    for row in best.values():
-        if table["chosen"][row]:
-            ax.plot(
-                places[row],
-                table["gain"][row],
-                "*",
-                color=PALETTE[0],
-                markersize=15,
-                markeredgecolor=INK,
-                zorder=4,
-            )
-            words = literal(conditions.words(row, Wording(max_levels=3)))
-            ax.set_title(
-                f"★ {words}: chosen at node {node}, with gain {figure(table['gain'][row], 3)}",
-                loc="left",
-                size="medium",
-            )
-    ax.set_ylim(0, ax.get_ylim()[1] * 1.03)
-    if by_threshold:
-        label_axis(ax.xaxis, columns[0])
-    else:
-        ax.set_xlim(0, 1)
-        ax.xaxis.set_major_formatter(PercentFormatter(1))
     ax.legend(keys, names, loc="upper left", bbox_to_anchor=(1, 1), frameon=False)
-    return ax
 
 
 def _share_a_scale(table: SplitTable, parts: dict[int, list[slice]]) -> bool:

@@ -11,9 +11,8 @@ from matplotlib.figure import Figure
 
 from bosco.engine.memory import Span
 from bosco.explaining.captions import Captions
-from bosco.explaining.outline import Outline, check_count
-from bosco.explaining.reaching import read_sample
-from bosco.explaining.rows import read_row
+from bosco.explaining.outline import Outline, check_count, check_limit
+from bosco.explaining.reaching import read_row, read_sample
 from bosco.explaining.wording import LEVELS_SHOWN
 from bosco.plots.canvas import opened_axes
 from bosco.plots.cards import Deck, Style
@@ -76,8 +75,7 @@ def plot_tree(
     outline = Outline(decision_tree, feature_names, class_names, precision, max_levels, show_missing)
     captions = Captions(outline, label, filled, impurity, node_ids, proportion, fill_colors)
     check_count(max_leaves, "max_leaves", 1)
-    if max_depth is not None:
-        check_count(max_depth, "max_depth")
+    check_limit(max_depth, "max_depth")
     if fontsize is not None and not fontsize > 0:
         raise ValueError(f"fontsize must be above 0, but it is {fontsize!r}.")
     if (X is None) != (y is None) or (rotate and X is not None):

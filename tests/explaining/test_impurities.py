@@ -1,0 +1,43 @@
+import numpy as np
+import pytest
+
+from bosco.engine.state import ABSOLUTE, ENTROPY, POISSON, SQUARED
+from bosco.explaining.impurities import FirstGroups, Groups, Prefixes, Scorer, Subsets
+
+
+def impurity(criterion, classifies, y, weights):
+    if classifies:
+        shares = np.bincount(y, weights)[np.unique(y)] / weights.sum()
+        return -shares @ np.log2(shares) if criterion == ENTROPY else 1 - shares @ shares
+    if criterion == ABSOLUTE:
+        return min(np.average(np.abs(y - centre), weights=weights) for centre in y)
+    mean = np.average(y, weights=weights)
+    return np.average(y * np.log(y / mean) if criterion == POISSON else (y - mean) ** 2, weights=weights)
+
+
+@pytest.mark.parametrize(
+    ("criterion", "classifies"),
+    [(SQUARED, True), (ENTROPY, True), (SQUARED, False), (POISSON, False), (ABSOLUTE, False)],
+)
+def test_every_kind_of_set_scores_as_its_rows_do(criterion, classifies):
+    rng = np.random.default_rng(0)
+    y = rng.choice([0, 2, 3, 7], (60, 2)) if classifies else rng.uniform(1, 9, (60, 2))
+    weights, numbers = rng.uniform(0.1, 2, 60), rng.permutation(np.arange(60) % 5)
+    rows, groups, members = (
+        rng.permutation(60),
+        rng.permutation(5),
+        np.array([[1, 0, 0, 1, 0], [0, 1, 1, 1, 0]]) > 0,
+    )
+    for sets, picks in [
+        (Prefixes(rows, np.array([0, 30])), [rows[:1], rows[:31]]),
+        (Groups(numbers), [numbers == group for group in range(5)]),
+        (Subsets(numbers, members), members[:, numbers]),
+        (FirstGroups(numbers, groups, np.array([3, 0])), [np.isin(numbers, groups[:n]) for n in (4, 1)]),
+    ]:
+        sides = Scorer(criterion, classifies, y, weights).score(sets)
+        assert sides.rows.tolist() == [len(y[pick]) for pick in picks]
+        assert sides.weight == pytest.approx([weights[pick].sum() for pick in picks])
+        expected = [
+            [impurity(criterion, classifies, own, weights[pick]) for own in y[pick].T] for pick in picks
+        ]
+        assert sides.impurity == pytest.approx(np.mean(expected, axis=1), abs=1e-12)
