@@ -1,10 +1,13 @@
 """`InputError`, and the phrases that its messages share."""
 
 import difflib
+import re
 import shlex
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 
 NAMES_SHOWN = 12
+_PARAMETER = re.compile(r"\b(n_estimators|shard_rows|max_leaf_nodes|min_samples_leaf)\b(=?)")
 
 
 class InputError(Exception):
@@ -30,3 +33,20 @@ def suggestion(wanted: str, names: Sequence[str], among: Sequence[str] | None = 
     by_folded = {name.casefold(): name for name in (names if among is None else among)}
     close = difflib.get_close_matches(wanted.casefold(), by_folded, n=1)
     return f"Did you mean {by_folded[close[0]]!r}?" if close else f"It has {listing(names)}."
+
+
+@contextmanager
+def in_terms_of_options() -> Iterator[None]:
+    """Where the library's refusal names a parameter, name the option that sets it."""
+    try:
+        yield
+    except (ValueError, MemoryError) as error:
+        text = re.sub(r"^The '(\w+)' parameter of \w+", lambda found: _flag(found[1]), str(error))
+        text = _PARAMETER.sub(lambda found: _flag(found[1]) + " " * len(found[2]), text)
+        if text == str(error):
+            raise
+        raise InputError(text) from None
+
+
+def _flag(parameter: str) -> str:
+    return "--" + parameter.replace("_", "-")

@@ -10,7 +10,7 @@ import numpy as np
 import bosco
 from bosco.cli.errors import counted
 from bosco.cli.leaks import Leak
-from bosco.cli.notes import is_forest
+from bosco.cli.models import is_forest
 from bosco.cli.preparing import Dataset
 from bosco.cli.scoring import Evaluation
 from bosco.cli.settings import ModelSettings

@@ -181,9 +181,8 @@ def main() -> None:
     atexit.register(gc.freeze)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(
-                errors="backslashreplace"
-            )  # A name that the terminal lacks is no reason to fail.
+            # A character that the terminal lacks is no reason to fail.
+            stream.reconfigure(errors="backslashreplace")
     warnings.showwarning = lambda message, *_, **__: notice(str(message), "Warning")
     try:
         app(prog_name="bosco")

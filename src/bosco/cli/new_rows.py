@@ -9,12 +9,12 @@ from typing import Any
 import polars as pl
 
 import bosco
-from bosco.cli.columns.cells import as_levels
+from bosco.cli.columns.levels import as_alike, as_known
 from bosco.cli.columns.numbers import MARKS
 from bosco.cli.columns.reader import ColumnReader, Kind
 from bosco.cli.errors import InputError, counted, listing, suggestion
 from bosco.cli.files.layout import find_name, tidy_name
-from bosco.cli.files.source import open_source
+from bosco.cli.files.opening import open_source
 from bosco.cli.notes import Notes
 from bosco.cli.settings import FileSettings
 from bosco.cli.terminal import notice
@@ -137,30 +137,3 @@ class NewRows:
             hint = f" {suggestion(absent[0], names, among=spare)}"
             raise InputError(f"{self.source.path} lacks {listing(absent)}, which the model needs.{hint}")
         return [name for name in found.values() if name is not None]
-
-
-def as_known(text: pl.Series, known: Sequence[Any]) -> pl.Series:
-    """Each cell as the one of the known values that it spells, or null."""
-    values = pl.Series(list(known), strict=False)
-    spelt = as_levels(values.cast(pl.String).str.strip_chars())
-    once = spelt.is_first_distinct()
-    return text.replace_strict(
-        spelt.filter(once), values.filter(once), default=None, return_dtype=values.dtype
-    )
-
-
-def as_alike(text: pl.Series, known: Sequence[Any]) -> pl.Series:
-    """Each cell as the only known value that it spells but for case, spaces or leading zeros, or null."""
-
-    def folded(cells: pl.Series) -> pl.Series:
-        cells = cells.str.to_lowercase().str.replace_all(r"\s+", " ")
-        return cells.str.replace(r"^0+([0-9]+)$", "$1")
-
-    values = pl.Series(list(known), strict=False)
-    spelt = folded(as_levels(values.cast(pl.String).str.strip_chars()))
-    alone = spelt.is_unique()
-    if not alone.any():
-        return pl.Series(text.name, [None] * len(text), values.dtype)
-    return folded(text).replace_strict(
-        spelt.filter(alone), values.filter(alone), default=None, return_dtype=values.dtype
-    )

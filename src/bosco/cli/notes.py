@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 import bosco
-from bosco.cli.errors import InputError, counted
+from bosco.cli.errors import InputError
 
 KEY = "command_line"
 
@@ -20,18 +20,8 @@ class Notes:
     spellings: dict[str, str] = field(default_factory=dict)
     missing: list[str] = field(default_factory=list)
     is_tuned: bool = False
-    training_file: str = ""  # its `signature`
+    training_file: str = ""  # its `destinations.signature`
     units: dict[str, str] = field(default_factory=dict)
-
-
-def signature(path: Path) -> str:
-    """Enough to know a file again after it has been moved."""
-    return f"{path.name}, {path.stat().st_size} bytes"
-
-
-def spare_training_file(output: Path | None, notes: Notes) -> None:
-    if output is not None and output.exists() and signature(output) == notes.training_file:
-        raise InputError(f"Writing {output} would overwrite the model's training data. Choose another name.")
 
 
 def save_model(model: Any, notes: Notes, path: Path) -> None:
@@ -60,21 +50,3 @@ def _is_sound(stored: Any) -> bool:
                 for text in (*names, *missing, *spellings, *spellings.values(), *units.values())
             )
     return stored == {}
-
-
-def is_forest(model: Any) -> bool:
-    return hasattr(model, "estimators_")
-
-
-def member(model: Any, number: int | None) -> Any:
-    """The tree that `--tree` picks, or without it the whole model."""
-    if number is None:
-        return model
-    trees = model.estimators_ if is_forest(model) else [model]
-    if number > len(trees):
-        raise InputError(f"There is no --tree {number}: the model has {counted(len(trees), 'tree')}.")
-    return trees[number - 1]
-
-
-def is_classifier(model: Any) -> bool:
-    return hasattr(model, "classes_")

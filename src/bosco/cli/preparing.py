@@ -7,13 +7,16 @@ from typing import cast
 import polars as pl
 
 from bosco.cli.columns.kinds import Verdict, judge_kind, reason_to_set_aside
+from bosco.cli.columns.narrowing import narrow_to_days, narrow_to_integers
 from bosco.cli.columns.reader import ColumnReader, Kind
 from bosco.cli.columns.units import BARE
 from bosco.cli.errors import InputError, counted, option
+from bosco.cli.files.destinations import signature
 from bosco.cli.files.grid import ROW
 from bosco.cli.files.layout import find_column
-from bosco.cli.files.source import PARQUET, Source, open_source
-from bosco.cli.notes import Notes, signature
+from bosco.cli.files.opening import open_source
+from bosco.cli.files.source import Source
+from bosco.cli.notes import Notes
 from bosco.cli.settings import ColumnSettings, FileSettings, Task
 from bosco.cli.terminal import notice, progress
 
@@ -54,14 +57,15 @@ def prepare(
             "to fit a model and score it."
         )
     names = [name for name in source.names if name != target]
-    is_typed = source.description == PARQUET
-    verdicts = {name: stated.get(name) or judge_kind(labelled[name], reader, is_typed) for name in names}
+    verdicts = {
+        name: stated.get(name) or judge_kind(labelled[name], reader, source.is_typed) for name in names
+    }
     kinds = {name: verdict.kind for name, verdict in verdicts.items() if verdict.kind != "ignored"}
     values = reader.read(labelled, kinds | {target: target_kind})
     for name in kinds.keys() - stated.keys():
         if reason := reason_to_set_aside(values[name]):
             verdicts[name] = Verdict("ignored", "; ".join(filter(None, [reason, verdicts[name].reason])))
-    X = pl.DataFrame([_plainest(values[name]) for name in names if verdicts[name].kind != "ignored"])
+    X = pl.DataFrame([narrow_to_days(values[name]) for name in names if verdicts[name].kind != "ignored"])
     if not X.width:
         raise InputError(_nothing_left(target, verdicts))
     y, task, reason = _settle_task(values[target], choices.task)
@@ -91,21 +95,16 @@ def with_target(cells: pl.DataFrame, target: str, kind: Kind, reader: ColumnRead
     return cells.filter(~is_gap)
 
 
-def as_classes(y: pl.Series) -> pl.Series:
-    """Numbers in a form that a classifier takes as labels."""
-    if y.dtype == pl.String:
-        return y
-    return (
-        y.cast(pl.Int64)
-        if ((y % 1 == 0) & (y.abs() < 2**53)).all()
-        else y.cast(pl.String).str.strip_suffix(".0")
-    )
+def refuse_infinity(y: pl.Series) -> None:
+    if y.dtype != pl.String and y.is_infinite().any():
+        raise InputError(
+            f"The target {y.name!r} holds infinity. To leave those rows out, pass --missing inf."
+        )
 
 
-def _plainest(values: pl.Series) -> pl.Series:
-    """Moments that all fall at midnight are days, and the tree's questions then show no time."""
-    is_days = values.dtype == pl.Datetime and (values.dt.truncate("1d") == values).all()
-    return values.dt.date() if is_days else values
+def as_text_labels(y: pl.Series) -> pl.Series:
+    """A classifier takes no fractions as labels, so such numbers become text."""
+    return y.cast(pl.String).str.strip_suffix(".0") if y.dtype == pl.Float64 else y
 
 
 def _stated_kinds(choices: ColumnSettings, names: list[str]) -> dict[str, Verdict]:
@@ -138,10 +137,7 @@ def _settle_task(y: pl.Series, task: Task | None) -> tuple[pl.Series, Task, str]
     n_values, reason = y.n_unique(), "as you asked"
     if n_values == 1:
         raise InputError(f"The target {y.name!r} is {y[0]!r} in every row, so there is nothing to learn.")
-    if y.dtype != pl.String and y.is_infinite().any():
-        raise InputError(
-            f"The target {y.name!r} holds infinity. To leave those rows out, pass --missing inf."
-        )
+    refuse_infinity(y)
     if task is None and y.dtype == pl.String:
         task, reason = "classification", f"it has {n_values:,} different labels"
     elif task is None:
@@ -157,7 +153,7 @@ def _settle_task(y: pl.Series, task: Task | None) -> tuple[pl.Series, Task, str]
             f"classes (the limit is {MOST_CLASSES:,}, with two rows for each on average). If it is a "
             "quantity, pass --task regression."
         )
-    return as_classes(y), task, reason
+    return as_text_labels(narrow_to_integers(y)), task, reason
 
 
 def _nothing_left(target: str, verdicts: dict[str, Verdict]) -> str:

@@ -1,36 +1,16 @@
-"""`--scheduler`: workers grow or walk the trees, and their refusals name the options to set."""
+"""`predict --scheduler`: a cluster's workers predict the batches, which come back in order."""
 
-import re
 import warnings
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
 from typing import Any
 from uuid import uuid4
 
 import polars as pl
 
 import bosco
-from bosco.cli.errors import InputError
 
 MOST_WAITING = 32  # batches, which this process holds until their answers are back
-_PARAMETER = re.compile(r"\b(n_estimators|shard_rows|max_leaf_nodes|min_samples_leaf)\b(=?)")
-
-
-@contextmanager
-def in_terms_of_options() -> Iterator[None]:
-    try:
-        yield
-    except (ValueError, MemoryError) as error:
-        text = re.sub(r"^The '(\w+)' parameter of \w+", lambda found: _flag(found[1]), str(error))
-        text = _PARAMETER.sub(lambda found: _flag(found[1]) + " " * len(found[2]), text)
-        if text == str(error):
-            raise
-        raise InputError(text) from None
-
-
-def _flag(parameter: str) -> str:
-    return "--" + parameter.replace("_", "-")
 
 
 def answered(
@@ -49,10 +29,8 @@ def answered(
         # Scattered data would not outlive its workers, so all of it goes in the graph.
         warnings.filterwarnings("ignore", "Sending large graph")
         held = client.compute(dask.delayed(model, name=f"model-{uuid4().hex}", traverse=False))
-        waiting, most = (
-            deque[tuple[pl.DataFrame, Any]](),
-            min(2 * sum(client.nthreads().values()), MOST_WAITING),
-        )
+        waiting = deque[tuple[pl.DataFrame, Any]]()
+        most = min(2 * sum(client.nthreads().values()), MOST_WAITING)
 
         def finish_oldest() -> pl.DataFrame:
             cells, future = waiting.popleft()

@@ -13,61 +13,60 @@ import polars as pl
 
 import bosco
 from bosco.cli.columns.kinds import Verdict
+from bosco.cli.columns.narrowing import narrow_to_integers
 from bosco.cli.columns.reader import ColumnReader, Kind
-from bosco.cli.errors import InputError, counted
-from bosco.cli.files.folder import Folder, Stretch, is_parquet, open_folder
+from bosco.cli.errors import InputError, counted, in_terms_of_options
 from bosco.cli.files.grid import ROW
-from bosco.cli.preparing import Dataset, prepare
-from bosco.cli.remote import in_terms_of_options
+from bosco.cli.files.parquet import ParquetTable, Stretch, is_parquet, open_parquet
+from bosco.cli.preparing import Dataset, as_text_labels, prepare
 from bosco.cli.settings import ColumnSettings, FileSettings, ModelSettings
 from bosco.cli.terminal import notice, progress, shows_progress
-from bosco.cli.training import Trained, check_task
+from bosco.cli.training import Trained, check_task, new_forest
 
 MOST_CELLS_IN_MEMORY = 1 << 25  # 256 MiB as float64
 HELD_SHARE, MOST_HELD_ROWS, MOST_HELD_CELLS = 0.2, 100_000, 1 << 23
 
 
-def folder_to_shard(path: Path, settings: ModelSettings) -> Folder | None:
+def table_to_shard(path: Path, settings: ModelSettings) -> ParquetTable | None:
     """None if the table is to be read whole."""
     if not (path.is_dir() or ((settings.scheduler or settings.shard_rows) and is_parquet(path))):
         if settings.shard_rows:
             raise InputError(f"--shard-rows needs Parquet, and {path} is neither such a file nor a folder.")
         return None
-    folder = open_folder(path)
-    if not settings.shard_rows and folder.n_rows * len(folder.header) <= MOST_CELLS_IN_MEMORY:
+    table = open_parquet(path)
+    if not settings.shard_rows and table.n_rows * len(table.header) <= MOST_CELLS_IN_MEMORY:
         return None
     if settings.family != "forest" or settings.tune:
         raise InputError(
             f"{path} is fitted in shards, which only a forest with no --tune can be. Leave out "
             f"{'--tune' if settings.tune else '--model'}, or use a sample of the rows in one file."
         )
-    return folder
+    return table
 
 
 def train_on_shards(
-    folder: Folder, files: FileSettings, choices: ColumnSettings, settings: ModelSettings
+    table: ParquetTable, files: FileSettings, choices: ColumnSettings, settings: ModelSettings
 ) -> tuple[Dataset, Trained]:
     """The dataset holds the held-out rows."""
     with bosco.dask.connect(settings.scheduler) as client:
         import dask.dataframe as dd  # after `bosco.dask`, which says what to install
 
-        held = _choose_held(folder, settings.seed)
-        data = _prepare_held(folder, held, files, choices)
+        held = _choose_held(table, settings.seed)
+        data = _prepare_held(table, held, files, choices)
         check_task(data.task, settings)
         reading = _Reading.like(data, files)
         parts = [
             (one, held[slice(*np.searchsorted(held, [one.rows.start, one.rows.stop]))])
-            for one in folder.stretches
+            for one in table.stretches
         ]
         n_fitted, n_blank = map(
             sum, zip(*client.gather(client.map(reading.count, parts, pure=False)), strict=True)
         )
         blank = pl.DataFrame([*data.X, data.y]).clear().to_pandas()
-        table = dd.from_map(reading.read, parts, meta=blank, enforce_metadata=False)
-        kind = bosco.RandomForestClassifier if data.task == "classification" else bosco.RandomForestRegressor
-        forest = kind(random_state=settings.seed, **settings.parameters)
+        frame = dd.from_map(reading.read, parts, meta=blank, enforce_metadata=False)
+        forest = new_forest(data.task, settings)
         with in_terms_of_options():
-            X, y = table[data.X.columns], table[data.y.name]
+            X, y = frame[data.X.columns], frame[data.y.name]
             bosco.dask.fit(forest, X, y, client, shard_rows=settings.shard_rows, progress=shows_progress())
     if n_blank:
         notice(f"Set aside {counted(n_blank, 'more row')} with no {data.y.name!r}.")
@@ -79,18 +78,20 @@ def train_on_shards(
     return data, Trained(forest, data.y.to_numpy(), forest.predict(data.X), "held-out rows", {})
 
 
-def _choose_held(folder: Folder, seed: int) -> np.ndarray:
+def _choose_held(table: ParquetTable, seed: int) -> np.ndarray:
     """Their numbers, in order."""
-    n_held = min(int(HELD_SHARE * folder.n_rows), MOST_HELD_ROWS, MOST_HELD_CELLS // len(folder.header))
-    return 1 + np.sort(np.random.default_rng(seed).choice(folder.n_rows, n_held, replace=False))
+    n_held = min(int(HELD_SHARE * table.n_rows), MOST_HELD_ROWS, MOST_HELD_CELLS // len(table.header))
+    return 1 + np.sort(np.random.default_rng(seed).choice(table.n_rows, n_held, replace=False))
 
 
-def _prepare_held(folder: Folder, held: np.ndarray, files: FileSettings, choices: ColumnSettings) -> Dataset:
+def _prepare_held(
+    table: ParquetTable, held: np.ndarray, files: FileSettings, choices: ColumnSettings
+) -> Dataset:
     with progress("Holding out rows") as advance:
         is_held = pl.col(ROW).cast(pl.Int64).is_in(pl.Series(held).implode())
-        frames = (frame.filter(is_held) for frame in folder.frames(advance))
-        cells = folder.source(files, frames).whole()
-    data = prepare(folder.path, files, choices, folder.source(files, iter([cells])))
+        frames = (frame.filter(is_held) for frame in table.frames(advance))
+        cells = table.source(files, frames).whole()
+    data = prepare(table.path, files, choices, table.source(files, iter([cells])))
     # A sample of a column that counts the rows has gaps, so it is known here by following their numbers.
     counters = [
         name
@@ -136,10 +137,10 @@ class _Reading:
         cells, is_gap = self._cells(*part, list(self.kinds))
         values = replace(self.reader, spellings={}).read(cells.filter(~is_gap), self.kinds)
         y = values[self.target.name]
-        if self.target.dtype == pl.String and y.dtype != pl.String:
-            y = y.cast(pl.String).str.strip_suffix(".0")
-        elif self.target.dtype == pl.Int64 and (y % 1 == 0).all():
-            y = y.cast(pl.Int64)
+        if self.target.dtype == pl.String:
+            y = as_text_labels(y)
+        elif self.target.dtype == pl.Int64:
+            y = narrow_to_integers(y)
         return values.with_columns(y).to_pandas()
 
     def _cells(self, stretch: Stretch, held: np.ndarray, names: list[str]) -> tuple[pl.DataFrame, pl.Series]:

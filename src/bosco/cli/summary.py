@@ -7,7 +7,7 @@ import bosco
 from bosco.cli import wording
 from bosco.cli.errors import counted
 from bosco.cli.findings import Findings
-from bosco.cli.notes import is_forest
+from bosco.cli.models import is_forest
 from bosco.cli.scoring import Evaluation
 from bosco.cli.terminal import heading, notice, say, say_table
 

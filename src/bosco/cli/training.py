@@ -11,8 +11,8 @@ import numpy as np
 import polars as pl
 
 import bosco
-from bosco.cli.errors import InputError
-from bosco.cli.remote import in_terms_of_options
+from bosco.cli.errors import InputError, in_terms_of_options
+from bosco.cli.models import is_classifier
 from bosco.cli.settings import ModelSettings, Task
 from bosco.cli.terminal import progress, shows_progress
 
@@ -47,6 +47,11 @@ def train(X: pl.DataFrame, y: pl.Series, task: Task, settings: ModelSettings) ->
         verbose = shows_progress() and X.height * X.width > SLOW_CELLS
         forest = _fit_forest(X, y, task, settings, verbose=int(verbose)).set_params(verbose=0)
         return Trained(forest, *_out_of_bag(forest, y), "out of bag", {})
+    return _cross_validate(X, y, task, settings)
+
+
+def _cross_validate(X: pl.DataFrame, y: pl.Series, task: Task, settings: ModelSettings) -> Trained:
+    """For a tree, which has no rows out of bag, and a tuned forest, which was chosen on them."""
     candidates = _candidates(X.width, settings) if settings.tune else [{}]
     folds = _deal_folds(y, task, settings.seed)
     n_scored = min(N_FOLDS, len(y)) if len(y) <= MOST_ROWS_TO_CROSS_VALIDATE else 1
@@ -91,16 +96,15 @@ def fit_tree(X: pl.DataFrame, y: pl.Series, task: Task, settings: ModelSettings)
     return _fitted(kind(**parameters | settings.parameters), X, y)
 
 
-def _fit_forest(X: pl.DataFrame, y: pl.Series, task: Task, settings: ModelSettings, **chosen: Any) -> Any:
+def new_forest(task: Task, settings: ModelSettings, **chosen: Any) -> Any:
     kind = bosco.RandomForestClassifier if task == "classification" else bosco.RandomForestRegressor
+    return kind(random_state=settings.seed, **settings.parameters | chosen)
+
+
+def _fit_forest(X: pl.DataFrame, y: pl.Series, task: Task, settings: ModelSettings, **chosen: Any) -> Any:
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Some inputs do not have OOB scores")  # The score counts its rows.
-        return _fitted(
-            kind(oob_score=True, random_state=settings.seed, **settings.parameters | chosen),
-            X,
-            y,
-            settings.scheduler,
-        )
+        return _fitted(new_forest(task, settings, oob_score=True, **chosen), X, y, settings.scheduler)
 
 
 def _fitted(estimator: Any, X: pl.DataFrame, y: pl.Series, scheduler: str | None = None) -> Any:
@@ -112,7 +116,7 @@ def _fitted(estimator: Any, X: pl.DataFrame, y: pl.Series, scheduler: str | None
 
 def _out_of_bag(forest: Any, y: pl.Series) -> tuple[np.ndarray, np.ndarray]:
     """The targets of the rows that some tree left out, and what those trees predict."""
-    if hasattr(forest, "classes_"):
+    if is_classifier(forest):
         shares = forest.oob_decision_function_
         known, predicted = ~np.isnan(shares[:, 0]), forest.classes_[shares.argmax(axis=1)]
     else:

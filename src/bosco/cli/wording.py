@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from bosco.cli.errors import counted
-from bosco.cli.notes import is_forest
+from bosco.cli.models import is_forest
 from bosco.cli.scoring import CONFIDENCE, Evaluation
 
 Rows = list[list[str]]  # the first holds the headings

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from bosco.cli.files import text
 from bosco.cli.files.grid import ROW
-from bosco.cli.files.source import open_source
+from bosco.cli.files.opening import open_source
 from bosco.cli.settings import FileSettings
 
 CELLS = st.text('ab1é,;" \n', max_size=5)

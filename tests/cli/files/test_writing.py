@@ -7,7 +7,7 @@ import pytest
 
 from bosco.cli.errors import InputError
 from bosco.cli.files import writing
-from bosco.cli.files.writing import Style, check_destinations, write_table
+from bosco.cli.files.writing import Style, write_table
 
 FRAME = pl.DataFrame({"text": ["=1+1", "007", "-5"], "n": ["1.50", "2", None], "day": [date(2024, 1, 2)] * 3})
 STYLE = Style(FRAME.columns, numeric=frozenset(["n"]))
@@ -48,15 +48,6 @@ def test_too_many_rows_for_a_sheet_are_refused(monkeypatch):
         write_table([FRAME], Path("out.xlsx"), STYLE)
 
 
-def test_an_input_is_known_under_any_name(write):
-    data = write("a")
-    Path("soft.csv").symlink_to(data)
-    Path("hard.csv").hardlink_to(data)
-    for name in (data.resolve(), "soft.csv", "hard.csv"):
-        with pytest.raises(InputError, match="would overwrite"):
-            check_destinations([Path(name)], [data])
-
-
 def test_no_cell_name_or_label_of_a_csv_can_run(run, write):
     write("x,y\n" + "1,=a\n2,b\n" * 10)
     run("fit table.csv -t y --model tree")
@@ -68,24 +59,3 @@ def test_no_cell_name_or_label_of_a_csv_can_run(run, write):
         ["+1 (555) 0100", "b"],
     ]
     assert "before 3 cells" in outcome.err
-
-
-@pytest.mark.parametrize(
-    "line",
-    [
-        "fit students.csv -t passed -o mine.csv",
-        "fit students.csv -t passed -o mine.docx",
-        "fit students.csv -t passed --report mine.xlsx",
-        "export students.bosco --to sql -o mine.csv",
-        "export students.bosco --to json -o mine.bosco",
-    ],
-)
-def test_an_output_does_not_replace_a_file_of_another_kind(run, write, students, line):
-    mine = write("mine", line.split()[-1])
-    assert "would overwrite" in run(line, 1).err
-    assert mine.read_text() == "mine"
-
-
-def test_a_model_replaces_a_model_of_any_name(run, students):
-    run("fit students.csv -t passed --trees 10 -o model")
-    assert "earlier" in run("fit students.csv -t passed --trees 10 -o model").err

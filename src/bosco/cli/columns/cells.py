@@ -1,4 +1,4 @@
-"""Cells that stand for "no value", and text in the one form in which it is compared."""
+"""Cells that stand for "no value", and the spaces round those that have one."""
 
 from collections.abc import Collection
 
@@ -20,9 +20,3 @@ def trimmed(text: pl.Series, gaps: Collection[str]) -> pl.Series:
     """The text with no spaces round it, and null for each gap."""
     text = text.str.strip_chars(BLANKS)
     return text.set(text.is_in(list(gaps)).fill_null(False), None)
-
-
-def as_levels(text: pl.Series) -> pl.Series:
-    """One spelling for what programs write in several: accents, TRUE and True, 3 and 3.0."""
-    text = text.str.normalize("NFC").str.replace(r"^(-?[1-9][0-9]*|0)\.0$", "$1")
-    return text.replace({"TRUE": "true", "True": "true", "FALSE": "false", "False": "false"})

@@ -11,8 +11,9 @@ from typing import Literal, TypeAlias
 
 import polars as pl
 
-from bosco.cli.columns.cells import CATEGORY_GAPS, GAPS, as_levels, trimmed
+from bosco.cli.columns.cells import CATEGORY_GAPS, GAPS, trimmed
 from bosco.cli.columns.dates import ORDERS, parse_dates, parse_times
+from bosco.cli.columns.levels import as_levels
 from bosco.cli.columns.numbers import MARKS, parse_numbers
 from bosco.cli.columns.units import BARE, PER_CENT, fits, units_of
 from bosco.cli.errors import InputError, option

@@ -7,13 +7,14 @@ import numpy as np
 import polars as pl
 
 from bosco.cli import summary
-from bosco.cli.columns.cells import as_levels
+from bosco.cli.columns.levels import as_alike, as_known, as_levels
 from bosco.cli.columns.reader import Kind
 from bosco.cli.errors import InputError, listing
 from bosco.cli.files.layout import find_column
-from bosco.cli.new_rows import NewRows, as_alike, as_known
-from bosco.cli.notes import is_classifier, load_model
-from bosco.cli.preparing import MOST_CLASSES, with_target
+from bosco.cli.models import is_classifier
+from bosco.cli.new_rows import NewRows
+from bosco.cli.notes import load_model
+from bosco.cli.preparing import MOST_CLASSES, refuse_infinity, with_target
 from bosco.cli.scoring import evaluate
 from bosco.cli.settings import FileSettings, Task
 from bosco.cli.terminal import notice, progress, say_json
@@ -41,10 +42,8 @@ def run(model_path: Path, data: Path, target: str | None, files: FileSettings, a
     truth, predicted = pl.concat(truths), np.concatenate(predictions)
     if task == "classification":
         truth, predicted = _comparable(truth, predicted, model.classes_.tolist())
-    elif truth.is_infinite().any():
-        raise InputError(
-            f"The target {target!r} holds infinity. To leave those rows out, pass --missing inf."
-        )
+    else:
+        refuse_infinity(truth)
     evaluation = evaluate(truth.to_numpy(), predicted, task, "given rows")
     if as_json:
         say_json({"task": task, "target": target, "rows": len(truth), **evaluation.as_dict()})

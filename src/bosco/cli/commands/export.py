@@ -8,8 +8,10 @@ from typing import Any
 
 import bosco
 from bosco.cli.errors import InputError
-from bosco.cli.files.writing import check_destinations, spare_data, write_bytes
-from bosco.cli.notes import is_forest, load_model, member
+from bosco.cli.files.destinations import check_destinations, spare_data
+from bosco.cli.files.writing import write_bytes
+from bosco.cli.models import is_forest, pick_tree
+from bosco.cli.notes import load_model
 from bosco.cli.settings import ExportFormat
 from bosco.cli.terminal import is_terminal, notice, say
 
@@ -22,10 +24,10 @@ def run(
     to_terminal = output is None and is_terminal()
     if form == "onnx" and to_terminal:
         raise InputError("ONNX is not text. Name a file with -o.")
-    model = member(load_model(path)[0], tree)
+    model = pick_tree(load_model(path)[0], tree)
     if form in ("dot", "svg") and is_forest(model):
         notice("A picture shows one tree, so this is the forest's first. --tree picks another.")
-        model = member(model, 1)
+        model = pick_tree(model, 1)
     content = (
         bosco.to_onnx(model).SerializeToString() if form == "onnx" else _text(model, form, dialect, depth)
     )

@@ -5,14 +5,15 @@ from pathlib import Path
 
 from bosco.cli import summary
 from bosco.cli.columns.kinds import doubtful_marks
-from bosco.cli.files.writing import check_destinations, spare_all_but_models, spare_data, write_bytes
+from bosco.cli.files.destinations import check_destinations, spare_all_but_models, spare_data
+from bosco.cli.files.writing import write_bytes
 from bosco.cli.findings import Findings
 from bosco.cli.leaks import find_leaks, repeated_rows
 from bosco.cli.notes import save_model
 from bosco.cli.preparing import Dataset, prepare
 from bosco.cli.scoring import evaluate
 from bosco.cli.settings import ColumnSettings, FileSettings, ModelSettings
-from bosco.cli.sharding import folder_to_shard, train_on_shards
+from bosco.cli.sharding import table_to_shard, train_on_shards
 from bosco.cli.terminal import notice, progress, say_json
 from bosco.cli.training import Trained, train
 
@@ -30,12 +31,12 @@ def run(
     check_destinations([outputs.model, outputs.report], [path])
     spare_all_but_models(outputs.model)
     spare_data(outputs.report)
-    if folder := folder_to_shard(path, settings):
-        data, trained = train_on_shards(folder, files, columns, settings)
+    if table := table_to_shard(path, settings):
+        data, trained = train_on_shards(table, files, columns, settings)
     else:
         data = prepare(path, files, columns)
         trained = train(data.X, data.y, data.task, settings)
-    findings = study(data, settings, trained)
+    findings = _study(data, settings, trained)
     _save(findings, outputs.model)
     if outputs.as_json:
         say_json(findings.as_dict())
@@ -47,7 +48,7 @@ def run(
         _report(findings, outputs.report)
 
 
-def study(data: Dataset, settings: ModelSettings, trained: Trained) -> Findings:
+def _study(data: Dataset, settings: ModelSettings, trained: Trained) -> Findings:
     evaluation = evaluate(trained.truth, trained.predicted, data.task, trained.method)
     leaks = find_leaks(data.X, data.y, data.task)
     warnings = [*(leak.message for leak in leaks), repeated_rows(data.X, data.y)]

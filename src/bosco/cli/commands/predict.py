@@ -9,12 +9,14 @@ from typing import Any
 import polars as pl
 
 from bosco.cli.errors import counted
+from bosco.cli.files.destinations import check_destinations, spare_training_file
 from bosco.cli.files.grid import ROW
 from bosco.cli.files.layout import column_names
 from bosco.cli.files.source import BATCH_CELLS
-from bosco.cli.files.writing import Style, check_destinations, write_table
+from bosco.cli.files.writing import Style, write_table
+from bosco.cli.models import is_classifier
 from bosco.cli.new_rows import NewRows
-from bosco.cli.notes import is_classifier, load_model, spare_training_file
+from bosco.cli.notes import load_model
 from bosco.cli.remote import answered
 from bosco.cli.settings import FileSettings
 from bosco.cli.terminal import is_terminal, notice, progress
@@ -25,7 +27,7 @@ def run(
 ) -> None:
     check_destinations([output], [model_path, data])
     model, notes = load_model(model_path)
-    spare_training_file(output, notes)
+    spare_training_file(output, notes.training_file)
     n_rows = 0
     with progress("Predicting", shown=output is not None or not is_terminal()) as advance:
         rows = NewRows(model, notes, data, files, advance)

@@ -5,13 +5,14 @@ from pathlib import Path
 import bosco
 from bosco.cli import summary, wording
 from bosco.cli.errors import listing
-from bosco.cli.notes import is_classifier, is_forest, load_model, member
+from bosco.cli.models import is_classifier, is_forest, pick_tree
+from bosco.cli.notes import load_model
 from bosco.cli.terminal import heading, say, say_table
 
 
 def run(path: Path, tree: int | None, depth: int) -> None:
     model, notes = load_model(path)
-    shown = member(model, tree)
+    shown = pick_tree(model, tree)
     target = "its target" if notes.target is None else repr(notes.target)
     answer = f"one of {listing(model.classes_.tolist())}" if is_classifier(model) else "a number"
     say(f"{wording.model_text(model)} that predicts {target} as {answer}.", "bold")

@@ -5,6 +5,7 @@ import unicodedata
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
+from statistics import median_high
 
 from bosco.cli.columns.cells import GAPS
 from bosco.cli.errors import InputError, suggestion
@@ -71,7 +72,7 @@ def naming_row(head: list[Cells], expected: Collection[str]) -> int | None:
     A title may hold a name too, but has few cells. So may a row of data, but it has values.
     """
     wanted = {_folded(name) for name in expected if not re.fullmatch(r"first|last|-?\d{1,3}", name)}
-    usual = _median([_n_distinct(cells) for cells in head if any(cells)] or [0])
+    usual = median_high([_n_distinct(cells) for cells in head if any(cells)] or [0])
     found = [
         index
         for index, cells in enumerate(head[:TITLE_ROWS])
@@ -100,7 +101,7 @@ def find_layout(head: list[Cells], header_row: int | None, expected: Collection[
     width = len(rows[start])
     below = [cells for cells in rows[start + 1 :] if any(cells)]
     if not has_header:
-        width = _median([len(cells) for cells in [rows[start], *below]])
+        width = median_high([len(cells) for cells in [rows[start], *below]])
     elif below and all(len(cells) == width + 1 and cells[-1] for cells in below):
         raise InputError(
             f"The header, in row {start + 1}, has {width} cells, but the rows below it have {width + 1}. "
@@ -114,7 +115,7 @@ def _table_start(rows: list[Cells], may_have_header: bool) -> tuple[int, bool]:
     """A header has words above columns of values, and fills more cells than a title does."""
     filled = [index for index, cells in enumerate(rows) if any(cells)]
     body = [rows[index] for index in filled[len(filled) // 2 :]]
-    usual = _median([sum(map(bool, cells)) for cells in body])
+    usual = median_high([sum(map(bool, cells)) for cells in body])
     wide = [index for index in filled if 2 * sum(map(bool, rows[index])) > usual]
     valued = _columns_of_values(body)
     above: list[int] = []
@@ -166,7 +167,3 @@ def _folded(name: str) -> str:
 
 def _n_distinct(cells: Cells) -> int:
     return len({cell.strip() for cell in cells} - {""})
-
-
-def _median(numbers: list[int]) -> int:
-    return sorted(numbers)[len(numbers) // 2]

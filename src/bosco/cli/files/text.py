@@ -166,9 +166,8 @@ class _Text:
                 if len(taken) > 1:  # Either a cell of several lines, or a stray quote has swallowed rows.
                     list(self._split(taken, strict=True))
                 elif self.separator != " " and '"' not in taken[0]:
-                    cells = (
-                        taken[0].removesuffix("\n").split(self.separator)
-                    )  # with the spaces that `csv` skips
+                    # Split again, to keep the spaces that `csv` skips.
+                    cells = taken[0].removesuffix("\n").split(self.separator)
                 taken.clear()
                 row += 1
                 yield cells

@@ -10,6 +10,7 @@ from typing import Any
 import fastexcel
 import polars as pl
 
+from bosco.cli.columns.narrowing import narrow_to_days, narrow_to_integers
 from bosco.cli.errors import InputError, listing, option, suggestion
 from bosco.cli.files.grid import HEAD_ROWS, Cells, Grid, numbered
 from bosco.cli.files.layout import naming_row
@@ -63,11 +64,6 @@ def _column(typed: pl.Series, text: pl.Series, numbers: pl.Series) -> pl.Series:
         spelt = text.cast(pl.Float64, strict=False)
         rounded = (spelt != numbers).fill_null(False)
         return numbers.cast(pl.String).zip_with(rounded, text)
-    if typed.dtype == pl.Float64 and ((typed % 1 == 0) & (typed.abs() < 2**53)).all():
-        return typed.cast(pl.Int64)
-    if typed.dtype == pl.Datetime:
-        if (typed.dt.date() == DAY_ZERO).all():
-            return typed.dt.time()
-        if (typed.dt.truncate("1d") == typed).all():
-            return typed.dt.date()
-    return typed
+    if typed.dtype == pl.Datetime and (typed.dt.date() == DAY_ZERO).all():
+        return typed.dt.time()
+    return narrow_to_days(narrow_to_integers(typed))

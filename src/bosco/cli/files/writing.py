@@ -1,8 +1,7 @@
-"""Writing files: whole or not at all, never over an input, and tables batch by batch."""
+"""Writing files: whole or not at all, and tables batch by batch."""
 
 import codecs
 import io
-import os
 import re
 import sys
 from collections.abc import Iterable
@@ -13,13 +12,11 @@ from typing import IO, Any
 
 import polars as pl
 
-import bosco
 from bosco.cli.errors import InputError, counted
 from bosco.cli.terminal import notice
 from bosco.replacing import replacing
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".parquet", ".xlsx")
-PRECIOUS_SUFFIXES = (".csv", ".tsv", ".data", ".parquet", ".xlsx", ".xlsm", ".xls", ".ods", ".bosco")
 SHEET_ROWS, SHEET_COLUMNS, CELL_CHARACTERS = 1_048_576, 16_384, 32_767
 # What a spreadsheet would run. A sign is harmless with no call behind it: "-5", "+ve", "+1 (555) 0100".
 FORMULA = r"(?s)^\s*(?:=.|[-+@].*\pL.*[(!|])"
@@ -35,42 +32,6 @@ class Style:
     decimal_comma: bool = False
     byte_order_mark: bool = False
     numeric: frozenset[str] = frozenset()  # columns of text whose numbers are numbers in a workbook
-
-
-def check_destinations(outputs: Iterable[Path | None], inputs: Iterable[Path]) -> None:
-    """Refuse, before any work is done, what could not be written or would destroy another file."""
-    taken = list(inputs)
-    for output in filter(None, outputs):
-        for other in taken:
-            both_exist = output.exists() and other.exists()
-            if output.samefile(other) if both_exist else output.resolve() == other.resolve():
-                raise InputError(f"Writing {output} would overwrite {other}. Choose another name.")
-            if output.resolve().is_relative_to(other.resolve()) and output.suffix.lower() == ".parquet":
-                raise InputError(
-                    f"Writing {output} would change the table in {other}. Choose another folder."
-                )
-        if output.exists() and not output.is_file():
-            raise InputError(f"Cannot write {output}: it is a folder or a device. Name a file.")
-        folder = output.resolve().parent
-        if not folder.is_dir() or not os.access(folder, os.W_OK):
-            raise InputError(f"Cannot write {output}: {folder} is not a folder that you can write in.")
-        taken.append(output)
-
-
-def spare_data(path: Path | None) -> None:
-    """A page or an export that would replace a table or a model is a slip of the hand."""
-    if path is not None and path.is_file() and path.suffix.lower() in PRECIOUS_SUFFIXES:
-        raise InputError(f"Writing {path} would overwrite a table or a model. Choose another name.")
-
-
-def spare_all_but_models(path: Path) -> None:
-    if path.is_file() and path.stat().st_size and path.suffix != ".bosco":
-        try:
-            bosco.load(path)
-        except ValueError:
-            raise InputError(
-                f"Saving the model would overwrite {path}, which is not a model. Choose another name."
-            ) from None
 
 
 def write_bytes(content: bytes, path: Path | None) -> None:

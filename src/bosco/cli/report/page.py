@@ -11,7 +11,7 @@ import bosco
 from bosco.cli import wording
 from bosco.cli.errors import counted
 from bosco.cli.findings import Findings
-from bosco.cli.notes import is_classifier, is_forest
+from bosco.cli.models import is_classifier, is_forest
 from bosco.cli.report.curves import Curve, draw_curve
 from bosco.cli.settings import ModelSettings
 from bosco.cli.terminal import progress
@@ -41,7 +41,10 @@ def render(findings: Findings) -> str:
         if is_forest(model):
             weights = {"class_weight": "balanced"} if "class_weight" in findings.settings.parameters else {}
             tree = fit_tree(
-                data.X, data.y, data.task, ModelSettings("tree", False, findings.settings.seed, weights)
+                data.X,
+                data.y,
+                data.task,
+                ModelSettings("tree", seed=findings.settings.seed, parameters=weights),
             )
         curve = _forest_curve(findings) if is_forest(model) else _pruning_curve(model)
     environment = jinja2.Environment(

@@ -1,10 +1,11 @@
-"""`Folder`: Parquet files as one table, in stretches that can be read one by one, on any machine.
+"""`ParquetTable`: a file or a folder of them, in stretches that can be read one by one, on any machine.
 
 Files follow one another in the order of their paths. A subfolder such as `year=2024` adds a column.
 """
 
 import warnings
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import unquote
@@ -14,9 +15,10 @@ import polars as pl
 from bosco.cli.errors import InputError, listing
 from bosco.cli.files.grid import ROW
 from bosco.cli.files.layout import column_names
-from bosco.cli.files.source import BATCH_CELLS, PARQUET, PARQUET_START, Source, reading_parquet
+from bosco.cli.files.source import BATCH_CELLS, Source
 from bosco.cli.settings import FileSettings
 
+PARQUET_START = b"PAR1"
 NO_VALUE = "__HIVE_DEFAULT_PARTITION__"
 
 
@@ -36,13 +38,13 @@ class Stretch:
             for name, (written, dtype) in columns
             if wanted is None or name in wanted
         ]
-        with reading_parquet(self.file):
+        with _reading(self.file):
             frame = _scan(self.root, self.file).slice(self.start, len(self.rows)).select(chosen).collect()
         return frame.with_row_index(ROW, offset=self.rows.start)
 
 
 @dataclass(frozen=True)
-class Folder:
+class ParquetTable:
     path: Path
     header: list[str]
     stretches: list[Stretch]
@@ -50,7 +52,9 @@ class Folder:
 
     def source(self, settings: FileSettings, frames: Iterator[pl.DataFrame]) -> Source:
         names = column_names(self.header)
-        return Source(self.path, PARQUET, names, self.header, None, frames, settings.skip_rows)
+        return Source(
+            self.path, "Parquet", names, self.header, None, frames, settings.skip_rows, is_typed=True
+        )
 
     def frames(self, on_progress: Callable[[float], None]) -> Iterator[pl.DataFrame]:
         for stretch in self.stretches:
@@ -58,28 +62,27 @@ class Folder:
             yield stretch.read()
 
 
-def open_folder(path: Path) -> Folder:
-    """One Parquet file will do too."""
+def open_parquet(path: Path) -> ParquetTable:
     root = path.resolve()
     files = _find_files(root) if root.is_dir() else [root]
     if not files:
         raise InputError(f"{path} is a folder with no Parquet files in it.")
     blanks, lengths = list[pl.DataFrame](), list[int]()
     for file in files:
-        with reading_parquet(file):
+        with _reading(file):
             blanks.append(pl.DataFrame(schema=_scan(root, file).collect_schema()))
             lengths.append(_scan(root, file).select(pl.len()).collect().item())
         if odd := sorted(set(blanks[0].columns) ^ set(blanks[-1].columns)):
             raise InputError(
                 f"{files[0]} and {file} must have the same columns, but only one has {listing(odd)}."
             )
-    with reading_parquet(path):
+    with _reading(path):
         schema = pl.concat(blanks, how="diagonal_relaxed").schema
     step, stretches, n_rows = max(1000, BATCH_CELLS // len(schema)), [], 0
     for file, length in zip(files, lengths, strict=True):
         rows, n_rows = range(n_rows + 1, n_rows + 1 + length), n_rows + length
         stretches += [Stretch(root, file, at, rows[at : at + step], schema) for at in range(0, length, step)]
-    return Folder(path, schema.names(), stretches, n_rows)
+    return ParquetTable(path, schema.names(), stretches, n_rows)
 
 
 def is_parquet(path: Path) -> bool:
@@ -112,3 +115,11 @@ def _scan(root: Path, file: Path) -> pl.LazyFrame:
         for name, value in pairs
         if name not in scan.collect_schema()
     )
+
+
+@contextmanager
+def _reading(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except pl.exceptions.PolarsError as error:
+        raise InputError(f"{path} cannot be read as Parquet: {str(error).splitlines()[0]}") from None
