@@ -31,3 +31,10 @@ def test_copies_of_rows_are_told_from_rows_that_are_alike_by_chance():
     y = pl.Series("y", np.tile(LABELS, 2))
     assert "300 of the 600 rows" in repeated_rows(pl.DataFrame({"a": np.tile(A, 2)}), y)
     assert repeated_rows(pl.DataFrame({"a": np.tile(A.round(), 2)}), y) is None
+
+
+def test_a_column_that_gives_a_rare_class_away():
+    y = pl.Series("y", np.arange(200_000) < 30).cast(pl.Int64)
+    noise = np.random.default_rng(0).normal(size=len(y))
+    X = pl.DataFrame({"noise": noise, "same": np.zeros(len(y)), "refund": y * 9.5})
+    assert [leak.columns for leak in find_leaks(X, y, "classification")] == [["refund"]]

@@ -10,6 +10,7 @@ from bosco.cli.settings import Task
 
 SAMPLE_ROWS = 3000
 FEWEST_ROWS = 20
+ROWS_OF_A_RARE_CLASS = 50
 LEFT_UNEXPLAINED = 0.03  # of the error of guessing
 MOST_TERMS = 200  # columns of a table in which a sum is looked for
 REPEATED_SHARE, MANY_VALUES = 0.2, 50
@@ -24,8 +25,7 @@ class Leak:
 def find_leaks(X: pl.DataFrame, y: pl.Series, task: Task) -> list[Leak]:
     if len(y) < FEWEST_ROWS:
         return []
-    # Shuffled, so that a file sorted by its target does not make ties look telling.
-    rows = np.random.default_rng(0).permutation(len(y))[:SAMPLE_ROWS]
+    rows = _sample(y, task)
     sample, target = X[rows], y[rows].rank("dense" if task == "classification" else "average").to_numpy()
     matrix = np.column_stack([_numbers(values) for values in sample])
     alone = [name for name, column in zip(X.columns, matrix.T, strict=True) if _tells(column, target, task)]
@@ -46,15 +46,36 @@ def find_leaks(X: pl.DataFrame, y: pl.Series, task: Task) -> list[Leak]:
     return leaks
 
 
-def repeated_rows(X: pl.DataFrame, y: pl.Series) -> str | None:
-    """A warning, if rows repeat although some column has too many values for that to be chance."""
-    n_repeats = len(y) - X.with_columns(y).hash_rows().n_unique()
-    if n_repeats < REPEATED_SHARE * len(y) or max(values.n_unique() for values in X) < MANY_VALUES:
+def repeated_rows(X: pl.DataFrame, y: pl.Series, copies: np.ndarray | None = None) -> str | None:
+    """A warning, if rows repeat although some column has too many values for that to be chance.
+
+    If the rows are a sample, `copies` says how often each one occurs in the whole table.
+    """
+    if copies is None:
+        n_repeats = len(y) - X.with_columns(y).hash_rows().n_unique()
+        share, how_many = n_repeats / len(y), f"{n_repeats:,} of the {len(y):,} rows"
+    else:
+        share = 1 - float(np.mean(1 / copies))  # All but one of a row's copies are repeats.
+        how_many = f"About {share:.0%} of the rows"
+    if share < REPEATED_SHARE or max(values.n_unique() for values in X) < MANY_VALUES:
         return None
     return (
-        f"{n_repeats:,} of the {len(y):,} rows repeat another row exactly. If they are copies, the model has "
-        "seen the rows that it is scored on, and the score is too high."
+        f"{how_many} repeat another row exactly. If they are copies, the model has seen the rows that it is "
+        "scored on, and the score is too high."
     )
+
+
+def _sample(y: pl.Series, task: Task) -> np.ndarray:
+    """Some rows, shuffled so that a file sorted by its target does not make ties look telling."""
+    random = np.random.default_rng(0)
+    rows = random.permutation(len(y))
+    if task == "regression" or len(y) <= SAMPLE_ROWS:
+        return rows[:SAMPLE_ROWS]
+    # Chance alone would leave too few rows of a rare class to show what gives it away.
+    place = pl.int_range(pl.len())
+    fewest = min(ROWS_OF_A_RARE_CLASS, SAMPLE_ROWS // y.n_unique())
+    is_taken = y[rows].to_frame("y").select((place < SAMPLE_ROWS) | (place.over("y") < fewest))
+    return random.permutation(rows[is_taken.to_series().to_numpy()])
 
 
 def _leak(names: list[str], finding: str) -> Leak:

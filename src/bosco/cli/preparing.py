@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import cast
 
+import numpy as np
 import polars as pl
 
 from bosco.cli.columns.kinds import Verdict, judge_kind, reason_to_set_aside
@@ -38,6 +39,7 @@ class Dataset:
     rows_without_target: int
     target_kind: Kind
     rows_elsewhere: int = 0  # in shards, which the model was fitted on: X and y are then the held-out rows
+    copies: np.ndarray | None = None  # with shards: how often each of those occurs in the whole table
 
 
 def prepare(

@@ -1,12 +1,14 @@
 """`bosco fit` on more Parquet than one process should hold.
 
 Some rows are held out at random. They alone are kept here: they settle how each column is read, and then
-score the forest. The workers read the other rows, and grow each tree on a shard of them.
+score the forest. The workers read the other rows twice: to count them and the copies of held-out rows among
+them, and to grow each tree on a shard of them.
 """
 
+import operator
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 import polars as pl
@@ -25,6 +27,8 @@ from bosco.cli.training import Trained, check_task, new_forest
 
 MOST_CELLS_IN_MEMORY = 1 << 25  # 256 MiB as float64
 HELD_SHARE, MOST_HELD_ROWS, MOST_HELD_CELLS = 0.2, 100_000, 1 << 23
+
+Part: TypeAlias = tuple[Stretch, np.ndarray]  # with the numbers of its held-out rows
 
 
 def table_to_shard(path: Path, settings: ModelSettings) -> ParquetTable | None:
@@ -49,7 +53,8 @@ def train_on_shards(
 ) -> tuple[Dataset, Trained]:
     """The dataset holds the held-out rows."""
     with bosco.dask.connect(settings.scheduler) as client:
-        import dask.dataframe as dd  # after `bosco.dask`, which says what to install
+        import dask.bag as db  # after `bosco.dask`, which says what to install
+        import dask.dataframe as dd
 
         held = _choose_held(table, settings.seed)
         data = _prepare_held(table, held, files, choices)
@@ -59,11 +64,11 @@ def train_on_shards(
             (one, held[slice(*np.searchsorted(held, [one.rows.start, one.rows.stop]))])
             for one in table.stretches
         ]
-        n_fitted, n_blank = map(
-            sum, zip(*client.gather(client.map(reading.count, parts, pure=False)), strict=True)
-        )
-        blank = pl.DataFrame([*data.X, data.y]).clear().to_pandas()
-        frame = dd.from_map(reading.read, parts, meta=blank, enforce_metadata=False)
+        held_rows = data.X.with_columns(data.y)
+        hashes, kin, n_held = np.unique(_hashes(held_rows), return_inverse=True, return_counts=True)
+        tallies = db.from_sequence(parts, partition_size=1).map(reading.tally, hashes)
+        n_fitted, n_blank, copies = client.compute(tallies.fold(_Tally.plus)).result()
+        frame = dd.from_map(reading.read, parts, meta=held_rows.clear().to_pandas(), enforce_metadata=False)
         forest = new_forest(data.task, settings)
         with in_terms_of_options():
             X, y = frame[data.X.columns], frame[data.y.name]
@@ -74,7 +79,8 @@ def train_on_shards(
         f"Each tree grew on one of {counted(forest.n_shards_, 'shard')} of {counted(n_fitted, 'row')}. The "
         f"account of the columns and the score come from the {len(data.y):,} others, which were held out."
     )
-    data = replace(data, rows_elsewhere=n_fitted, rows_without_target=data.rows_without_target + n_blank)
+    n_blank += data.rows_without_target
+    data = replace(data, rows_elsewhere=n_fitted, rows_without_target=n_blank, copies=(n_held + copies)[kin])
     return data, Trained(forest, data.y.to_numpy(), forest.predict(data.X), "held-out rows", {})
 
 
@@ -106,6 +112,23 @@ def _prepare_held(
     return data
 
 
+def _hashes(rows: pl.DataFrame) -> np.ndarray:
+    """Equal for equal rows, in whichever process they were read and however narrow their types."""
+    wide = rows.cast({pl.Date: pl.Datetime("us"), pl.Int64: pl.Float64})
+    return wide.hash_rows().to_numpy()
+
+
+class _Tally(NamedTuple):
+    """What is among the rows that are not held out."""
+
+    n_fitted: int
+    n_blank: int  # with no target
+    copies: np.ndarray  # of each different held-out row
+
+    def plus(self, other: "_Tally") -> "_Tally":
+        return _Tally(*map(operator.add, self, other))
+
+
 @dataclass(frozen=True)
 class _Reading:
     """How a worker reads a stretch, less its held-out rows: as those were read."""
@@ -128,22 +151,25 @@ class _Reading:
         )
         return cls(reader, kinds | {data.y.name: data.target_kind}, data.y.clear())
 
-    def count(self, part: tuple[Stretch, np.ndarray]) -> tuple[int, int]:
-        """The rows that have a target, and those that have none."""
-        cells, is_gap = self._cells(*part, [self.target.name])
-        return cells.height - int(is_gap.sum()), int(is_gap.sum())
+    def tally(self, part: Part, held_hashes: np.ndarray) -> _Tally:
+        """`held_hashes` are distinct and in order."""
+        values, n_blank = self._values(*part)
+        hashes = np.sort(_hashes(values))
+        copies = hashes.searchsorted(held_hashes, "right") - hashes.searchsorted(held_hashes)
+        return _Tally(values.height, n_blank, copies)
 
-    def read(self, part: tuple[Stretch, np.ndarray]) -> Any:
-        cells, is_gap = self._cells(*part, list(self.kinds))
+    def read(self, part: Part) -> Any:
+        return self._values(*part)[0].to_pandas()
+
+    def _values(self, stretch: Stretch, held: np.ndarray) -> tuple[pl.DataFrame, int]:
+        """The rows that have a target, and the number of those that have none."""
+        cells = stretch.read(list(self.kinds))
+        cells = cells.filter(~np.isin(cells[ROW].to_numpy(), [*held, *self.reader.settings.skip_rows]))
+        is_gap = self.reader.gaps(cells[self.target.name], self.kinds[self.target.name])
         values = replace(self.reader, spellings={}).read(cells.filter(~is_gap), self.kinds)
         y = values[self.target.name]
         if self.target.dtype == pl.String:
             y = as_text_labels(y)
         elif self.target.dtype == pl.Int64:
             y = narrow_to_integers(y)
-        return values.with_columns(y).to_pandas()
-
-    def _cells(self, stretch: Stretch, held: np.ndarray, names: list[str]) -> tuple[pl.DataFrame, pl.Series]:
-        cells = stretch.read(names)
-        cells = cells.filter(~np.isin(cells[ROW].to_numpy(), [*held, *self.reader.settings.skip_rows]))
-        return cells, self.reader.gaps(cells[self.target.name], self.kinds[self.target.name])
+        return values.with_columns(y), int(is_gap.sum())

@@ -51,7 +51,7 @@ def run(
 def _study(data: Dataset, settings: ModelSettings, trained: Trained) -> Findings:
     evaluation = evaluate(trained.truth, trained.predicted, data.task, trained.method)
     leaks = find_leaks(data.X, data.y, data.task)
-    warnings = [*(leak.message for leak in leaks), repeated_rows(data.X, data.y)]
+    warnings = [*(leak.message for leak in leaks), repeated_rows(data.X, data.y, data.copies)]
     warnings += doubtful_marks(data.X.hstack([data.y]))
     return Findings(data, settings, trained, evaluation, leaks, list(filter(None, warnings)))
 
