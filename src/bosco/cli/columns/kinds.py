@@ -8,7 +8,6 @@ from typing import Literal
 import polars as pl
 
 from bosco.cli.columns.dates import CLOCK, DATE, MONTH, MONTH_NAMES
-from bosco.cli.columns.numbers import CODE
 from bosco.cli.columns.reader import ColumnReader, Kind
 from bosco.cli.columns.units import CURRENCY
 from bosco.cli.errors import listing
@@ -17,6 +16,8 @@ FEW_ROWS = 10  # with fewer, distinct values say nothing about a column
 MANY_LEVELS = 20
 STRAY_SHARE, STRAY_WORDS = 0.1, 3
 ID_NAME = re.compile(r"(?i:(^|[\W_])(id|uuid|key)$|^id[\W_]|^(index|row|unnamed: 0)$)|[a-z](Id|ID)$")
+CODE = r"^\+?0[0-9]+$|^[0-9]{16,}$"  # as a number it would lose its zeros, or its last digits
+CODE_WITH_E = r"^[0-9]+E[0-9]+$"  # a well or a seat: programs write such a number as 1E+05 or 1.0E5
 WITH_UNIT = r"^-?\p{Sc}?[0-9][0-9.,]* ?[^0-9\s]{1,8}$"
 LIKE_A_DATE = rf"{DATE}|\b\d\d?\.? (de )?\pL{{3,}}\.? (de )?\d{{4}}$|^(?i:{MONTH_NAMES})-\d\d$"
 
@@ -68,7 +69,7 @@ def judge_kind(cells: pl.Series, reader: ColumnReader, is_typed: bool = False) -
         if kind == "date" and reader.settings.dates:
             is_value |= text.str.contains(r"^\d\d?[-/.]\d\d?[-/.]\d{4}")
         if is_value.all() or _has_strays(is_value, rows):
-            return _number_or_code(text) if kind == "number" else Verdict(kind)
+            return _number_or_code(text.filter(is_value)) if kind == "number" else Verdict(kind)
         if is_value.any():
             return Verdict(
                 "category", f"{kind}s mixed with text, such as {min(text.filter(~is_value))[:30]!r}"
@@ -89,7 +90,9 @@ def _doubt(levels: pl.Series) -> str:
 
 
 def _number_or_code(distinct: pl.Series) -> Verdict:
-    codes = distinct.filter(distinct.str.contains(CODE))
+    """`distinct` are cells that can all be read as numbers."""
+    all_have_e = distinct.str.contains(CODE_WITH_E).all()
+    codes = distinct.drop_nulls() if all_have_e else distinct.filter(distinct.str.contains(CODE))
     if codes.is_empty() or distinct.str.contains(r"[.,][0-9]*[1-9]").any():
         return Verdict("number")
     return Verdict("category", f"codes, such as {min(codes)!r}")

@@ -12,6 +12,12 @@ def as_levels(text: pl.Series) -> pl.Series:
     return text.replace({"TRUE": "true", "True": "true", "FALSE": "false", "False": "false"})
 
 
+def merge_odd_spaces(levels: pl.Series) -> pl.Series:
+    """A level that differs from another only by a no-break space or the like becomes that one."""
+    plain = levels.str.replace_all(r"\p{Zs}", " ")
+    return plain.zip_with(plain.is_in(levels.implode()).fill_null(False), levels)
+
+
 def as_known(text: pl.Series, known: Sequence[Any]) -> pl.Series:
     """Each cell as the one of the known values that it spells, or null."""
     values, spelt = _with_spellings(known)

@@ -5,7 +5,6 @@ import polars as pl
 from bosco.cli.columns.units import UNIT
 
 MARKS = {"point": (".", ","), "comma": (",", ".")}  # the decimal mark, and the one between thousands
-CODE = r"^\+?0[0-9]+$|^[0-9]{16,}$"  # as a number it would lose its zeros, or its last digits
 _PLAIN_FORMS = {chr(ord("\N{FULLWIDTH DIGIT ZERO}") + digit): str(digit) for digit in range(10)} | {
     "\N{FULLWIDTH FULL STOP}": ".",
     "\N{FULLWIDTH COMMA}": ",",

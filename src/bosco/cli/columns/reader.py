@@ -13,7 +13,7 @@ import polars as pl
 
 from bosco.cli.columns.cells import CATEGORY_GAPS, GAPS, trimmed
 from bosco.cli.columns.dates import ORDERS, parse_dates, parse_times
-from bosco.cli.columns.levels import as_levels
+from bosco.cli.columns.levels import as_levels, merge_odd_spaces
 from bosco.cli.columns.numbers import MARKS, parse_numbers
 from bosco.cli.columns.units import BARE, PER_CENT, fits, units_of
 from bosco.cli.errors import InputError, option
@@ -103,7 +103,7 @@ class ColumnReader:
         else:
             meaningful = {"NA"} if distinct.str.strip_chars().is_in(PLACES).any() else set()
         levels = trimmed(distinct, (CATEGORY_GAPS - meaningful).union(self.settings.missing))
-        levels = as_levels(levels)
+        levels = as_levels(levels) if self.kinds_are_fixed else merge_odd_spaces(as_levels(levels))
         return text if levels.equals(distinct) else text.replace(distinct, levels)
 
     def _without_parsing(self, cells: pl.Series, kind: Kind) -> pl.Series | None:
