@@ -8,10 +8,14 @@ COMMANDS = ["fit", "predict", "evaluate", "show", "explain", "export", "warmup"]
 START = Path.cwd()  # where a relative PYTHONPATH holds
 
 
-def test_help_imports_nothing_heavy():
-    command = [sys.executable, "-X", "importtime", "-m", "bosco", "fit", "--help"]
+def imported_by(*arguments):
+    command = [sys.executable, "-X", "importtime", "-m", "bosco", *arguments]
     done = subprocess.run(command, capture_output=True, text=True, check=True, cwd=START)
-    imported = {line.split("|")[-1].strip() for line in done.stderr.splitlines()}
+    return {line.split("|")[-1].strip() for line in done.stderr.splitlines()}
+
+
+def test_help_imports_nothing_heavy():
+    imported = imported_by("fit", "--help")
     assert "typer" in imported
     assert not imported & {"numpy", "numba", "sklearn", "polars"}
 
@@ -46,3 +50,10 @@ def test_a_mistake_gets_one_message(run, students, line, message):
     assert (outcome.out, outcome.err.count("\n")) == ("", 1)
     assert message in outcome.err
     assert list(students.parent.iterdir()) == [students]
+
+
+def test_a_plain_file_is_fitted_without_the_imports_that_others_need(write):
+    data = write('"x";"y"\n' + '1;"a,b"\n2;"c"\n' * 10).resolve()
+    imported = imported_by("fit", data, "-t", "y", "-o", data.with_suffix(".bosco"))
+    assert "polars" in imported
+    assert not imported & {"clevercsv", "rich.progress", "fastexcel", "jinja2", "matplotlib", "dask"}

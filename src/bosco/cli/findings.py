@@ -38,10 +38,11 @@ class Findings:
         for tree, held in self.trained.fold_trees:
             trials.append(partial(bosco.held_out_importance, tree, X.filter(held), y.filter(held)))
         tables = []
-        with progress("Weighing the columns", known=False):
-            for trial in trials:
+        with progress("Weighing the columns", known=len(trials) > 1) as advance:
+            for done, trial in enumerate(trials, 1):
                 with suppress(ValueError):  # A tiny table may leave no two unseen rows to shuffle.
                     tables.append(trial())
+                advance(done / len(trials))
         if not tables:
             return []
         importance = np.mean([table["importance"] for table in tables], axis=0)

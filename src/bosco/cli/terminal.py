@@ -7,7 +7,6 @@ from contextlib import contextmanager
 
 from rich.cells import cell_len
 from rich.console import Console
-from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
 from rich.text import Text
 
 _CONTROLS = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
@@ -54,11 +53,18 @@ def shows_progress() -> bool:
 
 @contextmanager
 def progress(title: str, known: bool = True, shown: bool = True) -> Iterator[Callable[[float], None]]:
-    """A bar with the time left, on a terminal only. It yields a function that takes the share done."""
-    timing = (TaskProgressColumn(), TimeRemainingColumn()) if known else ()
-    columns = (TextColumn(title, markup=False), BarColumn(), *timing)
-    hidden = not (shown and shows_progress())
-    with Progress(*columns, console=_notices, transient=True, disable=hidden, redirect_stdout=False) as bar:
+    """A bar, on a terminal only. It yields a function that takes the share done.
+
+    It shows the time left if that share is `known`, and otherwise the time taken.
+    """
+    if not (shown and shows_progress()):
+        yield lambda share: None
+        return
+    from rich import progress as bars  # It is slow to load, and a script never needs it.
+
+    timing = [bars.TaskProgressColumn(), bars.TimeRemainingColumn()] if known else [bars.TimeElapsedColumn()]
+    columns = (bars.TextColumn(title, markup=False), bars.BarColumn(), *timing)
+    with bars.Progress(*columns, console=_notices, transient=True, redirect_stdout=False) as bar:
         task = bar.add_task(title, total=1 if known else None)
         yield lambda share: bar.update(task, completed=share)
 

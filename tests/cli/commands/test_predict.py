@@ -133,3 +133,10 @@ def test_the_training_file_is_not_overwritten(run, write, fit_on):
     write(TRAINING, "new.csv")
     assert "training data" in run("predict m new.csv -o table.csv", 1).err
     assert Path("table.csv").read_text() == TRAINING
+
+
+def test_a_name_is_found_with_full_width_brackets(run, write):
+    write("mass (g),y\n" + "1,a\n2,b\n" * 10)
+    run("fit table.csv -t y --model tree")
+    write("mass \uff08g\uff09\n2\n", "new.csv")
+    assert run("predict table.bosco new.csv").out.splitlines()[1].startswith("2,b,")

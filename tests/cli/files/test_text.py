@@ -52,3 +52,11 @@ def test_short_rows_are_kept_and_told(write, capsys):
     frame = open_source(write("a,b,c\n1,2,3\n4,5\n6,7,8\n"), FileSettings()).whole()
     assert frame["c"].to_list() == ["3", None, "8"]
     assert "too few cells, first row 3" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    ("content", "separator"),
+    [('"a,b";c\n"1,5";2\n"2,5";3\n', ";"), ('1  2  "a, b"\n3  4  "c, d"\n', " ")],
+)
+def test_a_mark_inside_quotes_is_not_the_separator(write, content, separator):
+    assert open_source(write(content), FileSettings()).separator == separator

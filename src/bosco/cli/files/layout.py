@@ -28,7 +28,7 @@ def tidy_name(name: str) -> str:
 
 
 def find_name(wanted: str, names: Sequence[str]) -> str | None:
-    """The name itself, or else the only one that differs from it just in case or spaces."""
+    """The name itself, or else the only one that differs from it just in case, spaces or width."""
     if wanted in names:
         return wanted
     alike = [name for name in names if _folded(name) == _folded(wanted)]
@@ -162,7 +162,7 @@ def _recurs(first: Cells, rest: list[Cells]) -> bool:
 
 
 def _folded(name: str) -> str:
-    return tidy_name(name).casefold()
+    return tidy_name(unicodedata.normalize("NFKC", name)).casefold()
 
 
 def _n_distinct(cells: Cells) -> int:

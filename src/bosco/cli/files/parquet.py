@@ -78,6 +78,8 @@ def open_parquet(path: Path) -> ParquetTable:
             )
     with _reading(path):
         schema = pl.concat(blanks, how="diagonal_relaxed").schema
+    if not schema:
+        raise InputError(f"{path} is empty.")
     step, stretches, n_rows = max(1000, BATCH_CELLS // len(schema)), [], 0
     for file, length in zip(files, lengths, strict=True):
         rows, n_rows = range(n_rows + 1, n_rows + 1 + length), n_rows + length

@@ -84,18 +84,19 @@ def _named_separator(name: str | None) -> str | None:
 def _detect_separator(file: TextIO) -> str:
     lines = [line for line in file.readlines(SNIFF_CHARACTERS) if line.strip()]
     sample = "".join(lines).replace("\0", "")[: 2 * SNIFF_CHARACTERS]
-    marks = [mark for mark in ",;\t|" if mark in sample]
-    is_plain = len(marks) == 1 and all(marks[0] in line for line in lines) and '"' not in sample
-    separator = marks[0] if is_plain else _sniff(sample)
+    unquoted = re.sub('"[^"]*"', '""', sample)
+    marks = [mark for mark in ",;\t|" if mark in unquoted]
+    is_plain = len(marks) <= 1 and all(mark in line for mark in marks for line in lines)
+    separator = "".join(marks) if is_plain else _sniff(sample, marks)
     if separator in ("", "\t") and _lined_up(lines[len(lines) // 2 :], separator):
         return " "
     return separator or ","
 
 
-def _sniff(sample: str) -> str:
+def _sniff(sample: str, marks: list[str]) -> str:
     import clevercsv  # It takes a tenth of a second to load.
 
-    dialect = clevercsv.Sniffer().sniff(sample, delimiters=list(",;\t|"))
+    dialect = clevercsv.Sniffer().sniff(sample, delimiters=marks)
     return (dialect and dialect.delimiter) or ""
 
 
