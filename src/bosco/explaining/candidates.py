@@ -1,6 +1,6 @@
 """The splits that one column offers a node, by the engine's rules: cuts, subsets of levels, or branches."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 
@@ -74,6 +74,19 @@ def _passing(index: int, column: Column, codes: Span) -> Listed:
 
 def level_codes(column: Column, values: Span) -> Span:
     return np.where(np.isnan(values), len(column.levels), values).astype(np.intp)
+
+
+def answers_given(arms: Sequence[Condition], values: Span) -> Span:
+    """For each of a column's values, which of a question's arms it takes."""
+    if isinstance(arms[0], Between):
+        return np.argmax([arm.holds(values) for arm in arms], axis=0)
+    # A multiway question may have thousands of arms, so each looks at the levels and not at the rows.
+    column = arms[0].column
+    by_code = np.zeros(len(column.levels) + 1, np.intp)
+    for number, arm in enumerate(arms):
+        assert not isinstance(arm, Between)
+        by_code[np.append(arm.passing(), arm.missing)] = number
+    return by_code[level_codes(column, values)]
 
 
 def _subset(index: int, column: Column, codes: Span, members: Span, at: int) -> Listed:

@@ -104,6 +104,10 @@ class Outline:
                 return [*arms, last]
             so_far = last.known[right.index]
 
+    def answers(self, node: int) -> list[Condition]:
+        """Those of a question's arms."""
+        return [stop.arm for stop in self.arms(self.path(node)[-1]) if stop.arm]
+
     def walk(self, max_depth: int | None = None) -> Iterator[Stop]:
         """Every stop down to a depth, each before those below it, and from left to right."""
         check_limit(max_depth, "max_depth")

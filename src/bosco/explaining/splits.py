@@ -9,7 +9,7 @@ import numpy as np
 from bosco.engine.memory import Span
 from bosco.engine.state import POISSON
 from bosco.explaining.arithmetic import arithmetic
-from bosco.explaining.candidates import Candidates, level_codes, subset_splits
+from bosco.explaining.candidates import Candidates, answers_given, level_codes, subset_splits
 from bosco.explaining.impurities import Scorer
 from bosco.explaining.outline import Outline
 from bosco.explaining.reaching import check_node, column_values, read_sample
@@ -83,13 +83,8 @@ def _impurity_if_trained_on(scorer: Scorer, outline: Outline, node: int) -> floa
 
 def _answers(outline: Outline, node: int, values: Span) -> tuple[list[str], Span]:
     """The words of each of a question's answers, and which of them each row gives."""
-    wording = Wording(show_missing=bool(np.isnan(values).any()))
-    answers, arms = list[str](), np.zeros(len(values), np.intp)
-    for arm in outline.arms(outline.path(node)[-1]):
-        assert arm.arm is not None
-        arms[arm.arm.holds(values)] = len(answers)
-        answers.append(wording.sentence(arm.arm))
-    return answers, arms
+    wording, arms = Wording(show_missing=bool(np.isnan(values).any())), outline.answers(node)
+    return list(map(wording.sentence, arms)), answers_given(arms, values)
 
 
 def _find(

@@ -6,7 +6,7 @@ import numpy as np
 
 from bosco.data import Column
 from bosco.engine.memory import Span
-from bosco.explaining.candidates import level_codes
+from bosco.explaining.candidates import answers_given, level_codes
 from bosco.explaining.captions import Captions
 from bosco.explaining.colours import BLUE, tint
 from bosco.explaining.reaching import Sample, column_values
@@ -26,9 +26,10 @@ class Histogram(NamedTuple):
     ends: list[str]  # the words at its two ends
 
 
-def histogram(sample: Sample, captions: Captions, node: int, arms: list[Condition]) -> Histogram:
+def histogram(sample: Sample, captions: Captions, node: int) -> Histogram:
     """Classes are stacked. For a number to predict, a bar is darker the higher its rows' mean."""
-    rows, asked = sample.rows_at(node), arms[0]
+    rows, arms = sample.rows_at(node), captions.outline.answers(node)
+    asked = arms[0]
     values = column_values(sample.matrix, asked.index, rows)
     cut = asked.up_to.value if isinstance(asked, Between) and asked.up_to else np.inf
     if np.isfinite(cut):
@@ -72,7 +73,7 @@ def _number_bins(column: Column, values: Span, cut: float) -> tuple[Span, list[i
 
 def _level_bins(column: Column, values: Span, arms: list[Condition]) -> tuple[Span, list[int], list[str]]:
     """A bar for each level, in the order of the answers; or with many levels, for each answer."""
-    answers = np.argmax([arm.holds(values) for arm in arms], axis=0)
+    answers = answers_given(arms, values)
     codes = level_codes(column, values) if column.kind == "category" else answers
     if len(np.unique(codes)) > 2 * N_BINS:
         codes = answers

@@ -16,7 +16,7 @@ from bosco.explaining.reaching import read_row, read_sample
 from bosco.explaining.wording import LEVELS_SHOWN
 from bosco.plots.canvas import opened_axes
 from bosco.plots.cards import Deck, Style
-from bosco.plots.histograms import Histogram, histogram
+from bosco.plots.histograms import histogram
 from bosco.plots.layout import Layout, lay_out
 from bosco.plots.painting import Painter, legend_rows, legend_size
 
@@ -102,11 +102,11 @@ def plot_tree(
         layout = _stretched(layout, room - [0, legend_size(legend)[1]])
     spare = (room - layout.size - [0, legend_size(legend)[1]]) / 2
     ax.set(xlim=(-spare[0], room[0] - spare[0]), ylim=(room[1] - spare[1], -spare[1]))
-    histograms = dict[int, Histogram]()
-    for card in layout.cards:
-        if sample is not None and card.node is not None and card.children:
-            arms = [stop.arm for stop in outline.arms(outline.path(card.node)[-1]) if stop.arm]
-            histograms[card.node] = histogram(sample, captions, card.node, arms)
+    histograms = {
+        card.node: histogram(sample, captions, card.node)
+        for card in layout.cards
+        if sample is not None and card.node is not None and card.children
+    }
     Painter(ax, deck, points, rounded).paint(layout, histograms, legend)
     return ax
 
