@@ -6,7 +6,7 @@ import pytest
 import bosco
 from bosco.estimators.base import model_of
 from bosco.model import branches
-from bosco.model import model as model_module
+from bosco.model import chunks
 from tables import awkward_columns, target_for
 
 
@@ -43,5 +43,5 @@ def test_batches_chunks_and_single_rows_agree_with_the_conditions(estimator, cat
     answers = model.answers(matrix)
     np.testing.assert_allclose(answers, expected, rtol=1e-14)
     assert np.array_equal(np.vstack([model.answers(row[None]) for row in matrix]), answers)
-    monkeypatch.setattr(model_module, "CHUNK_ROWS", 37)
+    monkeypatch.setattr(chunks, "CHUNK_ROWS", 37)
     assert np.array_equal(model.answers(np.asfortranarray(matrix)), answers)

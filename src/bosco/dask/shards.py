@@ -20,7 +20,7 @@ from bosco.data import Matrix
 from bosco.engine.memory import Span
 from bosco.estimators.growing import Nursery
 from bosco.estimators.training import make_training, renumbered, with_class_weights
-from bosco.model.model import by_rows
+from bosco.model.chunks import by_rows
 
 Piece: TypeAlias = tuple[Matrix, Span, Span | None]  # what one partition gives one shard: X, y and weights
 CHANGED = "The collection gave other rows when it was read a second time"

@@ -18,7 +18,7 @@ from bosco.estimators.ensemble import Forest, bags_of
 from bosco.estimators.folds import N_FOLDS, TreeFit
 from bosco.estimators.trees import DecisionTree
 from bosco.model import Model, Tree
-from bosco.model.model import by_rows
+from bosco.model.chunks import by_rows
 from bosco.table import Table
 
 BLOCK_CELLS, BLOCK_ROWS = 1 << 21, 1 << 14  # of the rows that one thread shows to every tree

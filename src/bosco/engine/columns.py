@@ -11,7 +11,7 @@ from bosco.engine.sorting import count_below
 from bosco.engine.state import BEYOND, MISSING_FIRST, Column, Membership, Work
 from bosco.engine.vectors import (
     WIDE,
-    gather_words,
+    gather_rows,
     largest,
     load,
     maximum,
@@ -49,7 +49,7 @@ def gather(work: Work, index: int) -> None:
     cells, stride, mask = cells_of(work, described)
     if work.orders.starts[index] == NONE:
         for at in range(0, size, WIDE):
-            store(ranks, at, gather_words(cells, rows, at, stride))
+            store(ranks, at, gather_rows(cells, rows, at, stride))
     else:
         positions = work.orders.positions[work.orders.starts[index] :]
         for i in range(size):

@@ -10,23 +10,13 @@ import numpy as np
 
 from bosco.engine.bits import random_below, random_bits
 from bosco.engine.compiling import inlined, kernel, step
-from bosco.engine.leaves import leaf_answer
+from bosco.engine.leaves import SHARES, VALUES, Grove, leaf_answer
 from bosco.engine.memory import Record, Span, Struct, prefetch
 from bosco.engine.nodes import MIXED, leaf_class, leaf_number
+from bosco.engine.paths import Paths, asks_levels, next_node
 from bosco.engine.vectors import minimum, where
-from bosco.engine.walking import (
-    BLOCK,
-    MISSING,
-    NUMBERS,
-    SHARES,
-    SUBSETS,
-    VALUES,
-    Grove,
-    Paths,
-    next_node,
-    place_levels,
-)
 
+BLOCK = 256  # rows
 # `turn` is a row's place in its block.
 _WALKER = np.dtype([("turn", "i4"), ("donor", "i4"), ("column", "i4"), ("node", "i4")])
 
@@ -36,10 +26,8 @@ class Shuffle(Struct):
     """A chunk of rows in random order, and one thread's memory for shuffling its columns."""
 
     cells: Span
-    codes: Span
     truth: Span  # rows x outputs: targets, or classes numbered on from one output to the next
     unit: float  # in which errors are measured, so that their squares are in range
-    has_missing: bool
     rises: Span  # rows x columns: summed over the trees
     shifts: Span  # by column: how many rows further on the donor is
     forked: Span  # block x columns: all 0 between blocks
@@ -50,14 +38,12 @@ class Shuffle(Struct):
     votes: Span
 
 
-def new_shuffle(grove: Grove, cells: Span, codes: Span, truth: Span, unit: float) -> Shuffle:
+def new_shuffle(grove: Grove, cells: Span, truth: Span, unit: float) -> Shuffle:
     most = min(BLOCK, len(cells)) * grove.width + 1
     return Shuffle(
         cells=cells,
-        codes=codes,
         truth=truth,
         unit=unit,
-        has_missing=bool(np.isnan(cells).any()),
         rises=np.zeros(cells.shape),
         shifts=np.empty(grove.width, np.int32),
         forked=np.zeros(most, np.uint8),
@@ -73,16 +59,13 @@ def new_shuffle(grove: Grove, cells: Span, codes: Span, truth: Span, unit: float
 def add_rises(grove: Grove, tree: Paths, shuffle: Shuffle, rows: Span, seed: int, draw: int) -> None:
     """Shuffle each column among two or more `rows`. They are in random order, so a rotation does it."""
     width, own_seed = grove.width, random_bits(seed, draw)
-    place_levels(grove, tree, shuffle.codes, shuffle.cells, rows, len(rows))
     for column in range(width):
         shuffle.shifts[column] = 1 + random_below(own_seed, column, len(rows) - 1)
     for start in range(0, len(rows), BLOCK):
-        if len(tree.subset_starts) > 1:
-            n_detours = _walk_block(grove, tree, shuffle, rows, start, SUBSETS)
-        elif shuffle.has_missing:
-            n_detours = _walk_block(grove, tree, shuffle, rows, start, MISSING)
+        if asks_levels(tree):
+            n_detours = _walk_block(grove, tree, shuffle, rows, start, True)
         else:
-            n_detours = _walk_block(grove, tree, shuffle, rows, start, NUMBERS)
+            n_detours = _walk_block(grove, tree, shuffle, rows, start, False)
         for turn in range(minimum(BLOCK, len(rows) - start)):
             leaf = tree.nodes[shuffle.walkers[turn].node]
             shuffle.losses[turn] = _loss(grove, tree, shuffle, leaf, rows[start + turn])
@@ -95,14 +78,14 @@ def add_rises(grove: Grove, tree: Paths, shuffle: Shuffle, rows: Span, seed: int
 
 
 @inlined
-def _walk_block(grove: Grove, tree: Paths, shuffle: Shuffle, rows: Span, start: int, care: int) -> int:
-    n_detours = _find_forks(tree, shuffle, grove.width, rows, start, care)
-    _follow_detours(tree, shuffle, grove.width, rows[start:], n_detours, care)
+def _walk_block(grove: Grove, tree: Paths, shuffle: Shuffle, rows: Span, start: int, by_levels: bool) -> int:
+    n_detours = _find_forks(tree, shuffle, grove.width, rows, start, by_levels)
+    _follow_detours(tree, shuffle, grove.width, rows[start:], n_detours, by_levels)
     return n_detours
 
 
 @inlined
-def _find_forks(tree: Paths, shuffle: Shuffle, width: int, rows: Span, start: int, care: int) -> int:
+def _find_forks(tree: Paths, shuffle: Shuffle, width: int, rows: Span, start: int, by_levels: bool) -> int:
     """Walk a block of rows, and start a detour at each column's first fork. Returns how many."""
     nodes, cells, forked, shifts = tree.nodes, shuffle.cells, shuffle.forked, shuffle.shifts
     walkers, detours, unfinished = shuffle.walkers, shuffle.detours, shuffle.unfinished
@@ -117,8 +100,8 @@ def _find_forks(tree: Paths, shuffle: Shuffle, width: int, rows: Span, start: in
             column = nodes[at].column
             further = start + turn + shifts[column]
             donor = rows[where(further < len(rows), further, further - len(rows))]
-            own = next_node(tree, nodes, at, cells[rows[start + turn] * width :], care)
-            other = next_node(tree, nodes, at, cells[donor * width :], care)
+            own = next_node(tree, nodes, at, cells[rows[start + turn] * width + column], by_levels)
+            other = next_node(tree, nodes, at, cells[donor * width + column], by_levels)
             prefetch(nodes, own)
             detour, earlier = detours[n_detours], forked[turn * width + column]
             detour.turn, detour.donor, detour.column, detour.node = turn, donor, column, other
@@ -131,7 +114,9 @@ def _find_forks(tree: Paths, shuffle: Shuffle, width: int, rows: Span, start: in
 
 
 @inlined
-def _follow_detours(tree: Paths, shuffle: Shuffle, width: int, rows: Span, count: int, care: int) -> None:
+def _follow_detours(
+    tree: Paths, shuffle: Shuffle, width: int, rows: Span, count: int, by_levels: bool
+) -> None:
     nodes, cells, detours, unfinished = tree.nodes, shuffle.cells, shuffle.detours, shuffle.unfinished
     for i in range(count):
         unfinished[i] = i
@@ -141,8 +126,9 @@ def _follow_detours(tree: Paths, shuffle: Shuffle, width: int, rows: Span, count
             number = unfinished[i]
             detour = detours[number]
             at = detour.node
-            asked = where(nodes[at].column == detour.column, detour.donor, rows[detour.turn])
-            following = next_node(tree, nodes, at, cells[asked * width :], care)
+            column = nodes[at].column
+            asked = where(column == detour.column, detour.donor, rows[detour.turn])
+            following = next_node(tree, nodes, at, cells[asked * width + column], by_levels)
             prefetch(nodes, following)
             detour.node, unfinished[n_walking] = following, number
             n_walking += following != at

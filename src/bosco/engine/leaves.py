@@ -1,9 +1,32 @@
-"""What one leaf answers, for kernels that look at leaves one by one."""
+"""What the leaves of a forest answer, and the sums of that for each row.
 
-from bosco.engine.compiling import inlined
-from bosco.engine.memory import Record, Span
+Trees are always added in order, so a row's sum has the same bits however the rows are shared out.
+"""
+
+from dataclasses import dataclass
+
+from bosco.engine.compiling import inlined, kernel, step
+from bosco.engine.memory import Record, Span, Struct, prefetch, struct_at
 from bosco.engine.nodes import MIXED, leaf_class, leaf_number
-from bosco.engine.walking import VALUES, VOTES, Grove, Paths, add_votes
+from bosco.engine.paths import Chunk, Paths
+from bosco.engine.vectors import minimum
+from bosco.engine.walking import Walkers, advance, walk
+
+# What is gathered from the leaves.
+VALUES, SHARES, VOTES = range(3)
+LOOK_AHEAD = 64  # rows: a large tree's values are not in the cache
+
+
+@dataclass
+class Grove(Struct):
+    """Trees by address. Whoever makes a grove keeps their `Paths` alive."""
+
+    first: Paths
+    addresses: Span
+    width: int  # columns in a row
+    gathers: int
+    n_sums: int  # for each row
+    class_outputs: Span  # the output that each class belongs to
 
 
 @inlined
@@ -16,9 +39,79 @@ def leaf_answer(grove: Grove, tree: Paths, leaf: Record, index: int, votes: Span
         return 1.0 * (leaf_class(leaf) == index)
     if grove.gathers == VOTES:
         votes[index] = 0.0
-        add_votes(grove, tree, number, votes)
+        _add_votes(grove, tree, number, votes)
         return votes[index]
     for entry in range(tree.leaf_starts[number], tree.leaf_starts[number + 1]):
         if tree.leaf_classes[entry] == index:
             return tree.leaf_values[entry]
     return 0.0
+
+
+@inlined
+def _add_leaves(grove: Grove, tree: Paths, rows: Span, leaves: Span, count: int, sums: Span) -> None:
+    nodes, values, n_sums = tree.nodes, tree.leaf_values, grove.n_sums
+    if grove.gathers == VALUES:
+        for output in range(n_sums):
+            for i in range(count):
+                prefetch(values, leaf_number(nodes[leaves[minimum(i + LOOK_AHEAD, count - 1)]]) * n_sums)
+                sums[rows[i] * n_sums + output] += values[leaf_number(nodes[leaves[i]]) * n_sums + output]
+        return
+    for i in range(count):
+        leaf, first = nodes[leaves[i]], rows[i] * n_sums
+        if leaf_class(leaf) != MIXED:
+            sums[first + leaf_class(leaf)] += 1.0
+        elif grove.gathers == SHARES:
+            for entry in range(tree.leaf_starts[leaf_number(leaf)], tree.leaf_starts[leaf_number(leaf) + 1]):
+                sums[first + tree.leaf_classes[entry]] += values[entry]
+        else:
+            _add_votes(grove, tree, leaf_number(leaf), sums[first:])
+
+
+@step
+def _add_votes(grove: Grove, tree: Paths, number: int, sums: Span) -> None:
+    """One vote for the first of the commonest classes of each output."""
+    classes, winner = tree.leaf_classes, tree.leaf_starts[number]
+    for entry in range(winner + 1, tree.leaf_starts[number + 1]):
+        if grove.class_outputs[classes[entry]] != grove.class_outputs[classes[winner]]:
+            sums[classes[winner]] += 1.0
+            winner = entry
+        elif tree.leaf_values[entry] > tree.leaf_values[winner]:
+            winner = entry
+    sums[classes[winner]] += 1.0
+
+
+@kernel
+def visit_leaves(
+    grove: Grove, chunk: Chunk, skipped: Span, walkers: Walkers, sums: Span, found: Span
+) -> None:
+    """Add to each row's `sums`; or, if `found` is not empty, put there the row's leaf in each tree.
+
+    `skipped` is empty, or says by tree and row which rows a tree is not to see.
+    """
+    n_trees, rows, leaves = len(grove.addresses), walkers.arrived_rows, walkers.leaves
+    for index in range(n_trees):
+        tree = struct_at(grove.addresses[index], grove.first)
+        count = walk(tree, chunk, skipped[index * chunk.n_rows * (len(skipped) > 0) :], walkers)
+        for i in range(count if len(found) else 0):
+            found[rows[i] * n_trees + index] = leaves[i]
+        if len(sums):
+            _add_leaves(grove, tree, rows, leaves, count, sums)
+
+
+@kernel
+def visit_one_row(grove: Grove, row: Span, places: Span, sums: Span) -> None:
+    """A lone row has no others to overlap its loads with, so it walks all the trees at once.
+
+    `places` holds a zero for each tree, and one more.
+    """
+    n_trees, moved = len(grove.addresses), True
+    while moved:
+        moved = False
+        for index in range(n_trees):
+            tree, at = struct_at(grove.addresses[index], grove.first), places[index]
+            places[index] = advance(tree, tree.nodes, at, row, 1, True)
+            moved |= places[index] != at
+    for index in range(n_trees):
+        _add_leaves(
+            grove, struct_at(grove.addresses[index], grove.first), places[n_trees:], places[index:], 1, sums
+        )

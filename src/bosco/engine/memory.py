@@ -8,6 +8,8 @@ A *struct* is a dataclass of spans, numbers and other structs, passed as one poi
 pass a named tuple of arrays as seven words for each array, at every call.
 """
 
+import array
+import ctypes
 import dataclasses
 import functools
 import hashlib
@@ -74,6 +76,11 @@ class _SpanModel(models.StructModel):
         super().__init__(manager, span, [("data", types.voidptr), ("size", types.int64)])
 
 
+def address_of(span: Span) -> int:
+    """NumPy's ABI puts it first in the object. `span.ctypes.data` would take a sixth of a tiny fit's time."""
+    return ctypes.c_size_t.from_address(id(span) + object.__basicsize__).value
+
+
 def kind_of(value: Any) -> Any:
     """What decides a value's type in a kernel. It is far quicker to hash than Numba's types are."""
     if isinstance(value, np.ndarray):
@@ -126,12 +133,12 @@ class Struct:
                 continue
             kinds.append(kind_of(value))
             if isinstance(value, np.ndarray):
-                words += value.ctypes.data, value.size
+                words += address_of(value), value.size
             else:
                 words += value.address if value else 0, 0
         self.kind: Hashable = _interned((type(self), *kinds))
-        self._memory = np.frombuffer(bytearray(self._packer().pack(*words)), np.int64)
-        self.address: int = self._memory.ctypes.data
+        self._memory = array.array("q", self._packer().pack(*words))
+        self.address: int = self._memory.buffer_info()[0]
 
     def __reduce__(self) -> tuple[Any, ...]:
         """A copy needs addresses of its own."""

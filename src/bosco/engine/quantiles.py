@@ -10,10 +10,11 @@ import numpy as np
 
 from bosco.engine.bits import lowest_bit
 from bosco.engine.compiling import inlined, kernel
+from bosco.engine.leaves import Grove
 from bosco.engine.memory import Span, Struct, struct_at
 from bosco.engine.nodes import leaf_number
-from bosco.engine.vectors import minimum
-from bosco.engine.walking import BLOCK, Grove, Walkers, any_missing, list_rows, place_levels, walk
+from bosco.engine.paths import Chunk
+from bosco.engine.walking import Walkers, walk
 
 UNSEEN = -(2**31)  # in place of a head, for a tree that is not to see a row
 _TIE = 2e-7  # of the whole weight: what shares stored as float32 may be off by
@@ -49,23 +50,14 @@ def new_pile(n_targets: int) -> Pile:
 
 @kernel
 def find_heads(
-    grove: Grove, held: LeafTargets, cells: Span, codes: Span, skipped: Span, walkers: Walkers, found: Span
+    grove: Grove, held: LeafTargets, chunk: Chunk, skipped: Span, walkers: Walkers, found: Span
 ) -> None:
     """Put in `found`, rows x trees, the head of each row's leaf. `skipped` is as for `visit_leaves`."""
-    width, n_trees, n_rows = grove.width, len(grove.addresses), len(cells) // grove.width
-    has_missing, rows, leaves = any_missing(cells), walkers.arrived_rows, walkers.leaves
+    n_trees, rows, leaves = len(grove.addresses), walkers.arrived_rows, walkers.leaves
     for index in range(n_trees):
         tree, heads = struct_at(grove.addresses[index], grove.first), held.heads[held.first_leaves[index] :]
-        for start in range(0, n_rows, BLOCK):
-            unseen = skipped[(index * n_rows + start) * (len(skipped) > 0) :]
-            block, count = (
-                cells[start * width :],
-                list_rows(walkers.rows, minimum(BLOCK, n_rows - start), unseen),
-            )
-            place_levels(grove, tree, codes[start * len(grove.ordered) :], block, walkers.rows, count)
-            walk(tree, block, width, count, walkers, has_missing)
-            for i in range(count):
-                found[(start + rows[i]) * n_trees + index] = heads[leaf_number(tree.nodes[leaves[i]])]
+        for i in range(walk(tree, chunk, skipped[index * chunk.n_rows * (len(skipped) > 0) :], walkers)):
+            found[rows[i] * n_trees + index] = heads[leaf_number(tree.nodes[leaves[i]])]
 
 
 @inlined

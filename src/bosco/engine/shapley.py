@@ -16,20 +16,16 @@ in being alive, so an edge's factors are worked out once for 64 rows, which are 
 
 from dataclasses import dataclass
 from functools import cache
-from typing import Any
 
 import numpy as np
-from llvmlite import ir
-from numba.core import types
-from numba.extending import intrinsic
 
-from bosco.engine.bits import bit_count, lowest_bit
+from bosco.engine.bits import bit_count
 from bosco.engine.compiling import inlined, kernel, step
-from bosco.engine.leaves import leaf_answer
-from bosco.engine.memory import Record, Span, Struct
+from bosco.engine.leaves import VALUES, Grove, leaf_answer
+from bosco.engine.memory import Record, Span, Struct, address_of
 from bosco.engine.nodes import leaf_number
-from bosco.engine.vectors import WIDE, VectorType, load, maximum, minimum, store, where, wide
-from bosco.engine.walking import MISSING, SUBSETS, VALUES, Grove, Paths, next_node, place_levels
+from bosco.engine.paths import Chunk, Paths, find_sides
+from bosco.engine.vectors import WIDE, lanes_of, load, maximum, minimum, store, where, wide
 
 LANES = 64  # rows
 _CACHE_LINE = 64  # bytes
@@ -57,7 +53,8 @@ class Trail(Struct):
     if_lost: Span  # and for those that do not
     alive: Span  # by column
     covers: Span
-    rows: Span  # 0, 1, 2 and so on
+    offsets: Span  # of the rows in hand
+    sides: Span
     stop: Span
 
 
@@ -70,15 +67,14 @@ def _quadrature(n_points: int) -> tuple[Span, Span]:
 def _aligned(size: int) -> Span:
     """A vector that straddles two cache lines takes twice as long to store."""
     memory = np.empty(size + _CACHE_LINE // 8)
-    return memory[-memory.ctypes.data % _CACHE_LINE // 8 :][:size]
+    return memory[-address_of(memory) % _CACHE_LINE // 8 :][:size]
 
 
 def add_shapley_values(
     grove: Grove,
     tree: Paths,
     leaf_weights: Span,
-    cells: Span,
-    codes: Span,
+    chunk: Chunk,
     first: int,
     credits: Span,
     stop: Span,
@@ -105,10 +101,11 @@ def add_shapley_values(
         if_lost=np.empty(len(points)),
         alive=np.full(grove.width, -1, np.int64),
         covers=np.ones(grove.width),
-        rows=np.arange(LANES, dtype=np.int32),
+        offsets=np.zeros(LANES, np.int32),
+        sides=np.empty(LANES // WIDE, np.int32),
         stop=stop,
     )
-    _credit_blocks(grove, tree, trail, cells, codes, first, credits)
+    _credit_blocks(grove, tree, trail, chunk, first, credits)
     return means
 
 
@@ -153,21 +150,19 @@ def _measure_paths(nodes: Span, width: int, facts: Span) -> tuple[int, int]:
 
 
 @kernel
-def _credit_blocks(
-    grove: Grove, tree: Paths, trail: Trail, cells: Span, codes: Span, first: int, credits: Span
-) -> None:
-    width, n_rows = grove.width, len(cells) // grove.width
-    for start in range(0, n_rows if len(tree.nodes) > 1 else 0, LANES):
-        block, count = cells[start * width :], minimum(LANES, n_rows - start)
-        place_levels(grove, tree, codes[start * len(grove.ordered) :], block, trail.rows, count)
+def _credit_blocks(grove: Grove, tree: Paths, trail: Trail, chunk: Chunk, first: int, credits: Span) -> None:
+    for start in range(0, chunk.n_rows if len(tree.nodes) > 1 else 0, LANES):
+        count = minimum(LANES, chunk.n_rows - start)
+        for lane in range(count):
+            trail.offsets[lane] = (start + lane) * chunk.row_step
         for index in range(first, grove.n_sums):
-            own = credits[(start * grove.n_sums + index * LANES) * width :]
-            _credit_answer(grove, tree, trail, block, count, index, own)
+            own = credits[(start * grove.n_sums + index * LANES) * grove.width :]
+            _credit_answer(grove, tree, trail, chunk, count, index, own)
 
 
 @step
 def _credit_answer(
-    grove: Grove, tree: Paths, trail: Trail, cells: Span, count: int, index: int, credits: Span
+    grove: Grove, tree: Paths, trail: Trail, chunk: Chunk, count: int, index: int, credits: Span
 ) -> None:
     """One pass, over the nodes that have this answer below them: most deep nodes hold few classes."""
     nodes, facts, frames, level = tree.nodes, trail.facts, trail.frames, 0
@@ -176,7 +171,7 @@ def _credit_answer(
     centre = trail.means[index] if grove.gathers == VALUES else 0.0
     for at in range(0, stride, WIDE):
         store(trail.products, at, wide(1.0))
-    _enter(tree, trail, frames[0], 0, cells, grove.width, count)
+    _enter(tree, trail, frames[0], 0, chunk, count)
     while not trail.stop[0]:
         frame = frames[level]
         node = nodes[frame.node]
@@ -201,31 +196,19 @@ def _credit_answer(
         else:
             _descend(trail, frame, node.column, level, count, share, 1.0, trail.products)
             level += 1
-            _enter(tree, trail, frames[level], child, cells, grove.width, count)
+            _enter(tree, trail, frames[level], child, chunk, count)
 
 
 @inlined
-def _enter(tree: Paths, trail: Trail, frame: Record, at: int, cells: Span, width: int, count: int) -> None:
-    """Put the node's question to the rows that are alive in its column. The others' answers do not count."""
-    nodes = tree.nodes
-    node, care = nodes[at], SUBSETS if len(tree.subset_starts) > 1 else MISSING
+def _enter(tree: Paths, trail: Trail, frame: Record, at: int, chunk: Chunk, count: int) -> None:
+    """Put the node's question to the rows."""
+    column, right = tree.nodes[at].column, 0
     frame.node, frame.side, frame.has_sums = at, 0, 0
-    frame.alive, frame.cover = trail.alive[node.column], trail.covers[node.column]
-    waiting, right = frame.alive & ~(-2 << count - 1), 0
-    while waiting:
-        row = lowest_bit(waiting)
-        right |= next_node(tree, nodes, at, cells[row * width :], care) - node.left << row
-        waiting &= waiting - 1
+    frame.alive, frame.cover = trail.alive[column], trail.covers[column]
+    find_sides(tree, at, chunk, trail.offsets, count, trail.sides)
+    for row in range(0, count, WIDE):
+        right |= trail.sides[row // WIDE] << row
     frame.right = right
-
-
-@intrinsic
-def _lanes_of(_: Any, bits: Any) -> Any:
-    """The lowest bits of a word, as a wide mask."""
-    mask = VectorType(types.boolean, WIDE)
-    return mask(types.int64), lambda _, builder, __, args: builder.bitcast(
-        builder.trunc(args[0], ir.IntType(WIDE)), mask.llvm
-    )
 
 
 @inlined
@@ -241,7 +224,7 @@ def _descend(
     stride, before, after = len(points) * LANES, frame.alive, trail.alive[column]
     above, below = trail.products[level * stride :], into[(level + 1) * stride :]
     for row in range(0, count, WIDE):
-        was_alive, is_alive = _lanes_of(before >> row), _lanes_of(after >> row)
+        was_alive, is_alive = lanes_of(before >> row), lanes_of(after >> row)
         for k in range(len(points)):
             at = row * len(points) + k * WIDE
             factor = where(is_alive, if_kept[k], where(was_alive, if_lost[k], share * scale))
@@ -260,12 +243,12 @@ def _ascend(trail: Trail, frame: Record, column: int, level: int, count: int, cr
     stride, before, after, adds = len(points) * LANES, frame.alive, trail.alive[column], frame.has_sums
     above, below = trail.sums[level * stride :], trail.sums[(level + 1) * stride :]
     for row in range(0, count, WIDE):
-        is_alive, credit = _lanes_of(after >> row), wide(0.0)
+        is_alive, credit = lanes_of(after >> row), wide(0.0)
         for k in range(len(points)):
             at = row * len(points) + k * WIDE
             sums = load(below, at)
             credit += sums * where(is_alive, if_kept[k], if_lost[k])
             store(above, at, load(above, at) + sums if adds else sums)
         place = column * LANES + row
-        store(credits, place, load(credits, place) + where(_lanes_of(before >> row), credit, 0.0))
+        store(credits, place, load(credits, place) + where(lanes_of(before >> row), credit, 0.0))
     frame.has_sums = 1

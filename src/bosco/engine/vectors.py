@@ -267,6 +267,15 @@ def mask_bits(_: Any, mask: Any) -> Any:
 
 
 @intrinsic
+def lanes_of(_: Any, bits: Any) -> Any:
+    """The lowest bits of a word, as a wide mask."""
+    mask = VectorType(types.boolean, WIDE)
+    return mask(types.int64), lambda _, builder, __, args: builder.bitcast(
+        builder.trunc(args[0], ir.IntType(WIDE)), mask.llvm
+    )
+
+
+@intrinsic
 def as_floats(_: Any, vector: Any) -> Any:
     floats = VectorType(types.float64, vector.width)
 
@@ -322,22 +331,48 @@ def twice(_: Any, vector: Any) -> Any:
     return result(vector), lambda _, builder, __, args: builder.shuffle_vector(args[0], args[0], lanes)
 
 
+def _gather(context: Any, builder: Any, kind: Any, span: Any, index_of: Callable[[int], Any]) -> Any:
+    """Single loads, since processors' own gathers are no quicker. From bytes, it takes four at a time."""
+    vector, count = _gathered(kind).llvm, 4 if kind.dtype == types.uint8 else 1
+    values = ir.Constant(vector, ir.Undefined)
+    for lane in range(WIDE):
+        pointer = element_pointer(context, builder, kind, span, index_of(lane), count)
+        value = builder.load(builder.bitcast(pointer, vector.element.as_pointer()), align=1)
+        values = builder.insert_element(values, value, _INT(lane))
+    return values
+
+
+def _gathered(span: Any) -> VectorType:
+    return VectorType(types.float64 if _is_float(span) else types.int32, WIDE)
+
+
 @intrinsic
-def gather_words(_: Any, span: Any, rows: Any, at: Any, stride: Any) -> Any:
-    """For each of the rows from `at`, the four bytes at row * stride."""
-    vector = VectorType(types.int32, WIDE)
+def gather_rows(_: Any, span: Any, rows: Any, at: Any, stride: Any) -> Any:
+    """For each of the rows from `at`, what lies at row * stride."""
 
     def emit(context: Any, builder: Any, _: Any, args: Any) -> Any:
-        words, first = (
-            ir.Constant(vector.llvm, ir.Undefined),
-            element_pointer(context, builder, rows, args[1], args[2], WIDE),
-        )
-        for lane in range(WIDE):
-            row = builder.zext(builder.load(builder.gep(first, [WORD(lane)])), WORD)
-            pointer = element_pointer(context, builder, span, args[0], builder.mul(row, args[3]), 4)
-            words = builder.insert_element(
-                words, builder.load(builder.bitcast(pointer, _INT.as_pointer()), align=1), _INT(lane)
-            )
-        return words
+        first = element_pointer(context, builder, rows, args[1], args[2], WIDE)
 
-    return vector(span, rows, types.int64, types.int64), emit
+        def index_of(lane: int) -> Any:
+            return builder.mul(builder.zext(builder.load(builder.gep(first, [WORD(lane)])), WORD), args[3])
+
+        return _gather(context, builder, span, args[0], index_of)
+
+    return _gathered(span)(span, rows, types.int64, types.int64), emit
+
+
+@intrinsic
+def look_up(_: Any, table: Any, codes: Any) -> Any:
+    """The table's entry for each lane, which holds a whole number as a float."""
+
+    def emit(context: Any, builder: Any, _: Any, args: Any) -> Any:
+        whole = builder.fptosi(args[1], ir.VectorType(_INT, WIDE))
+        return _gather(
+            context,
+            builder,
+            table,
+            args[0],
+            lambda lane: builder.zext(builder.extract_element(whole, _INT(lane)), WORD),
+        )
+
+    return _gathered(table)(table, codes), emit

@@ -15,6 +15,7 @@ from bosco.engine.sampling import Bootstrap
 from bosco.engine.threads import map_shared
 from bosco.estimators.training import Training, read_outputs
 from bosco.model import Model
+from bosco.model.chunks import dense_rows
 
 MOST_DRAWS = 2**31 - 2
 FINGERPRINT_ROWS, FINGERPRINT_CELLS = 1024, 1 << 15
@@ -43,8 +44,7 @@ def fingerprint(matrix: Matrix, y: Span, rows: Span | None) -> int:
     """A checksum of all the targets and of evenly spaced rows, whatever their dtype, layout or library."""
     rows = np.arange(len(y)) if rows is None else rows
     n_sampled = min(len(rows), FINGERPRINT_ROWS, max(2, FINGERPRINT_CELLS // matrix.shape[1]))
-    sample = matrix[rows[np.linspace(0, len(rows) - 1, n_sampled).astype(np.intp)]]
-    cells = sample if isinstance(sample, np.ndarray) else sample.toarray()
+    cells = dense_rows(matrix, rows[np.linspace(0, len(rows) - 1, n_sampled).astype(np.intp)])
     numbers = np.concatenate([cells.ravel(), y[rows].ravel()], dtype=np.float64) + 0.0  # -0 becomes 0
     numbers[np.isnan(numbers)] = np.nan  # there are many NaNs
     return zlib.crc32(numbers.astype("<f8", copy=False).data)

@@ -1,5 +1,6 @@
 """What trees and forests have in common: their growth parameters, fitted attributes and predictions."""
 
+import functools
 from numbers import Integral, Real
 from typing import Any, ClassVar, Self
 
@@ -7,7 +8,7 @@ import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin, MultiOutputMixin
 from sklearn.exceptions import NotFittedError
 from sklearn.utils import Tags
-from sklearn.utils._param_validation import Interval, RealNotInt, StrOptions
+from sklearn.utils._param_validation import Interval, RealNotInt, StrOptions, validate_parameter_constraints
 
 from bosco.data import Matrix
 from bosco.engine.memory import Span
@@ -82,6 +83,13 @@ def fitted_attributes(model: Model) -> dict[str, Any]:
     return attributes
 
 
+def _check_parameter(kind: Any, name: str, value: Any) -> None:
+    validate_parameter_constraints(kind._parameter_constraints, {name: value}, kind.__name__)
+
+
+_check_plain_parameter = functools.lru_cache(typed=True)(_check_parameter)
+
+
 class BoscoEstimator(MultiOutputMixin, BaseEstimator):
     _parameter_constraints: ClassVar[dict[str, list[Any]]]
     _model: Model
@@ -93,6 +101,17 @@ class BoscoEstimator(MultiOutputMixin, BaseEstimator):
         self.__dict__.update(
             {name: value for name, value in arguments.items() if name not in ("self", "__class__")}
         )
+
+    @classmethod
+    @functools.cache
+    def _get_param_names(cls) -> list[str]:
+        return super()._get_param_names()
+
+    def _validate_params(self) -> None:
+        """scikit-learn's check. It takes longer than growing a small tree, so what passed is remembered."""
+        for name, value in self.get_params(deep=False).items():
+            is_plain = value is None or isinstance(value, int | float | str)
+            (_check_plain_parameter if is_plain else _check_parameter)(type(self), name, value)
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "_model")

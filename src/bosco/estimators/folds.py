@@ -21,8 +21,8 @@ from bosco.estimators.growing import Nursery
 from bosco.estimators.planning import plan, plan_for_rows
 from bosco.estimators.training import Training, balancing_weights, read_training
 from bosco.model import Model, Tree
+from bosco.model.chunks import by_rows
 from bosco.model.losses import Scorer, by_step
-from bosco.model.model import by_rows
 
 N_FOLDS = 10
 

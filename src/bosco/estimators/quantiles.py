@@ -11,7 +11,7 @@ from bosco.data import Matrix
 from bosco.engine.memory import Span
 from bosco.engine.nodes import leaf_numbers
 from bosco.engine.quantiles import UNSEEN, LeafTargets, find_heads, new_pile, read_quantiles
-from bosco.engine.threads import blocks, map_shared, share
+from bosco.engine.threads import map_shared, share
 from bosco.engine.walking import new_walkers
 from bosco.estimators.bagging import Bag
 from bosco.estimators.calibration import Calibration, calibrate
@@ -19,7 +19,7 @@ from bosco.estimators.ensemble import bags_of
 from bosco.estimators.training import Training
 from bosco.estimators.trees import DecisionTree
 from bosco.model import Model
-from bosco.model.model import CHUNK_CELLS, CHUNK_ROWS, by_rows
+from bosco.model.chunks import by_rows, even_chunks, read_chunks, rows_at_once
 
 CHUNK_WALKS = 1 << 21  # rows times trees
 CALIBRATION_ROWS = 10_000  # they fix a 90% coverage to within a standard error of 0.3 points
@@ -120,17 +120,17 @@ def _quantiles(
     held: LeafTargets, levels: Span, model: Model, matrix: Matrix, n_threads: int, in_bag: Span | None = None
 ) -> Span:
     """Rows x levels. With `in_bag`, trees x rows, only trees that left a row out see it: NaN if none."""
-    (n_rows, width), n_trees, source = matrix.shape, len(model.trees), by_rows(matrix)
-    size = max(1, min(CHUNK_ROWS, CHUNK_CELLS // width, CHUNK_WALKS // n_trees, -(-n_rows // n_threads)))
+    n_rows, n_trees, source = matrix.shape[0], len(model.trees), by_rows(matrix)
+    chunks = even_chunks(n_rows, min(rows_at_once(source, n_trees), CHUNK_WALKS // n_trees), n_threads)
     out, grove = np.full((n_rows, len(levels)), np.nan), model.grove
 
-    def read(chunks: Iterator[slice], stop: Span) -> None:
-        walkers, pile = new_walkers(), new_pile(len(held.targets))
-        for rows, cells, codes in model.read_chunks(source, chunks, size):
+    def read(jobs: Iterator[slice], stop: Span) -> None:
+        pile = new_pile(len(held.targets))
+        for rows, chunk in read_chunks(source, jobs, n_trees):
             skipped = np.empty(0, np.uint8) if in_bag is None else np.ascontiguousarray(in_bag[:, rows])
-            found = np.full((len(cells), n_trees), UNSEEN, np.int32)
-            find_heads(grove, held, cells, codes, skipped, walkers, found)
+            found = np.full((chunk.n_rows, n_trees), UNSEEN, np.int32)
+            find_heads(grove, held, chunk, skipped, new_walkers(chunk), found)
             read_quantiles(held, found, levels, pile, stop, out[rows])
 
-    share(read, blocks(n_rows, size), n_threads, brief=n_rows == 1)
+    share(read, chunks, n_threads, brief=n_rows == 1)
     return out

@@ -24,7 +24,7 @@ from bosco.estimators.ensemble import Forest, bags_of
 from bosco.estimators.training import UNSEEN, read_outputs
 from bosco.explaining.naming import own_names
 from bosco.model import Model
-from bosco.model.model import by_rows
+from bosco.model.chunks import by_rows, dense_rows
 from bosco.table import Table
 
 # Rows are shuffled within random chunks, whose size must not depend on the number of threads.
@@ -119,9 +119,10 @@ class _Trial:
     def _rises(self, chunk: Span, seed: int, unit: float, stop: Span) -> Span:
         """The rows that some tree was tried on x columns: the mean rise in loss."""
         model, grove, n_rows = self.model, self.model.grove, len(chunk)
-        _, cells, codes = next(model.read_chunks(self.matrix[chunk], iter([slice(0, n_rows)]), n_rows))
         truth = self.truth[chunk] + np.cumsum([0, *model.trees[0].n_classes[:-1]])
-        shuffle = new_shuffle(grove, cells, codes, truth.astype(np.float64, order="C"), unit)
+        shuffle = new_shuffle(
+            grove, dense_rows(self.matrix, chunk), truth.astype(np.float64, order="C"), unit
+        )
         tries, everyone = np.zeros(n_rows, np.int64), np.arange(n_rows, dtype=np.int32)
         places, bits = chunk >> 3, (128 >> (chunk & 7)).astype(np.uint8)
         for draw in range(len(model.trees) * self.n_repeats):

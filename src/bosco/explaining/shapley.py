@@ -10,15 +10,14 @@ import numpy as np
 from bosco.data import Column, Matrix, Schema
 from bosco.engine.memory import Span
 from bosco.engine.shapley import LANES, add_shapley_values
-from bosco.engine.threads import blocks, share
-from bosco.engine.vectors import WIDE
+from bosco.engine.threads import share
 from bosco.estimators.base import model_of
 from bosco.estimators.cores import thread_count
 from bosco.explaining.naming import own_names
 from bosco.model import Model
-from bosco.model.model import CHUNK_CELLS, by_rows
+from bosco.model.chunks import CHUNK_CELLS, by_rows, even_chunks, read_chunks
 
-CHUNK_ROWS = 2048
+CHUNK_ROWS = 2048  # a chunk's credits stay in the cache
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,24 +85,22 @@ def shapley_values_of(model: Model, matrix: Matrix, n_threads: int) -> tuple[Spa
     (n_rows, width), grove = matrix.shape, model.grove
     values, means = np.empty((n_rows, width, grove.n_sums)), np.empty(grove.n_sums)
     mirrored = model.trees[0].n_classes == (2,)  # what one class gains, the other loses
-    most = max(LANES, min(CHUNK_ROWS, CHUNK_CELLS // values[0].size))
-    n_chunks = -(-n_rows // (most * n_threads)) * n_threads
-    size = -(-n_rows // (n_chunks * WIDE)) * WIDE
+    chunks = even_chunks(n_rows, max(LANES, min(CHUNK_ROWS, CHUNK_CELLS // values[0].size)), n_threads)
 
-    def explain_chunks(chunks: Iterator[slice], stop: Span) -> None:
-        for rows, cells, codes in model.read_chunks(matrix, chunks, size):
-            credits = np.zeros((-(-len(cells) // LANES), grove.n_sums, width, LANES))
+    def explain_chunks(jobs: Iterator[slice], stop: Span) -> None:
+        for rows, chunk in read_chunks(matrix, jobs, len(model.trees)):
+            credits = np.zeros((-(-chunk.n_rows // LANES), grove.n_sums, width, LANES))
             sums = np.zeros(grove.n_sums)
             for tree, paths in zip(model.trees, model.paths, strict=True):
                 if stop[0]:
                     return
                 weights = tree.arrays.leaf_weights
-                sums += add_shapley_values(grove, paths, weights, cells, codes, int(mirrored), credits, stop)
+                sums += add_shapley_values(grove, paths, weights, chunk, int(mirrored), credits, stop)
             if mirrored:
                 credits[:, 0] -= credits[:, 1]
             credits /= len(model.trees)
-            values[rows] = credits.transpose(0, 3, 2, 1).reshape(-1, width, grove.n_sums)[: len(cells)]
+            values[rows] = credits.transpose(0, 3, 2, 1).reshape(-1, width, grove.n_sums)[: chunk.n_rows]
             means[:] = sums / len(model.trees)
 
-    share(explain_chunks, blocks(n_rows, size), n_threads, brief=False)
+    share(explain_chunks, chunks, n_threads, brief=False)
     return values, means

@@ -17,7 +17,7 @@ from bosco.estimators.ensemble import Forest
 from bosco.export.columns import with_levels
 from bosco.export.trees import ExportedTree, exported_trees, passing_levels, used_columns
 from bosco.model import Model
-from bosco.model.model import by_rows
+from bosco.model.chunks import by_rows
 
 HAS_CATEGORIES = "left_cat_bitset" in _tree.NODE_DTYPE.names  # from scikit-learn 1.10
 MOST_LEVELS = 255

@@ -8,14 +8,14 @@ from typing import Any
 import numpy as np
 
 from bosco.data import Matrix, Schema
-from bosco.engine import walking
+from bosco.engine.leaves import SHARES, VALUES, VOTES, Grove, visit_leaves, visit_one_row
 from bosco.engine.memory import Span
-from bosco.engine.threads import blocks, share
-from bosco.engine.walking import Walkers
+from bosco.engine.paths import Chunk, Paths
+from bosco.engine.threads import share
+from bosco.engine.walking import new_walkers
+from bosco.model.chunks import by_rows, even_chunks, read_chunks, rows_at_once
 from bosco.model.tree import Tree
 
-CHUNK_CELLS = 1 << 19  # rows pass through all the trees in chunks, which bounds the copies of them
-CHUNK_ROWS = 1 << 15
 THREAD_WALKS = 20_000  # rows times trees, below which a thread costs more than it saves
 _NOTHING = {kind: np.empty(0, kind) for kind in (np.int32, np.uint8, np.float64)}
 
@@ -35,22 +35,19 @@ class Model:
         return self.trees[0].n_outputs
 
     @cached_property
-    def paths(self) -> list[walking.Paths]:
-        fields = walking.Paths.__dataclass_fields__
-        return [walking.Paths(*(getattr(tree.arrays, name) for name in fields)) for tree in self.trees]
+    def paths(self) -> list[Paths]:
+        fields = Paths.__dataclass_fields__
+        return [Paths(*(getattr(tree.arrays, name) for name in fields)) for tree in self.trees]
 
     @cached_property
-    def grove(self) -> walking.Grove:
+    def grove(self) -> Grove:
         """The trees as the engine walks them."""
         first = self.trees[0]
-        return walking.Grove(
+        return Grove(
             first=self.paths[0],
             addresses=np.array([paths.address for paths in self.paths], np.int64),
             width=self.schema.n_columns,
-            ordered=np.flatnonzero(first.arrays.order_starts >= 0),
-            gathers=(walking.VOTES if self.hard_voting else walking.SHARES)
-            if self.classes
-            else walking.VALUES,
+            gathers=(VOTES if self.hard_voting else SHARES) if self.classes else VALUES,
             n_sums=first.n_values,
             class_outputs=np.repeat(np.arange(len(first.n_classes)), first.n_classes),
         )
@@ -62,38 +59,33 @@ class Model:
         out. Where there are none, its answer is NaN.
         """
         sums = np.zeros((matrix.shape[0], self.grove.n_sums))
-        if (
-            len(sums) == 1
-            and in_bag is None
-            and isinstance(matrix, np.ndarray)
-            and not len(self.grove.ordered)
-        ):
+        if len(sums) == 1 and in_bag is None and isinstance(matrix, np.ndarray):
             places = np.zeros(len(self.trees) + 1, np.int32)
-            walking.visit_one_row(self.grove, np.ascontiguousarray(matrix, np.float64), places, sums)
+            visit_one_row(self.grove, np.ascontiguousarray(matrix, np.float64), places, sums)
             return sums / len(self.trees)
 
-        def visit(rows: slice, cells: Span, codes: Span, walkers: Walkers) -> None:
+        def visit(rows: slice, chunk: Chunk) -> None:
             skipped, n_trees = _NOTHING[np.uint8], len(self.trees)
             if in_bag is not None:
                 bits = np.unpackbits(in_bag[:, rows.start // 8 : (rows.stop + 7) // 8], axis=1)
-                skipped = np.ascontiguousarray(bits[:, rows.start % 8 :][:, : len(cells)])
+                skipped = np.ascontiguousarray(bits[:, rows.start % 8 :][:, : chunk.n_rows])
                 seen_by = n_trees - skipped.sum(axis=0, dtype=np.int32)[:, None]
             part = sums[rows]
-            walking.visit_leaves(self.grove, cells, codes, skipped, walkers, part, _NOTHING[np.int32])
+            visit_leaves(self.grove, chunk, skipped, new_walkers(chunk), part, _NOTHING[np.int32])
             part /= n_trees if in_bag is None else np.where(seen_by > 0, seen_by, np.nan)
 
-        self.for_chunks(matrix, n_threads, visit)
+        self._for_chunks(matrix, n_threads, visit)
         return sums
 
     def leaves(self, matrix: Matrix, n_threads: int = 1) -> Span:
         """Rows x trees: the leaf that each row reaches, as a node in the engine's order."""
         found = np.empty((matrix.shape[0], len(self.trees)), np.int32)
 
-        def visit(rows: slice, cells: Span, codes: Span, walkers: Walkers) -> None:
+        def visit(rows: slice, chunk: Chunk) -> None:
             no_skips, no_sums = _NOTHING[np.uint8], _NOTHING[np.float64]
-            walking.visit_leaves(self.grove, cells, codes, no_skips, walkers, no_sums, found[rows])
+            visit_leaves(self.grove, chunk, no_skips, new_walkers(chunk), no_sums, found[rows])
 
-        self.for_chunks(matrix, n_threads, visit)
+        self._for_chunks(matrix, n_threads, visit)
         return found
 
     def by_output(self, answers: Span) -> list[Span]:
@@ -133,57 +125,12 @@ class Model:
             and np.array_equal(mine.arrays.order_starts, theirs.arrays.order_starts)
         )
 
-    def for_chunks(
-        self, matrix: Matrix, n_threads: int, visit: Callable[[slice, Span, Span, Walkers], None]
-    ) -> None:
-        """Call `visit(rows, cells, codes, walkers)` on chunks of the matrix, as `walking` takes them."""
-        (n_rows, width), source = matrix.shape, by_rows(matrix)
-        n_threads = max(1, min(n_threads, n_rows * len(self.trees) // THREAD_WALKS))
-        most = max(1, min(CHUNK_ROWS, CHUNK_CELLS // width))
-        n_chunks = -(-n_rows // (most * n_threads)) * n_threads
+    def _for_chunks(self, matrix: Matrix, n_threads: int, visit: Callable[[slice, Chunk], None]) -> None:
+        n_rows, source, n_trees = matrix.shape[0], by_rows(matrix), len(self.trees)
+        n_threads = max(1, min(n_threads, n_rows * n_trees // THREAD_WALKS))
 
-        def visit_chunks(chunks: Iterator[slice], _: Span | None = None) -> None:
-            walkers = walking.new_walkers()
-            for rows, cells, codes in self.read_chunks(source, chunks, most):
-                visit(rows, cells, codes, walkers)
+        def visit_chunks(jobs: Iterator[slice], _: Span) -> None:
+            for rows, chunk in read_chunks(source, jobs, n_trees):
+                visit(rows, chunk)
 
-        if n_chunks == 1:
-            visit_chunks(iter([slice(0, n_rows)]))
-        else:
-            share(visit_chunks, blocks(n_rows, -(-n_rows // n_chunks)), n_threads)
-
-    def read_chunks(
-        self, matrix: Matrix, chunks: Iterator[slice], most: int
-    ) -> Iterator[tuple[slice, Span, Span]]:
-        """The rows, cells and codes of each chunk, of `most` rows at most, of a matrix from `by_rows`.
-
-        Taking the next chunk may wipe the cells of the last.
-        """
-        ordered, codes = self.grove.ordered, _NOTHING[np.int32]
-        for rows, cells in _dense_chunks(matrix, chunks, most, copy=len(ordered) > 0):
-            if len(ordered):
-                codes = np.fmax(cells[:, ordered], -1).astype(np.int32, order="C")
-            yield rows, cells, codes
-
-
-def by_rows(matrix: Matrix) -> Matrix:
-    """The matrix in a form whose rows are quick to take."""
-    return matrix if isinstance(matrix, np.ndarray) else matrix.tocsr()
-
-
-def _dense_chunks(
-    matrix: Matrix, chunks: Iterator[slice], most: int, copy: bool
-) -> Iterator[tuple[slice, Span]]:
-    if isinstance(matrix, np.ndarray):
-        for rows in chunks:
-            yield rows, np.array(matrix[rows], np.float64, order="C", copy=copy or None)
-        return
-    # Writing and wiping the stored entries costs far less than zeroing a wide chunk.
-    cells = np.zeros((min(most, matrix.shape[0]), matrix.shape[1]))
-    for rows in chunks:
-        starts = matrix.indptr[rows.start : rows.stop + 1]
-        entries = slice(starts[0], starts[-1])
-        places = np.repeat(np.arange(len(starts) - 1), np.diff(starts)), matrix.indices[entries]
-        cells[places] = matrix.data[entries]
-        yield rows, cells[: len(starts) - 1]
-        cells[places] = 0
+        share(visit_chunks, even_chunks(n_rows, rows_at_once(source, n_trees), n_threads), n_threads)

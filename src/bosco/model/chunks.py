@@ -1,0 +1,76 @@
+"""Rows pass through a model in chunks, which threads share and which bound any copy of them."""
+
+from collections.abc import Iterator
+from typing import Literal
+
+import numpy as np
+
+from bosco.data import Matrix
+from bosco.engine.memory import Span
+from bosco.engine.paths import Chunk
+from bosco.engine.threads import blocks
+
+CHUNK_CELLS = 1 << 19
+CHUNK_ROWS = 1 << 15
+UNCOPIED_CELLS = 1 << 24  # wide rows that need no copy may come this many at once, up to UNCOPIED_ROWS
+UNCOPIED_ROWS = 1024
+TURNS_PER_WALK = 8  # cells that can be transposed in the time that this saves one row in one tree
+
+
+def by_rows(matrix: Matrix) -> Matrix:
+    """The matrix in a form whose rows are quick to take."""
+    return matrix if isinstance(matrix, np.ndarray) else matrix.tocsr()
+
+
+def dense_rows(matrix: Matrix, rows: Span) -> Span:
+    """Some rows as float64, stored by row."""
+    taken = matrix[rows]
+    return np.ascontiguousarray(taken if isinstance(taken, np.ndarray) else taken.toarray(), np.float64)
+
+
+def rows_at_once(matrix: Matrix, n_trees: int) -> int:
+    """The most rows in a chunk of this matrix."""
+    width = matrix.shape[1]
+    if isinstance(matrix, np.ndarray) and _order_of_copy(matrix, n_trees):
+        return CHUNK_CELLS // width
+    return max(CHUNK_CELLS // width, min(UNCOPIED_ROWS, UNCOPIED_CELLS // width))
+
+
+def even_chunks(n_rows: int, most_rows: int, n_threads: int) -> list[slice]:
+    """Chunks of about one size, as many for each thread."""
+    n_chunks = -(-n_rows // (max(1, min(most_rows, CHUNK_ROWS)) * n_threads)) * n_threads
+    return blocks(n_rows, -(-n_rows // max(n_chunks, 1)))
+
+
+def read_chunks(matrix: Matrix, chunks: Iterator[slice], n_trees: int) -> Iterator[tuple[slice, Chunk]]:
+    """The chunks of a matrix from `by_rows`. Taking the next may wipe the last."""
+    if isinstance(matrix, np.ndarray):
+        for rows in chunks:
+            yield rows, _dense_chunk(matrix, rows, n_trees)
+        return
+    cells = np.zeros((0, matrix.shape[1]))
+    for rows in chunks:
+        starts = matrix.indptr[rows.start : rows.stop + 1]
+        n_rows, entries = len(starts) - 1, slice(starts[0], starts[-1])
+        if n_rows > len(cells):
+            cells = np.zeros((n_rows, matrix.shape[1]))
+        # Writing and wiping the stored entries costs far less than zeroing a wide chunk.
+        places = np.repeat(np.arange(n_rows), np.diff(starts)), matrix.indices[entries]
+        cells[places] = matrix.data[entries]
+        yield rows, Chunk(cells, n_rows, matrix.shape[1], 1)
+        cells[places] = 0
+
+
+def _order_of_copy(matrix: np.ndarray, n_trees: int) -> Literal["F", "K"] | None:
+    """None if the matrix is best read where it lies. Crowds of rows read columns, so many trees prefer those."""
+    if (n_trees - 1) * TURNS_PER_WALK >= matrix.shape[1] and not matrix.flags.f_contiguous:
+        return "F"
+    return None if matrix.dtype == np.float64 and matrix.flags.forc and matrix.flags.aligned else "K"
+
+
+def _dense_chunk(matrix: np.ndarray, rows: slice, n_trees: int) -> Chunk:
+    n_rows, width, first = rows.stop - rows.start, matrix.shape[1], rows.start
+    if order := _order_of_copy(matrix, n_trees):
+        matrix, first = matrix[rows].astype(np.float64, order), 0
+    row_step, column_step = (width, 1) if matrix.flags.c_contiguous else (1, len(matrix))
+    return Chunk(matrix.ravel("K")[first * row_step :], n_rows, row_step, column_step)
