@@ -5,8 +5,7 @@ import pytest
 
 import bosco
 from bosco.estimators.base import model_of
-from bosco.model import branches
-from bosco.model import chunks
+from bosco.model import branches, chunks
 from tables import awkward_columns, target_for
 
 

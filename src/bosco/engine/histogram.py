@@ -76,6 +76,17 @@ def _add_channel(
 
 
 @inlined
+def _add_with_weights(work: Work, keys: Span, places: Span, count: int, low: int, shift: int) -> None:
+    """The first output's channel and the weights, in one pass: their waits for a repeated slot overlap."""
+    sums, lanes, amounts = work.histogram.sums[1:], work.node.lanes, _amounts(work.node.amounts, work, 0)
+    weight_sums, weights = sums[WEIGHT * work.histogram.stride :], in_node(work, work.sample.weights, 0)
+    for i in range(count):
+        place, slot = places[i] if len(places) else i, (keys[i] - low) >> shift
+        sums[lanes[place] + slot] += amounts[place]
+        weight_sums[slot] += weights[place]
+
+
+@inlined
 def _amounts(amounts: Span | None, work: Work, output: int) -> Span:
     if amounts is None:
         return in_node(work, work.sample.weights, 0)
@@ -90,14 +101,13 @@ def accumulate(work: Work, keys: Span, places: Span, count: int, low: int, shift
     """
     node, histogram, settings = work.node, work.histogram, work.settings
     sums, stride = histogram.sums[1:], histogram.stride
-    for output in range(settings.n_outputs):
-        lanes = node.lanes[output * work.sample.half :]
-        _add_channel(sums, lanes, _amounts(node.amounts, work, output), keys, places, count, low, shift)
-    # The classes of a lone output add up to the weight, which saves a pass over the rows.
+    # The classes of a lone output add up to the weight, so that need not be summed.
     weighs_classes = node.amounts is None and settings.n_outputs == 1
     if not weighs_classes:
-        weights = in_node(work, work.sample.weights, 0)
-        _add_channel(sums[WEIGHT * stride :], histogram.zeros, weights, keys, places, count, low, shift)
+        _add_with_weights(work, keys, places, count, low, shift)
+    for output in range(1 - weighs_classes, settings.n_outputs):
+        lanes = node.lanes[output * work.sample.half :]
+        _add_channel(sums, lanes, _amounts(node.amounts, work, output), keys, places, count, low, shift)
     if settings.min_leaf_rows > 1:
         _add_channel(sums[COUNT * stride :], histogram.zeros, histogram.ones, keys, places, count, low, shift)
         _run_totals(work, COUNT, last)
