@@ -46,20 +46,21 @@ class Table:
         matrix = np.empty((self.shape[0], len(sources)), order="F")
         if not isinstance(self.data, nw.DataFrame):
             return matrix, np.zeros(len(sources), dtype=bool)
-        native, is_pandas = self.data.to_native(), self.data.implementation.is_pandas_like()
-        if is_pandas:
-            numeric = [dtype.kind in "iuf" for dtype in native.dtypes]
-        else:
-            numeric = [dtype.is_integer() or dtype.is_float() for dtype in self.data.schema.values()]
-        filled = wanted & np.array(numeric)[list(sources)]
+        native, library = self.data.to_native(), self.data.implementation
+        filled = wanted & self._are_numbers()[sources]
         targets, taken = np.flatnonzero(filled), np.asarray(sources)[filled].tolist()
         if not taken:
             return matrix, filled
-        if is_pandas:
-            everything = taken == list(range(self.shape[1]))
-            block = (native if everything else native.iloc[:, taken]).to_numpy(np.float64, na_value=np.nan)
-        elif self.data.implementation.is_polars():
-            block = self.data[:, taken].select(nw.all().cast(nw.Float64)).to_numpy()
+        everything = taken == list(range(self.shape[1]))
+        if library.is_pandas_like():
+            block = (native if everything else native.take(taken, axis=1)).to_numpy(
+                np.float64, na_value=np.nan
+            )
+        elif library.is_polars():
+            polars = library.to_native_namespace()
+            if not (everything and set(native.dtypes) <= {polars.Float64, polars.Int64}):
+                native = native.select(polars.nth(taken).cast(polars.Float64))
+            block = native.to_numpy().astype(np.float64, copy=False)
         else:
             for target, source in zip(targets, taken, strict=True):
                 matrix[:, target] = native.column(source).to_numpy()
@@ -68,6 +69,14 @@ class Table:
             return block, filled
         matrix[:, targets] = block
         return matrix, filled
+
+    def _are_numbers(self) -> np.ndarray:
+        """Which of a frame's columns are plain numbers. Narwhals takes microseconds for each dtype."""
+        native, library = self.data.to_native(), self.data.implementation
+        if library.is_pandas_like():
+            return np.array([dtype.kind in "iuf" for dtype in native.dtypes.tolist()])
+        dtypes = native.dtypes if library.is_polars() else self.data.schema.values()
+        return np.array([dtype.is_float() or dtype.is_integer() for dtype in dtypes])
 
 
 def open_table(X: Any) -> Table:

@@ -14,6 +14,7 @@ from bosco.data.values import COMPLEX_MESSAGE, is_missing, unreadable
 Vector: TypeAlias = "np.ndarray | nw.Series[Any]"
 
 LARGEST_EXACT_INTEGER = 2**53
+FEW_ROWS = 1000  # Python hashes these sooner than a library sets to work
 
 
 def is_categorical(vector: Vector) -> bool:
@@ -89,7 +90,8 @@ def _factorize_objects(values: list[Any], where: str) -> tuple[list[Any], np.nda
 
 
 def _factorize_series(series: "nw.Series[Any]", where: str) -> tuple[list[Any], np.ndarray]:
-    series = series.alias("values")  # Polars takes a name such as "^a$" for a pattern.
+    if len(series) <= FEW_ROWS and (series.dtype == nw.String or _is_polars_categorical(series)):
+        return _factorize_objects(series.to_list(), where)
     # Narwhals has no factorize, so each library's own does the hashing.
     native, library = series.to_native(), series.implementation
     if library.is_pandas_like() and native.dtype.name == "category":
@@ -97,7 +99,7 @@ def _factorize_series(series: "nw.Series[Any]", where: str) -> tuple[list[Any], 
     if series.dtype == nw.String or is_categorical(series):
         if library.is_polars():
             if series.dtype != nw.Enum:
-                text = series.cast(nw.String)
+                text = series.alias("values").cast(nw.String)  # Polars takes "^a$" for a pattern.
                 native = text.cast(nw.Enum(text.drop_nulls().unique().to_list())).to_native()
             return native.dtype.categories.to_list(), _gaps_as_minus_one(native.to_physical().to_numpy())
         if library.is_pyarrow() or is_categorical(series):
@@ -109,6 +111,11 @@ def _factorize_series(series: "nw.Series[Any]", where: str) -> tuple[list[Any], 
             codes, distinct = native.factorize()
             return distinct.tolist(), codes
     return _factorize_objects(series.to_list(), where)
+
+
+def _is_polars_categorical(series: "nw.Series[Any]") -> bool:
+    """Unlike other libraries' categoricals, it declares no levels."""
+    return series.implementation.is_polars() and series.dtype == nw.Categorical
 
 
 def _gaps_as_minus_one(codes: np.ndarray) -> np.ndarray:

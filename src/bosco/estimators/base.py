@@ -157,19 +157,14 @@ class BoscoEstimator(MultiOutputMixin, BaseEstimator):
             thread_count(self.n_jobs) if matrix.shape[0] * len(model.trees) > THREAD_WALKS else 1,
         )
 
-    def _answers(self, X: Any) -> Span:
-        model, matrix, n_threads = self._encode(X)
-        return model.answers(matrix, n_threads)
-
     def predict(self, X: Any) -> Span:
         """Each row's likeliest class or its predicted value, with a column for each of several outputs."""
-        answers = self._answers(X)
-        return self._model.predictions(answers)
+        model, matrix, n_threads = self._encode(X)
+        return model.predict(matrix, n_threads)
 
 
 class Classifier(ClassifierMixin):
-    _model: Model
-    _answers: Any
+    _encode: Any
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -178,8 +173,8 @@ class Classifier(ClassifierMixin):
 
     def predict_proba(self, X: Any) -> Span | list[Span]:
         """Rows x classes, in the order of `classes_`; a list of those for several outputs."""
-        answers = self._answers(X)
-        tables = self._model.by_output(answers)
+        model, matrix, n_threads = self._encode(X)
+        tables = model.by_output(model.answers(matrix, n_threads))
         return tables[0] if len(tables) == 1 else tables
 
     def predict_log_proba(self, X: Any) -> Span | list[Span]:

@@ -65,17 +65,36 @@ class Model:
             return sums / len(self.trees)
 
         def visit(rows: slice, chunk: Chunk) -> None:
-            skipped, n_trees = _NOTHING[np.uint8], len(self.trees)
+            skipped = _NOTHING[np.uint8]
             if in_bag is not None:
                 bits = np.unpackbits(in_bag[:, rows.start // 8 : (rows.stop + 7) // 8], axis=1)
                 skipped = np.ascontiguousarray(bits[:, rows.start % 8 :][:, : chunk.n_rows])
-                seen_by = n_trees - skipped.sum(axis=0, dtype=np.int32)[:, None]
-            part = sums[rows]
-            visit_leaves(self.grove, chunk, skipped, new_walkers(chunk), part, _NOTHING[np.int32])
-            part /= n_trees if in_bag is None else np.where(seen_by > 0, seen_by, np.nan)
+            self._average(chunk, skipped, sums[rows])
 
         self._for_chunks(matrix, n_threads, visit)
         return sums
+
+    def predict(self, matrix: Matrix, n_threads: int = 1) -> Span:
+        """The `predictions` of the `answers`, with no table of every row's share of every class."""
+        if not self.classes or matrix.shape[0] == 1:
+            return self.predictions(self.answers(matrix, n_threads))
+        numbers = np.empty((matrix.shape[0], self.n_outputs), np.intp)
+
+        def visit(rows: slice, chunk: Chunk) -> None:
+            sums = np.zeros((chunk.n_rows, self.grove.n_sums))
+            self._average(chunk, _NOTHING[np.uint8], sums)
+            numbers[rows] = self.likeliest(sums)
+
+        self._for_chunks(matrix, n_threads, visit)
+        return self.decode(numbers)
+
+    def _average(self, chunk: Chunk, skipped: Span, sums: Span) -> None:
+        visit_leaves(self.grove, chunk, skipped, new_walkers(chunk), sums, _NOTHING[np.int32])
+        if len(skipped):
+            seen_by = len(self.trees) - skipped.sum(axis=0, dtype=np.int32)[:, None]
+            sums /= np.where(seen_by > 0, seen_by, np.nan)
+        else:
+            sums /= len(self.trees)
 
     def leaves(self, matrix: Matrix, n_threads: int = 1) -> Span:
         """Rows x trees: the leaf that each row reaches, as a node in the engine's order."""

@@ -7,7 +7,7 @@ import numpy as np
 
 from bosco.engine.bits import bit_length, bits_of
 from bosco.engine.compiling import inlined, kernel, step
-from bosco.engine.memory import Span
+from bosco.engine.memory import Span, prefetch
 from bosco.engine.ranking.table import NONE, RankedTable
 from bosco.engine.sorting import sort_entries, spare_size
 from bosco.engine.threads import blocks, map_shared, share
@@ -19,6 +19,7 @@ _HIGHEST = 2**63 - 1
 SLAB_ROWS = 4096  # are transposed at once, for the same reason
 CACHED_BYTES = 1 << 23  # a smaller table stays in the processor's cache
 MOST_ROW_BYTES = 128  # two cache lines
+LOOK_AHEAD = 48  # rows, when they are taken in the order of their values
 LINE_COLUMNS = 8  # columns that share a cache line in a row-major table
 
 
@@ -173,27 +174,28 @@ def _make_keys(source: Span, which: Span, keys: Span) -> None:
             out[row] = _sort_key(cells[row]) >> row_bits << row_bits | row
 
 
-@step
-def _sort_by_lowest_bits(cells: Span, keys: Span, first: int, end: int, row_bits: int, spare: Span) -> None:
-    mask = (1 << row_bits) - 1
-    for i in range(first, end):
-        keys[i] = (_sort_key(cells[keys[i] & mask]) & mask) << row_bits | keys[i] & mask
-    sort_entries(keys[first:], end - first, row_bits, row_bits, spare)
-
-
 @inlined
-def _finish_sort(cells: Span, keys: Span, n_rows: int, spare: Span) -> None:
-    """Sort the values that differ only in the bits which gave way to the row, and leave just the rows."""
-    row_bits, first, disordered = bit_length(n_rows), 0, False
-    mask = (1 << row_bits) - 1
-    for i in range(1, n_rows + 1):
-        same = i < n_rows and keys[i] >> row_bits == keys[i - 1] >> row_bits
-        if disordered and not same:
-            _sort_by_lowest_bits(cells, keys, first, i, row_bits, spare)
-        disordered = same & (disordered | (cells[keys[i - (not same)] & mask] < cells[keys[i - 1] & mask]))
-        first = where(same, first, i)
-    for i in range(n_rows):
-        keys[i] &= mask
+def _take_in_order(cells: Span, keys: Span, first: int, end: int, mask: int, values: Span) -> None:
+    for i in range(first, end):
+        prefetch(cells, keys[minimum(i + LOOK_AHEAD, end - 1)] & mask)
+        values[i] = cells[keys[i] & mask]
+
+
+@step
+def _finish_sort(cells: Span, keys: Span, at: int, n_rows: int, values: Span, spare: Span) -> None:
+    """Sort the values around `at` that differ only in the bits which gave way to the row."""
+    row_bits, first, end = bit_length(n_rows), at, at
+    mask, shared = (1 << row_bits) - 1, keys[at] >> row_bits
+    while first > 0 and keys[first - 1] >> row_bits == shared:
+        first -= 1
+    while end < n_rows and keys[end] >> row_bits == shared:
+        end += 1
+    for i in range(first, end):
+        keys[i] = (_sort_key(values[i]) & mask) << row_bits | keys[i] & mask
+    sort_entries(keys[first:], end - first, row_bits, row_bits, spare)
+    for i in range(first, end):
+        keys[i] = shared << row_bits | keys[i] & mask
+    _take_in_order(cells, keys, first, end, mask, values)
 
 
 @kernel
@@ -201,19 +203,24 @@ def _rank_sorted(
     source: Span, which: Span, keys: Span, columns: Span, ranks: Span, distinct: Span, spare: Span
 ) -> None:
     n_rows, longest = len(source) // len(columns), len(distinct) // len(columns)
+    mask = (1 << bit_length(n_rows)) - 1
     for turn in range(len(which)):
         index, rows = which[turn], keys[turn * n_rows :]
         column, cells, out = columns[index], source[index * n_rows :], ranks[index * n_rows :]
-        _finish_sort(cells, rows, n_rows, spare)
         values, rank, previous = distinct[index * longest :], -1, np.nan
+        _take_in_order(cells, rows, 0, n_rows, mask, values)
+        for i in range(1, n_rows):
+            if values[i] < values[i - 1]:
+                _finish_sort(cells, rows, i, n_rows, values, spare)
         for i in range(n_rows):
-            value = cells[rows[i]]
+            prefetch(out, rows[minimum(i + LOOK_AHEAD, n_rows - 1)] & mask)
+            value = values[i]
             rank += (i == 0) | (value > previous) | ((value != value) & (previous == previous))
-            out[rows[i]], values[rank], previous = rank, value, value
+            out[rows[i] & mask], values[rank], previous = rank, value, value
         column.n_values = rank + (previous == previous)
         # A value that fills half of the rows is the median.
-        median, count = out[rows[n_rows // 2]], 0
-        for row in range(n_rows):
+        median, count = out[rows[n_rows // 2] & mask], 0
+        for row in range(n_rows if rank <= (1 - COMMON_SHARE) * n_rows else 0):
             count += out[row] == median
         column.common = median if count >= COMMON_SHARE * n_rows else NONE
 
