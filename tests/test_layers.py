@@ -56,3 +56,12 @@ def test_fitting_imports_no_library_that_it_does_not_need():
     ).stdout.split()
     assert "bosco.engine.growth" in loaded
     assert not {"matplotlib", "sqlglot", "onnx", "dask", "typer", "sklearn.tree"} & set(loaded)
+
+
+def test_every_name_can_be_listed_and_imported_without_the_optional_libraries():
+    program = (
+        "import sys, pydoc; sys.modules.update(onnx=None, dask=None, distributed=None); import bosco\n"
+        "from bosco import *; assert 'dask' not in globals(); pydoc.render_doc(bosco); to_onnx(None)"
+    )
+    failure = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True).stderr
+    assert failure.endswith("ImportError: to_onnx needs the onnx package: pip install onnx\n")

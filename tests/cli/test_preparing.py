@@ -51,3 +51,10 @@ def test_kinds_can_be_stated(dataset):
 def test_what_cannot_be_learned_is_refused(dataset, targets, options, message):
     with pytest.raises(InputError, match=message):
         dataset(table(targets), **options)
+
+
+def test_a_name_that_polars_takes_for_a_pattern_is_refused_unless_it_is_ignored(dataset):
+    content = "^a$,b,y\n" + "u,1,p\nv,2,q\n" * 5
+    with pytest.raises(InputError, match="starts with"):
+        dataset(content)
+    assert dataset(content, kinds={"ignored": ["^a$"]}).X.columns == ["b"]

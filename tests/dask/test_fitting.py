@@ -15,6 +15,7 @@ from sklearn.base import clone
 import bosco
 from bosco.dask import growing, sizes
 from bosco.dask.shards import deal
+from bosco.model.stored.writing import write_trees
 
 
 def table(n_rows=1200):
@@ -40,7 +41,8 @@ def classifier(n_trees=20, **parameters):
 
 
 def bits(forest):
-    return [[array.tobytes() for array in member._model.trees[0].arrays] for member in forest]
+    records, _ = write_trees(forest._model, n_threads=1)
+    return {name: part.tobytes() if isinstance(part, np.ndarray) else part for name, part in records.items()}
 
 
 X, y = table()

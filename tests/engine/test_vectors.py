@@ -59,3 +59,15 @@ def test_the_logarithm_is_right_to_the_last_digits():
     out = np.empty_like(values)
     logarithms(values, out)
     np.testing.assert_allclose(out, np.log(values), rtol=1e-15)
+
+
+@kernel
+def gather_and_look_up(values, rows, table, out):
+    v.store(out, 0, v.look_up(table, v.gather_rows(values, rows, 1, 2)))
+
+
+def test_gathering_and_looking_up():
+    values, rows = RNG.integers(0, 9, 100).astype(float), RNG.integers(0, 50, 17).astype(np.int32)
+    table, out = RNG.integers(-99, 99, 9).astype(np.int32), np.empty(16, np.int32)
+    gather_and_look_up(values, rows, table, out)
+    assert np.array_equal(out, table[values[2 * rows[1:]].astype(int)])

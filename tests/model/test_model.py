@@ -1,9 +1,13 @@
 """Every way of predicting against a plain walk through the trees' conditions."""
 
+import pickle
+
 import numpy as np
 import pytest
+import scipy.sparse
 
 import bosco
+from bosco.engine import grower
 from bosco.estimators.base import model_of
 from bosco.model import branches, chunks
 from tables import awkward_columns, target_for
@@ -44,3 +48,58 @@ def test_batches_chunks_and_single_rows_agree_with_the_conditions(estimator, cat
     assert np.array_equal(np.vstack([model.answers(row[None]) for row in matrix]), answers)
     monkeypatch.setattr(chunks, "CHUNK_ROWS", 37)
     assert np.array_equal(model.answers(np.asfortranarray(matrix)), answers)
+
+
+def unaligned(X):
+    moved = np.empty(X.nbytes + 1, np.uint8)[1:].view(X.dtype).reshape(X.shape)
+    moved[:] = X
+    return moved
+
+
+LAYOUTS = {
+    "by row": np.ascontiguousarray,
+    "by column": np.asfortranarray,
+    "float32": lambda X: X.astype(np.float32),
+    "big-endian": lambda X: X.astype(">f8"),
+    "every other column": lambda X: np.repeat(X, 2, axis=1)[:, ::2],
+    "backwards": lambda X: X[::-1].copy()[::-1],
+    "unaligned": unaligned,
+    "sparse": scipy.sparse.csc_array,
+}
+
+
+@pytest.mark.parametrize("layout", LAYOUTS)
+@pytest.mark.parametrize(("n_trees", "width"), [(1, 1), (1, 7), (2, 30), (9, 7)])
+def test_any_layout_in_any_chunks_gives_the_conditions_leaves(layout, n_trees, width, monkeypatch):
+    rng = np.random.default_rng(0)
+    X = rng.integers(0, 40, (1500, width)) * np.where(rng.random((1500, width)) < 0.1, np.nan, 0.5)
+    forest = bosco.RandomForestClassifier(n_trees, random_state=0).fit(X[:700], rng.integers(0, 3, 700))
+    expected = np.column_stack([plain_walk(member.tree_, X) for member in forest])
+    for most in (1500, 701, 17):
+        monkeypatch.setattr(chunks, "CHUNK_ROWS", most)
+        given = LAYOUTS[layout](X)
+        assert np.array_equal(forest.apply(given), expected)
+        assert np.array_equal(forest.predict(given), forest.predict_proba(X).argmax(axis=1))
+
+
+@pytest.mark.parametrize("kind", [bosco.DecisionTreeClassifier, bosco.DecisionTreeRegressor])
+@pytest.mark.parametrize("heaviest", [1, 300, 70_000, 0.5])
+def test_narrow_leaves_change_nothing_that_is_seen(kind, heaviest, monkeypatch):
+    rng = np.random.default_rng(0)
+    X, y, weights = rng.integers(0, 12, (600, 3)), rng.integers(0, 3, 600), rng.choice([1, heaviest], 600)
+
+    def seen():
+        tree = kind(random_state=0).fit(X, y, weights)
+        pruned = tree.prune(X[::2], y[::-2])
+        texts = [
+            bosco.export_text(tree),
+            bosco.export_text(pruned),
+            bosco.shap_values(tree, X).values.tobytes(),
+        ]
+        return sum(array.nbytes for array in tree.tree_.tree.arrays), [*texts, pickle.dumps(tree)]
+
+    wide_bytes, expected = seen()
+    monkeypatch.setattr(grower, "FEW_LEAVES", 0)
+    narrow_bytes, found = seen()
+    assert found == expected
+    assert narrow_bytes < wide_bytes

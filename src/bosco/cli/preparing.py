@@ -50,6 +50,9 @@ def prepare(
         target = find_column(choices.target, source.names)
         stated = _stated_kinds(choices, source.names)
         cells = source.whole()
+    for name in source.names:
+        if name not in stated or stated[name].kind != "ignored":
+            _refuse_pattern(name)
     reader = ColumnReader(files, source.separator)
     target_kind = _target_kind(cells[target], stated.pop(target, None), choices.task, reader)
     labelled = with_target(cells, target, target_kind, reader)
@@ -85,6 +88,14 @@ def prepare(
         training_file=signature(path),
     )
     return Dataset(path, source.description, X, y, task, reason, verdicts, notes, dropped, target_kind)
+
+
+def _refuse_pattern(name: str) -> None:
+    """Polars takes a name between ^ and $ for a pattern, and then cannot find the column."""
+    if name.startswith("^") and name.endswith("$"):
+        raise InputError(
+            f"The column {name!r} starts with ^ and ends with $, which cannot be read. Rename it."
+        )
 
 
 def with_target(cells: pl.DataFrame, target: str, kind: Kind, reader: ColumnReader) -> pl.DataFrame:

@@ -92,6 +92,7 @@ def _factorize_objects(values: list[Any], where: str) -> tuple[list[Any], np.nda
 def _factorize_series(series: "nw.Series[Any]", where: str) -> tuple[list[Any], np.ndarray]:
     if len(series) <= FEW_ROWS and (series.dtype == nw.String or _is_polars_categorical(series)):
         return _factorize_objects(series.to_list(), where)
+    series = series.alias("values")  # Polars takes a name such as "^a$" for a pattern.
     # Narwhals has no factorize, so each library's own does the hashing.
     native, library = series.to_native(), series.implementation
     if library.is_pandas_like() and native.dtype.name == "category":
@@ -99,7 +100,7 @@ def _factorize_series(series: "nw.Series[Any]", where: str) -> tuple[list[Any], 
     if series.dtype == nw.String or is_categorical(series):
         if library.is_polars():
             if series.dtype != nw.Enum:
-                text = series.alias("values").cast(nw.String)  # Polars takes "^a$" for a pattern.
+                text = series.cast(nw.String)
                 native = text.cast(nw.Enum(text.drop_nulls().unique().to_list())).to_native()
             return native.dtype.categories.to_list(), _gaps_as_minus_one(native.to_physical().to_numpy())
         if library.is_pyarrow() or is_categorical(series):

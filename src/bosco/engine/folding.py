@@ -2,7 +2,8 @@
 
 from bosco.engine.compiling import kernel
 from bosco.engine.memory import Span
-from bosco.engine.nodes import CONTINUES
+from bosco.engine.nodes import CONTINUES, leaf_class, leaf_number
+from bosco.engine.vectors import maximum, where
 
 
 @kernel
@@ -54,3 +55,27 @@ def trace_paths(parents: Span, leaves: Span, ends: Span, path_nodes: Span) -> No
         while at >= 0:
             place -= 1
             path_nodes[place], at = at, parents[at]
+
+
+@kernel
+def list_classes(
+    nodes: Span,
+    starts: Span,
+    classes: Span,
+    shares: Span,
+    full_starts: Span,
+    full_classes: Span,
+    full_shares: Span,
+) -> None:
+    """Copy the leaves' lists of classes, and give a list to each leaf whose mark alone names its class."""
+    n_leaves, end = len(starts) - 1, 0
+    for at in range(len(nodes)):  # until it gets its start, a leaf's place holds its class
+        node = nodes[at]
+        full_starts[where(node.left == at, leaf_number(node), n_leaves)] = leaf_class(node)
+    for number in range(n_leaves):
+        full_classes[end], full_shares[end], full_starts[number] = full_starts[number], 1.0, end
+        for entry in range(starts[number + 1] - starts[number]):
+            full_classes[end + entry] = classes[starts[number] + entry]
+            full_shares[end + entry] = shares[starts[number] + entry]
+        end += maximum(starts[number + 1] - starts[number], 1)
+    full_starts[n_leaves] = end

@@ -20,6 +20,7 @@ from bosco.engine.vectors import NARROW, WIDE
 TILE_LIMIT = 1500  # pairs of rows, times lanes
 PAIR_LIMIT = 64  # rows
 MAX_SLOTS = 2048
+FEW_LEAVES = 1000  # are not worth narrowing
 HISTOGRAM_CELLS = 1 << 18  # with very many classes there are fewer slots
 
 
@@ -50,7 +51,10 @@ class Problem:
 
 
 class Grown(NamedTuple):
-    """A tree as the kernel leaves it. `state.Output` and `state.Orders` describe the fields."""
+    """A tree as the kernel leaves it. `state.Output` and `state.Orders` describe the fields.
+
+    The leaves' rows, weights and impurities may be held as short integers.
+    """
 
     nodes: Span
     flags: Span
@@ -75,6 +79,15 @@ def slot_limit(n_targets: int) -> int:
 
 def _ints(size: int) -> Span:
     return np.empty(size, np.int32)
+
+
+def _narrowed(numbers: Span) -> Span:
+    """A copy. Most leaves of a full tree have a row or two and no impurity, which takes a byte to say."""
+    if len(numbers) > FEW_LEAVES and (highest := numbers.max()) < 1 << 16:
+        narrow = numbers.astype(np.min_scalar_type(int(highest)))
+        if np.array_equal(narrow, numbers):
+            return narrow
+    return numbers.copy()
 
 
 class Grower:
@@ -131,12 +144,12 @@ class Grower:
             nodes=out.nodes[:n_nodes].view(np.int64).copy().view(NODE),  # records are copied field by field
             flags=out.flags[:n_nodes].copy(),
             margins=out.margins[:n_nodes].copy(),
-            leaf_rows=out.leaf_rows[:n_leaves].copy(),
-            leaf_weights=out.leaf_weights[:n_leaves].copy(),
+            leaf_rows=_narrowed(out.leaf_rows[:n_leaves]),
+            leaf_weights=_narrowed(out.leaf_weights[:n_leaves]),
             leaf_values=out.leaf_values[:n_values].copy(),
             leaf_starts=out.leaf_starts[: (n_leaves + 1) * classifies].copy(),
             leaf_classes=out.leaf_classes[:n_values].copy(),
-            leaf_impurity=out.leaf_impurity[:n_leaves].copy(),
+            leaf_impurity=_narrowed(out.leaf_impurity[:n_leaves]),
             subset_starts=out.subset_starts[: n_subsets + 1].copy(),
             subset_levels=out.subset_levels[: out.subset_starts[n_subsets]].copy(),
             order_starts=orders.starts,

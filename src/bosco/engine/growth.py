@@ -14,7 +14,7 @@ from bosco.engine.columns import enter_node
 from bosco.engine.compiling import inlined, kernel, optional, step
 from bosco.engine.medians import find_medians
 from bosco.engine.memory import Record, Span
-from bosco.engine.nodes import CONTINUES, MIXED, leaf_mark
+from bosco.engine.nodes import CONTINUES, MIXED, leaf_class, leaf_mark
 from bosco.engine.ranking import NONE
 from bosco.engine.search import begin_search, search_node, search_one_column, swap_places
 from bosco.engine.splitting import other_half, split, write_thresholds
@@ -174,22 +174,21 @@ def _make_children(work: Work, task: Record, n_left: int) -> None:
 @inlined
 def _make_leaf(work: Work, task: Record) -> None:
     node, output, n_outputs = work.node, work.output, work.settings.n_outputs
-    number, only_class = output.counts[N_LEAVES], MIXED
+    number, leaf, classifies = output.counts[N_LEAVES], output.nodes[task.node], work.sample.targets is None
+    only_class = node.classes[0] if classifies and node.n_targets == 1 else MIXED
+    leaf.threshold, leaf.column, leaf.left = leaf_mark(number, only_class), 0, task.node
     output.counts[N_LEAVES] = number + 1
     output.leaf_rows[number], output.leaf_weights[number] = node.size, node.totals[WEIGHT]
     if work.sample.targets is None:
-        start = output.leaf_starts[number]
-        for target in range(node.n_targets):
+        start, n_listed = output.leaf_starts[number], node.n_targets if leaf_class(leaf) == MIXED else 0
+        for target in range(n_listed):
             output.leaf_classes[start + target] = node.classes[target]
             output.leaf_values[start + target] = node.totals[FIRST_TARGET + target] / node.totals[WEIGHT]
-        output.leaf_starts[number + 1] = start + node.n_targets
-        only_class = node.classes[0] if node.n_targets == 1 else MIXED
+        output.leaf_starts[number + 1] = start + n_listed
     else:
         output.leaf_impurity[number] = _mean_impurity(work)
         for column in range(n_outputs):
             output.leaf_values[number * n_outputs + column] = node.values[column]
-    leaf = output.nodes[task.node]
-    leaf.threshold, leaf.column, leaf.left = leaf_mark(number, only_class), 0, task.node
 
 
 @inlined

@@ -3,7 +3,7 @@
 Siblings lie side by side, after their parent. A row goes from a node to `left`, or to `left + 1`
 if its value is above `threshold`. A leaf is its own `left` and has a NaN threshold, so a row that
 has arrived stays, with no branch. That NaN's spare bits hold the leaf's number and, if all its
-rows are of one class, that class.
+rows are of one class, that class. Only the other leaves need a list of their classes and shares.
 """
 
 import numpy as np

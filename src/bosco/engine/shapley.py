@@ -23,7 +23,7 @@ from bosco.engine.bits import bit_count
 from bosco.engine.compiling import inlined, kernel, step
 from bosco.engine.leaves import VALUES, Grove, leaf_answer
 from bosco.engine.memory import Record, Span, Struct, address_of
-from bosco.engine.nodes import leaf_number
+from bosco.engine.nodes import MIXED, leaf_class, leaf_number
 from bosco.engine.paths import Chunk, Paths, find_sides
 from bosco.engine.vectors import WIDE, lanes_of, load, maximum, minimum, store, where, wide
 
@@ -84,7 +84,7 @@ def add_shapley_values(
     `credits` is blocks of rows x answers x columns x LANES.
     """
     facts, (means, votes) = np.empty(len(tree.nodes), _FACTS), np.zeros((2, grove.n_sums))
-    _weigh_nodes(grove, tree, leaf_weights, facts, means, votes)
+    _weigh_nodes(grove, tree, leaf_weights.astype(np.float64, copy=False), facts, means, votes)
     depth, n_asked = _measure_paths(tree.nodes, grove.width, facts)
     points, weights = _quadrature(n_asked // 2 + n_asked % 2 or 1)
     size = (depth + 1) * len(points) * LANES
@@ -126,10 +126,13 @@ def _weigh_nodes(
         number = leaf_number(node)
         own.weight, own.answers = maximum(leaf_weights[number] / whole, 1e-300), 0
         start, end = 0, grove.n_sums
-        if grove.gathers != VALUES:
+        is_listed = grove.gathers != VALUES and leaf_class(node) == MIXED
+        if is_listed:
             start, end = tree.leaf_starts[number], tree.leaf_starts[number + 1]
+        elif grove.gathers != VALUES:
+            start, end = leaf_class(node), leaf_class(node) + 1
         for entry in range(start, end):
-            index = entry if grove.gathers == VALUES else tree.leaf_classes[entry]
+            index = tree.leaf_classes[entry] if is_listed else entry
             means[index] += own.weight * leaf_answer(grove, tree, node, index, votes)
             own.answers |= 1 << (index & 63)
 

@@ -112,7 +112,7 @@ def _part(tree: Paths, chunk: Chunk, walkers: Walkers, crowd: Record) -> None:
 
 @inlined
 def _meet_at(walkers: Walkers, at: int, start: int, size: int) -> None:
-    """Some parted rows have come to a node. They are written down both as a crowd and as lone rows, which spares a branch."""
+    """Note parted rows at a node both as a crowd and as lone rows, but count one: that spares a branch."""
     crowd = walkers.next_crowds[walkers.n_crowds]
     crowd.node, crowd.start, crowd.size = at, start, size
     walkers.n_crowds += size >= SMALLEST_CROWD

@@ -87,7 +87,7 @@ def _check_parameter(kind: Any, name: str, value: Any) -> None:
     validate_parameter_constraints(kind._parameter_constraints, {name: value}, kind.__name__)
 
 
-_check_plain_parameter = functools.lru_cache(typed=True)(_check_parameter)
+_check_plain_parameter: Any = functools.lru_cache(typed=True)(_check_parameter)
 
 
 class BoscoEstimator(MultiOutputMixin, BaseEstimator):

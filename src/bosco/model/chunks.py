@@ -62,7 +62,7 @@ def read_chunks(matrix: Matrix, chunks: Iterator[slice], n_trees: int) -> Iterat
 
 
 def _order_of_copy(matrix: np.ndarray, n_trees: int) -> Literal["F", "K"] | None:
-    """None if the matrix is best read where it lies. Crowds of rows read columns, so many trees prefer those."""
+    """None if the matrix is best read where it lies. Crowds read columns, so many trees prefer those."""
     if (n_trees - 1) * TURNS_PER_WALK >= matrix.shape[1] and not matrix.flags.f_contiguous:
         return "F"
     return None if matrix.dtype == np.float64 and matrix.flags.forc and matrix.flags.aligned else "K"

@@ -128,10 +128,11 @@ def _pooled_shares(tree: Tree, sources: Span) -> scipy.sparse.csr_array:
     numbers = replace(tree, best_first=False).numbers
     order = np.argsort(numbers[sources])
     owners = order[np.searchsorted(numbers[sources[order]], numbers[tree.leaf_nodes()], "right") - 1]
-    parts, lengths = arrays.leaf_weights / tree.weights()[sources[owners]], np.diff(arrays.leaf_starts)
-    entries = np.repeat(owners, lengths), arrays.leaf_classes
+    values, classes, first_entries = tree.leaf_lists()
+    parts, lengths = arrays.leaf_weights / tree.weights()[sources[owners]], np.diff(first_entries)
+    entries = np.repeat(owners, lengths), classes
     shares = scipy.sparse.csr_array(
-        (arrays.leaf_values * np.repeat(parts, lengths), entries), (len(sources), tree.n_values)
+        (values * np.repeat(parts, lengths), entries), (len(sources), tree.n_values)
     )
     # Rounding must not choose among tied classes, nor make a pure leaf's share other than 1.
     rows = np.repeat(np.arange(len(sources)), np.diff(shares.indptr))

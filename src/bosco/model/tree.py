@@ -94,8 +94,17 @@ class Tree:
         arrays, shape = self.arrays, (len(self.arrays.leaf_rows), self.n_values)
         if not self.n_classes:
             return arrays.leaf_values.reshape(shape)[:, part]
-        shares = scipy.sparse.csr_array((arrays.leaf_values, arrays.leaf_classes, arrays.leaf_starts), shape)
-        return shares[:, part].toarray()
+        return scipy.sparse.csr_array(self.leaf_lists(), shape)[:, part].toarray()
+
+    def leaf_lists(self) -> tuple[Span, Span, Span]:
+        """A classifier's shares, their classes, and where each leaf's start: SciPy's compressed rows."""
+        arrays = self.arrays
+        most = len(arrays.leaf_rows) + len(arrays.leaf_classes)
+        starts, classes, shares = np.empty_like(arrays.leaf_starts), np.empty(most, np.int32), np.empty(most)
+        folding.list_classes(
+            arrays.nodes, arrays.leaf_starts, arrays.leaf_classes, arrays.leaf_values, starts, classes, shares
+        )
+        return shares[: starts[-1]], classes[: starts[-1]], starts
 
     def values(self) -> Span:
         """Nodes x `n_values`: what each node would answer as a leaf."""

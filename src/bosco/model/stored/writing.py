@@ -19,6 +19,7 @@ _BY_SPLIT: dict[str, type] = {
     "saw_missing": np.bool_,
     "continues": np.bool_,
 }
+_WIDENED = {"leaf_rows": np.int32, "leaf_weight": np.float64, "leaf_impurity": np.float64}
 
 
 def write_trees(model: Model, n_threads: int) -> tuple[Record, list[Span | slice]]:
@@ -55,7 +56,7 @@ def write_trees(model: Model, n_threads: int) -> tuple[Record, list[Span | slice
     keys = list(parts[0])
 
     def join(index: int) -> Span:
-        return np.concatenate([part[keys[index]] for part in parts])
+        return np.concatenate([part[keys[index]] for part in parts], dtype=_WIDENED.get(keys[index]))
 
     arrays = dict(zip(keys, each_tree(join, [sum(sizes) // len(keys)] * len(keys), n_threads), strict=True))
     return {"each": described, "placed_columns": placed.astype(np.int32)} | listed | arrays, leaves
@@ -88,12 +89,12 @@ def _list_leaves(tree: Tree, order: Span | slice) -> Record:
     if not tree.n_classes:
         values = arrays.leaf_values.reshape(-1, tree.n_outputs)[order].ravel()
         return part | {"leaf_value": values, "leaf_impurity": arrays.leaf_impurity[order]}
-    starts = arrays.leaf_starts
+    shares, classes, starts = tree.leaf_lists()
     counts, entries = (
         (starts[1:] - starts[:-1], order) if isinstance(order, slice) else regrouped(starts, order)
     )
     return part | {
         "leaf_class_count": counts,
-        "leaf_class": arrays.leaf_classes[entries],
-        "leaf_share": arrays.leaf_values[entries],
+        "leaf_class": classes[entries],
+        "leaf_share": shares[entries],
     }
