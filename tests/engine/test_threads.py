@@ -1,4 +1,6 @@
 import _thread
+import multiprocessing
+import os
 import threading
 
 import numpy as np
@@ -18,6 +20,30 @@ def test_every_job_is_taken_once():
 def test_an_error_in_a_thread_reaches_the_caller():
     with pytest.raises(ZeroDivisionError):
         share(lambda jobs, _: [1 / job for job in jobs], range(10), 2, brief=False)
+
+
+def wait_at_barriers(jobs, _):
+    for barrier in jobs:
+        barrier.wait(60)
+
+
+def test_jobs_that_share_in_turn_get_all_their_threads():
+    barrier = threading.Barrier(9)
+    share(lambda jobs, _: [share(wait_at_barriers, [barrier] * 3, 3) for _ in jobs], range(3), 3)
+    assert not barrier.broken
+
+
+@pytest.mark.filterwarnings("ignore:.*use of fork")
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
+def test_a_forked_process_starts_its_own_threads():
+    def meet():
+        share(wait_at_barriers, [threading.Barrier(3)] * 3, 3)
+
+    meet()
+    child = multiprocessing.get_context("fork").Process(target=meet)
+    child.start()
+    child.join()
+    assert child.exitcode == 0
 
 
 def test_ctrl_c_stops_the_kernel_and_keeps_the_fitted_model(monkeypatch):

@@ -1,5 +1,8 @@
 """Sharing jobs out among Python threads. Kernels release the GIL, so the threads run at once."""
 
+import functools
+import os
+import sys
 import threading
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
@@ -14,6 +17,15 @@ Result = TypeVar("Result")
 Worker = Callable[[Iterator[Job], Span], None]
 
 _SIGNAL_SECONDS = 0.1  # Windows delivers Ctrl-C only between waits
+
+
+@functools.cache
+def _pool(_process: int) -> ThreadPoolExecutor:
+    """Threads are kept, since starting one takes as long as predicting a small batch.
+
+    A forked process needs its own. Their number has no limit, so a job that shares cannot wait for itself.
+    """
+    return ThreadPoolExecutor(sys.maxsize, thread_name_prefix="bosco")
 
 
 def share(worker: Worker[Job], jobs: Iterable[Job], n_threads: int, brief: bool = True) -> None:
@@ -37,18 +49,18 @@ def share(worker: Worker[Job], jobs: Iterable[Job], n_threads: int, brief: bool 
     if n_helpers <= 0:
         worker(take_jobs(), stop)
         return
-    pool = ThreadPoolExecutor(n_helpers, thread_name_prefix="bosco")
+    pool = _pool(os.getpid())
     try:
         running = {pool.submit(worker, take_jobs(), stop) for _ in range(n_helpers)}
         if brief:
             worker(take_jobs(), stop)
+            running = {future for future in running if not future.cancel()}
         while running:
             finished, running = wait(running, _SIGNAL_SECONDS, FIRST_EXCEPTION)
             for future in finished:
                 future.result()
     finally:
         stop[0] = True
-        pool.shutdown(wait=False)
 
 
 def map_shared(function: Callable[[Job], Result], jobs: Iterable[Job], n_threads: int) -> list[Result]:
