@@ -8,6 +8,7 @@ import numpy as np
 
 from bosco.engine import state
 from bosco.engine.column_search import STRETCH_ROOM
+from bosco.engine.deviations import links_size
 from bosco.engine.growth import grow
 from bosco.engine.levels import SUBSET_SLOTS
 from bosco.engine.memory import Span
@@ -200,7 +201,7 @@ def _lay_out(problem: Problem, weight_type: type, stop: Span, n_subset_levels: i
         membership=_membership(table),
         orders=state.Orders(problem.order_starts, _ints((n_levels[problem.ordered] + 1).sum())),
         levels=_levels(most_levels + 1) if most_levels else None,
-        medians=_medians(rows, cells) if absolute else None,
+        medians=_medians(rows, cells, len(settings.directions) > 0) if absolute else None,
     )
 
 
@@ -269,8 +270,20 @@ def _levels(size: int) -> state.Levels:
     )
 
 
-def _medians(rows: int, cells: int) -> state.Medians:
-    entries, spare = np.empty(rows, np.int64), np.empty(spare_size(rows), np.int64)
+def _medians(rows: int, cells: int, is_monotonic: bool) -> state.Medians:
     return state.Medians(
-        _ints(cells), _ints(cells), np.empty(cells), entries, spare, np.empty(2 * rows), *np.empty((3, rows))
+        by_target=_ints(cells),
+        target_places=_ints(cells),
+        centred=np.empty(cells),
+        weights=np.empty(cells),
+        entries=np.empty(rows, np.int64),
+        spare=np.empty(spare_size(rows), np.int64),
+        places=_ints(rows),
+        ranks=_ints(rows),
+        links=_ints(links_size(rows)),
+        side_costs=np.zeros(rows),
+        costs=np.empty(rows),
+        left_weights=np.empty(rows),
+        left_medians=np.empty(rows * is_monotonic),
+        right_medians=np.empty(rows * is_monotonic),
     )

@@ -1,20 +1,19 @@
-"""Absolute error. It is no function of sums, so its cuts are scored by a sorted scan in n log n.
+"""Absolute error. It is no function of sums, so its cuts are scored by a sorted scan.
 
-Rows join a side one at a time, in a Fenwick tree over their order by target. One descent of that
-tree finds the side's median, with the weight and the sum below it, and those give the side's cost.
+Rows join each side one at a time, in the column's order, while `deviations` follows that side's median.
 """
 
 import numpy as np
 
 from bosco.engine.bits import bit_length
 from bosco.engine.columns import fill_in
-from bosco.engine.compiling import inlined, optional, step
-from bosco.engine.memory import Span
+from bosco.engine.compiling import inlined, optional
+from bosco.engine.deviations import follow_median
 from bosco.engine.scoring import first_tied, is_allowed, is_contender, offer
 from bosco.engine.sorting import sort_entries
 from bosco.engine.state import WEIGHT, Levels, Medians, Work
 from bosco.engine.summary import TIE, in_node
-from bosco.engine.vectors import mask_bits, maximum, minimum, narrow, store, where
+from bosco.engine.vectors import mask_bits, maximum, minimum, narrow, store
 
 PLACE_BITS = 31
 PLACE = (1 << PLACE_BITS) - 1
@@ -37,6 +36,7 @@ def find_medians(medians: Medians, work: Work) -> None:
         for place in range(size):
             i = medians.entries[place] & PLACE
             medians.by_target[first + place], medians.target_places[first + i] = i, place
+            medians.weights[first + place] = weights[i]
             medians.centred[first + place] = (targets[i] - node.centres[output]) / node.unit
             lower = targets[i] if below < half * (1 - TIE) else lower
             upper = targets[i] if below <= half * (1 + TIE) else upper
@@ -48,45 +48,26 @@ def find_medians(medians: Medians, work: Work) -> None:
 
 
 @inlined
-def _descend(tree: Span, size: int, needed: float) -> tuple[int, float, float]:
-    """The first place at which the weight reaches `needed`, with the weight and the amount below it."""
-    at, weight, amount, stride = 0, 0.0, 0.0, 1 << (bit_length(size - 1) - 1)
-    while stride:
-        ahead = minimum(at + stride, size)
-        passes = (ahead < size) & (weight + tree[2 * ahead] < needed)
-        weight += where(passes, tree[2 * ahead], 0.0)
-        amount += where(passes, tree[2 * ahead + 1], 0.0)
-        at, stride = where(passes, ahead, at), stride >> 1
-    return at, weight, amount
+def _add_costs(medians: Medians, work: Work, output: int) -> None:
+    """Add both sides' costs to each cut. The cut at k has the first k + 1 rows on its left."""
+    size, first, places, costs = work.node.size, output * work.sample.half, medians.places, medians.side_costs
+    ranks, weights, centred = medians.ranks, medians.weights[first:], medians.centred[first:]
+    for side in range(2):
+        for turn in range(size):
+            entry = medians.entries[size - 1 - turn if side else turn]
+            places[turn], ranks[turn] = medians.target_places[first + (entry & PLACE)], entry >> PLACE_BITS
+        side_medians = medians.right_medians if side else medians.left_medians
+        follow_median(places, ranks, size, weights, centred, medians.links, costs, side_medians)
+        for cut in range(size - 1):
+            medians.costs[cut] += costs[size - 2 - cut if side else cut]
 
 
-@step
-def _add_costs(medians: Medians, work: Work, output: int, backward: bool) -> None:
-    """Add one side's cost to each cut. The cut at k has the first k + 1 rows on its left."""
-    size, tree, first = work.node.size, medians.tree, output * work.sample.half
-    weights, centred, ranks = in_node(work, work.sample.weights, 0), medians.centred[first:], medians.entries
-    for i in range(2 * size + 2):
-        tree[i] = 0.0
-    weight, amount = 0.0, 0.0
-    for turn in range(size - 1):
-        cut = size - 2 - turn if backward else turn
-        i = ranks[cut + backward] & PLACE
-        at = medians.target_places[first + i] + 1
-        row_weight, row_amount = weights[i], weights[i] * centred[at - 1]
-        weight, amount = weight + row_weight, amount + row_amount
-        while at <= size:
-            tree[2 * at] += row_weight
-            tree[2 * at + 1] += row_amount
-            at += at & -at
-        if ranks[cut] >> PLACE_BITS == ranks[cut + 1] >> PLACE_BITS:
-            continue
-        at, weight_below, amount_below = _descend(tree, size, weight * (0.5 - TIE))
-        medians.costs[cut] += amount - 2 * amount_below + centred[at] * (2 * weight_below - weight)
-        if len(work.settings.directions):
-            upper, _, _ = _descend(tree, size, weight * (0.5 + TIE))
-            (medians.right_medians if backward else medians.left_medians)[cut] = (
-                centred[at] + centred[upper]
-            ) / 2
+@inlined
+def _side_medians(medians: Medians, work: Work, cut: int) -> tuple[float, float]:
+    """They are kept only under a monotonic constraint."""
+    if len(medians.left_medians) == 0:
+        return 0.0, 0.0
+    return medians.left_medians[cut], medians.right_medians[work.node.size - 2 - cut]
 
 
 @optional
@@ -98,23 +79,31 @@ def scan_sorted(medians: Medians, work: Work) -> None:
         entries[i], medians.costs[i] = (column.ranks[i] - column.low) << PLACE_BITS | i, 0.0
     sort_entries(entries, size, PLACE_BITS, bit_length(column.high - column.low), medians.spare)
     for output in range(node.n_targets):
-        _add_costs(medians, work, output, False)
-        _add_costs(medians, work, output, True)
+        _add_costs(medians, work, output)
     weights, gains, highest, left_weight = in_node(work, work.sample.weights, 0), medians.costs, -np.inf, 0.0
     for cut in range(size - 1):
         left_weight += weights[entries[cut] & PLACE]
         allowed = entries[cut] >> PLACE_BITS != entries[cut + 1] >> PLACE_BITS
         if allowed and node.constrained:
-            left, right = narrow(medians.left_medians[cut]), narrow(medians.right_medians[cut])
-            allowed = mask_bits(is_allowed(work, narrow(cut + 1.0), narrow(left_weight), left, right)) != 0
-        gains[cut], medians.tree[cut] = node.impurity - gains[cut] if allowed else -np.inf, left_weight
+            left, right = _side_medians(medians, work, cut)
+            allowed = (
+                mask_bits(
+                    is_allowed(work, narrow(cut + 1.0), narrow(left_weight), narrow(left), narrow(right))
+                )
+                != 0
+            )
+        gains[cut], medians.left_weights[cut] = (
+            node.impurity - gains[cut] if allowed else -np.inf,
+            left_weight,
+        )
         highest = maximum(highest, gains[cut])
     store(gains, size - 1, narrow(-np.inf))
     if is_contender(work, highest):
         cut = first_tied(gains, highest, node.slack)
         rank = column.low + (entries[cut] >> PLACE_BITS)
-        if offer(work, highest, column.index, column.variant, rank, medians.tree[cut]):
-            work.best.middle = (medians.left_medians[cut] + medians.right_medians[cut]) / 2
+        if offer(work, highest, column.index, column.variant, rank, medians.left_weights[cut]):
+            left, right = _side_medians(medians, work, cut)
+            work.best.middle = (left + right) / 2
 
 
 @optional

@@ -203,12 +203,17 @@ class Medians(Struct):
 
     by_target: Span
     target_places: Span  # its inverse
-    centred: Span  # in that order
+    centred: Span  # these two in that order
+    weights: Span
     entries: Span
     spare: Span
-    tree: Span  # a Fenwick tree of (weight, amount)
-    costs: Span
-    left_medians: Span
+    places: Span  # the rows in a column's order, as places in that order
+    ranks: Span  # and their ranks
+    links: Span
+    side_costs: Span
+    costs: Span  # these two by cut
+    left_weights: Span
+    left_medians: Span  # by the number of rows on that side; or empty
     right_medians: Span
 
 

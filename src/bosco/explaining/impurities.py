@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import xlogy
 
-from bosco.engine.deviations import running_deviations
+from bosco.engine.deviations import links_size, running_deviations
 from bosco.engine.memory import Span
 from bosco.engine.state import ABSOLUTE, ENTROPY, POISSON
 
@@ -168,7 +168,7 @@ class Scorer:
             targets, n_rows = self.centred[output, order], len(order)
             by_target, places = np.argsort(targets), np.empty(n_rows, np.int64)
             places[by_target] = np.arange(n_rows)
-            tree, costs = np.zeros(2 * n_rows + 2), np.empty(n_rows)
-            running_deviations(places, self.weights[order[by_target]], targets[by_target], tree, costs)
+            links, costs = np.empty(links_size(n_rows), np.int32), np.empty(n_rows)
+            running_deviations(places, self.weights[order[by_target]], targets[by_target], links, costs)
             found.append(costs[ends])
         return np.concatenate(found) / weight
