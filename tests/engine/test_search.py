@@ -61,11 +61,15 @@ def test_ordering_many_levels_finds_the_best_subset(strategy, criterion):
 
 
 @every_criterion
+@pytest.mark.parametrize("splitter", ["best", "random"])
 @given(rng=generators)
-def test_every_strategy_grows_the_same_tree(use_strategy, criterion, rng):
+def test_every_strategy_grows_the_same_tree(use_strategy, criterion, splitter, rng):
     X = awkward_columns(rng, rng.choice([200, 3000]), missing=rng.random() < 0.5)
     y, w = target_for(rng, criterion, X), [None, rng.uniform(0.1, 1, len(X))][rng.integers(2)]
-    tree, trees = tree_for(criterion, max_features=rng.choice([2, None]), random_state=0), []
+    tree, trees = (
+        tree_for(criterion, splitter=splitter, max_features=rng.choice([2, None]), random_state=0),
+        [],
+    )
     for name in STRATEGIES:
         use_strategy(name)
         trees.append(splits(tree.fit(X, y, w)))

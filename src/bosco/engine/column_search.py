@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from bosco.engine.bits import uniform
 from bosco.engine.columns import gather, keep_one_cut
 from bosco.engine.compiling import inlined, optional, step
 from bosco.engine.histogram import choose_rows
@@ -15,18 +14,14 @@ from bosco.engine.levels import (
 )
 from bosco.engine.loading import load_plain, load_variant, splits_by_levels
 from bosco.engine.medians import scan_sorted, subtract_level_costs
-from bosco.engine.memory import Span
-from bosco.engine.nodes import midpoint
+from bosco.engine.random_cuts import draw_cut
 from bosco.engine.ranking import NONE
 from bosco.engine.scanning import BETWEEN, clear_base, scan, scan_column, try_one_cut
 from bosco.engine.scoring import is_contender, offer
-from bosco.engine.sorting import count_below
-from bosco.engine.state import MISSING_FIRST, MISSING_LAST, N_NODES, Levels, Medians, Work
-from bosco.engine.vectors import maximum, minimum, where
+from bosco.engine.state import MISSING_FIRST, N_NODES, Levels, Medians, Work
 
 OPEN_LIMIT = 128  # stretches set aside before they are opened, which keeps their memory fixed
 STRETCH_ROOM = 512  # for those, and for what opening one adds at each of at most 31 levels
-_CUT_DRAWS = 1 << 32  # the node's random numbers from here on belong to random cuts
 
 
 @inlined
@@ -97,65 +92,13 @@ def next_arm(levels: Levels, work: Work, index: int) -> None:
     work.best.branches = levels.count
 
 
-@inlined
-def _draw_threshold(work: Work, values: Span, low: int, high: int, share: float) -> float:
-    """Evenly between the finite values. Infinite ones are parted from them when one is left."""
-    lowest, highest = values[low], values[high]
-    if lowest == -np.inf or highest == np.inf:
-        lowest, highest = _finite_range(work, values, low, high)
-    threshold = lowest * (1 - share) + highest * share
-    if lowest <= threshold < highest:
-        return threshold
-    return lowest if lowest < values[high] else midpoint(values[low], values[high])
-
-
-@step
-def _finite_range(work: Work, values: Span, low: int, high: int) -> tuple[float, float]:
-    column, lowest, highest = work.column, np.inf, -np.inf
-    for i in range(-1 if column.count < work.node.size else 0, column.count):
-        rank = (column.common if i < 0 else column.ranks[i]) - column.variant
-        if low <= rank <= high and abs(values[rank]) < np.inf:
-            lowest, highest = minimum(lowest, values[rank]), maximum(highest, values[rank])
-    return lowest, highest
-
-
-@inlined
-def _rank_at(work: Work, values: Span, low: int, high: int, threshold: float) -> int:
-    """A rank that parts the node's rows as the threshold does."""
-    column, cut = work.column, low
-    if column.count == work.node.size <= work.settings.pair_limit:
-        # These loads overlap, while each of a binary search's waits for the last.
-        for i in range(column.count):
-            rank = minimum(maximum(column.ranks[i] - column.variant, low), high)
-            cut = maximum(cut, where(values[rank] <= threshold, rank, low))
-        return cut
-    cut += count_below(values[low + 1 :], high - low - 1, threshold)
-    return cut + (values[cut + 1] == threshold)
-
-
 @step
 def _search_at_random(work: Work, index: int) -> None:
-    """Try one threshold, drawn evenly between the node's lowest and highest value."""
-    described, seed, draws = work.table.columns[index], work.node.seed, _CUT_DRAWS + 2 * index
-    values, low, high, variant = (
-        work.table.values[described.first_value :],
-        work.column.low,
-        work.column.high,
-        0,
-    )
-    if high == described.n_values:
-        load_variant(work, index, MISSING_FIRST)
-        high = work.column.high - 1
-        variant = MISSING_FIRST if low < high and uniform(seed, draws + 1) < 0.5 else MISSING_LAST
-        load_variant(work, index, variant)
-    threshold, cut = np.inf, high  # one value beside missing ones can only be parted from them
-    if low < high:
-        threshold = _draw_threshold(work, values, low, high, uniform(seed, draws))
-        cut = _rank_at(work, values, low, high, threshold)
+    threshold, cut = draw_cut(work, index)
     if work.medians is None and work.column.count == work.node.size and work.settings.n_outputs == 1:
-        try_one_cut(work, cut + variant)
+        try_one_cut(work, cut)
     else:
-        keep_one_cut(work.column, cut + variant)
+        keep_one_cut(work.column, cut)
         _search_loaded(work)
         work.column.index = NONE  # its ranks are spoilt
     if work.best.column == index:

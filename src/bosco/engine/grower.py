@@ -216,6 +216,8 @@ def _histogram(settings: state.Settings, rows: int, n_lanes: int, weight_type: t
         scores=np.empty(stride),
         slots=_ints(settings.pair_limit + WIDE),
         tile=np.zeros((settings.pair_limit + NARROW) * NARROW, np.int32),
+        random_cuts=_ints(2 * NARROW),
+        thresholds=np.empty(NARROW),
         class_weights=np.empty(settings.pair_limit + WIDE, weight_type),
         chosen_ranks=_ints(rows),
         chosen_places=_ints(rows),

@@ -125,6 +125,8 @@ class Histogram(Struct):
     scores: Span  # by slot
     slots: Span  # by row, where pairs of rows were compared
     tile: Span
+    random_cuts: Span  # these two by a tile's lane
+    thresholds: Span
     class_weights: Span  # by row, for one class of a tile
     chosen_ranks: Span  # the rows within a range of ranks
     chosen_places: Span

@@ -186,12 +186,24 @@ def _counter(width: int) -> Any:
     return count_from
 
 
+def _unpacker(width: int) -> Any:
+    @intrinsic
+    def unpack(_: Any, bits: Any) -> Any:
+        mask = VectorType(types.boolean, width)
+        return mask(types.int64), lambda _, builder, __, args: builder.bitcast(
+            builder.trunc(args[0], ir.IntType(width)), mask.llvm
+        )
+
+    return unpack
+
+
 # These two also take plain numbers.
 minimum, maximum = _pairwise(_extreme("<")), _pairwise(_extreme(">"))
 smallest, largest, total = _reduction(_extreme("<")), _reduction(_extreme(">")), _reduction(_add)
 load, load_narrow = _loader(WIDE), _loader(NARROW)
 wide, narrow = _repeater(WIDE), _repeater(NARROW)
 wide_from, narrow_from = _counter(WIDE), _counter(NARROW)  # start, start + 1, ...
+lanes_of, narrow_lanes_of = _unpacker(WIDE), _unpacker(NARROW)  # the lowest bits of a word, as a mask
 
 
 @intrinsic
@@ -263,15 +275,6 @@ def mask_bits(_: Any, mask: Any) -> Any:
     packed = ir.IntType(mask.width)
     return types.int64(mask), lambda _, builder, __, args: builder.zext(
         builder.bitcast(args[0], packed), WORD
-    )
-
-
-@intrinsic
-def lanes_of(_: Any, bits: Any) -> Any:
-    """The lowest bits of a word, as a wide mask."""
-    mask = VectorType(types.boolean, WIDE)
-    return mask(types.int64), lambda _, builder, __, args: builder.bitcast(
-        builder.trunc(args[0], ir.IntType(WIDE)), mask.llvm
     )
 
 

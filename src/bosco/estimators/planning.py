@@ -39,7 +39,7 @@ def plan(tree: Any, training: Training, n_threads: int, in_forest: bool) -> grow
     one_order = in_forest or (random_cuts and not tree.multiway)
     n_classes = [len(classes) for classes in training.classes]
     plain = tree.criterion not in ("absolute_error", "gain_ratio") and tree.monotonic_cst is None
-    suits_tiles = plain and not random_cuts and isinstance(training.matrix, np.ndarray)
+    suits_tiles = plain and isinstance(training.matrix, np.ndarray)
     suits_tiles &= len(n_classes) <= 1
     settings = state.Settings(
         criterion=(CLASSIFIER_CRITERIA | REGRESSOR_CRITERIA)[tree.criterion],
