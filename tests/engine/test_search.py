@@ -1,5 +1,7 @@
 """Every node of a tree against the brute-force oracle, with each way of searching forced in turn."""
 
+import pickle
+
 import numpy as np
 import pytest
 import scipy.sparse
@@ -85,6 +87,21 @@ def test_reading_the_table_by_row_grows_the_same_tree(n_rows, monkeypatch):
     monkeypatch.setattr(dense, "CACHED_BYTES", 0)
     assert rank_table(X, np.zeros(X.shape[1], np.int32), 1).row_bytes > 0
     assert splits(tree.fit(X, y)) == expected
+
+
+@pytest.mark.parametrize("order", "CF")
+@pytest.mark.parametrize("dtype", [np.float64, np.float32])
+@given(rng=generators)
+def test_borrowing_the_values_grows_the_same_tree(order, dtype, rng):
+    X = np.column_stack([rng.integers(0, 60, 300), awkward_columns(rng, 300, missing=rng.random() < 0.5)])
+    y, tree = target_for(rng, "squared_error", X), tree_for("squared_error", categorical_features=None)
+    with np.errstate(over="ignore"):
+        X = X.astype(dtype, order)
+    expected = pickle.dumps(tree.fit(X, y))
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(dense, "BORROWED_CELLS", 0)
+        assert len(rank_table(X, np.zeros(X.shape[1], np.int32), 1, borrows=True).values) < len(X)
+        assert pickle.dumps(tree.fit(X, y)) == expected
 
 
 def test_many_columns_of_noise_fill_the_list_of_open_buckets(use_strategy):

@@ -8,6 +8,7 @@ from bosco.engine.compiling import inlined, optional, step
 from bosco.engine.loading import load_variant, splits_by_levels
 from bosco.engine.memory import Span
 from bosco.engine.nodes import EXACT, MISSING_LEFT, SAW_MISSING, SUBSET, midpoint
+from bosco.engine.ranking import NONE
 from bosco.engine.state import BEYOND, MISSING_FIRST, MISSING_LAST, N_NODES, N_SUBSETS, WEIGHT, Levels, Work
 from bosco.engine.summary import TIE
 from bosco.engine.vectors import (
@@ -90,33 +91,49 @@ def _left_is_heavier(work: Work) -> bool:
 @inlined
 def _write_cut(work: Work, at: int, below: int, above: int) -> None:
     best, output, missing_first = work.best, work.output, work.best.variant == MISSING_FIRST
-    saw_missing = missing_first | (work.column.high == work.table.columns[best.column].n_values)
+    described = work.table.columns[best.column]
+    saw_missing = missing_first | (work.column.high == described.n_values)
     output.flags[at] |= MISSING_LEFT * where(saw_missing, missing_first, _left_is_heavier(work))
     output.flags[at] |= SAW_MISSING * saw_missing
-    output.neighbours[2 * at], output.neighbours[2 * at + 1] = below - missing_first, above - missing_first
+    low, high = below - missing_first, above - missing_first
+    if described.first_value == NONE:
+        low, high = _rows_with(work, below, above)
+    output.neighbours[2 * at], output.neighbours[2 * at + 1] = low, high if best.orders_values else NONE
     output.nodes[at].threshold = best.threshold
+
+
+@inlined
+def _rows_with(work: Work, below: int, above: int) -> tuple[int, int]:
+    """A row of the node for each of two ranks."""
+    ranks, rows, low, high = work.column.ranks, work.sample.rows[work.node.start :], wide(0), wide(0)
+    for at in range(0, work.node.size, WIDE):
+        low = where(load(ranks, at) == below, load(rows, at), low)
+        high = where(load(ranks, at) == above, load(rows, at), high)
+    return largest(low), largest(high)
+
+
+@inlined
+def _value_of(work: Work, index: int, neighbour: int) -> float:
+    first, source = work.table.columns[index].first_value, work.table.source
+    if first != NONE:
+        return work.table.values[first + neighbour]
+    at = neighbour * source.row_step + index * source.column_step
+    return source.doubles[at] if len(source.doubles) else float(source.singles[at])
 
 
 @step
 def write_thresholds(work: Work) -> None:
-    """Turn ranks into values. Done for the whole tree at once, the cache misses overlap."""
+    """Turn neighbours into values. Done for the whole tree at once, the cache misses overlap."""
     output = work.output
     for at in range(output.counts[N_NODES]):
         node, output.margins[at] = output.nodes[at], EXACT
         if node.left == at or output.flags[at] & SUBSET:
             continue
-        described, below, above = (
-            work.table.columns[node.column],
-            output.neighbours[2 * at],
-            output.neighbours[2 * at + 1],
-        )
-        if above == described.n_values:  # "is missing"
+        below, above = output.neighbours[2 * at], output.neighbours[2 * at + 1]
+        if above == NONE:  # "is missing"
             node.threshold = np.inf
             continue
-        low, high = (
-            work.table.values[described.first_value + below],
-            work.table.values[described.first_value + above],
-        )
+        low, high = _value_of(work, node.column, below), _value_of(work, node.column, above)
         if not work.settings.random_cuts:
             node.threshold = midpoint(low, high)
         exponent = bits_of(minimum(node.threshold - low, high - node.threshold)) >> 52 & 0x7FF

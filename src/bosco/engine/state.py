@@ -234,7 +234,7 @@ class Output(Struct):
     leaf_impurity: Span
     subset_starts: Span
     subset_levels: Span
-    neighbours: Span  # by node, the ranks on both sides of its cut
+    neighbours: Span  # by node, the ranks on both sides of its cut; or rows, if values are in the source
     node_values: Span  # these two only where they do not follow from the leaves
     node_impurity: Span
     counts: Span  # how many nodes, leaves and subsets there are

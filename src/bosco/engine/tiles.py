@@ -54,7 +54,7 @@ def suits_tiles(work: Work) -> bool:
 def search_tile(work: Work, indices: Span, n_lanes: int) -> tuple[int, int]:
     """Offer the best cut in these columns.
 
-    Returns two sets of lanes, as bits: those that are constant, and those that are left to the general search.
+    Returns two sets of lanes, as bits: the constant ones, and those left to the general search.
     """
     tile, end = work.histogram.tile, work.node.size * NARROW
     missing_ranks = tile[len(tile) - NARROW :]

@@ -56,12 +56,16 @@ class Forest(MetaEstimatorMixin, BoscoEstimator):
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Grow the forest. X is an array, a list of rows, a data frame or a sparse matrix."""
-        return self._fit(X, y, sample_weight, self._grow)
+        return self._fit(X, y, sample_weight, None)
 
     def _fit(
-        self, X: Any, y: Any, sample_weight: Any, grow: Callable[[Nursery, list[int], int], list[Tree]]
+        self,
+        X: Any,
+        y: Any,
+        sample_weight: Any,
+        grow_elsewhere: Callable[[Nursery, list[int], int], list[Tree]] | None,
     ) -> Self:
-        """`grow` turns seeds into trees, here or on a cluster."""
+        """`grow_elsewhere` turns seeds into trees on a cluster."""
         self._check_parameters()
         earlier = model_of(self) if self.warm_start and self.__sklearn_is_fitted__() else None
         members = list(self.estimators_) if earlier else []
@@ -70,8 +74,13 @@ class Forest(MetaEstimatorMixin, BoscoEstimator):
             message = "A column-vector y was passed when a 1d array was expected. It is read as one output."
             warnings.warn(message, DataConversionWarning, stacklevel=3)
         self._check_training(training, bags_of(members) if self._parameters_needing_bags() else [])
-        seeds, nursery = self._new_seeds(len(members)), self._nursery(training, n_threads)
-        grown = Model(training.schema, training.classes, grow(nursery, seeds, n_threads))
+        seeds, nursery = (
+            self._new_seeds(len(members)),
+            self._nursery(training, n_threads, borrows=grow_elsewhere is None),
+        )
+        grown = Model(
+            training.schema, training.classes, (grow_elsewhere or self._grow)(nursery, seeds, n_threads)
+        )
         added = self._members(grown, seeds, nursery.problem.settings.max_columns)
         checksum = fingerprint(training.matrix, training.y, None)
         for member, seed in zip(added, seeds, strict=True):
@@ -131,10 +140,10 @@ class Forest(MetaEstimatorMixin, BoscoEstimator):
             .tolist()
         )
 
-    def _nursery(self, training: Training, n_threads: int) -> Nursery:
+    def _nursery(self, training: Training, n_threads: int, borrows: bool = False) -> Nursery:
         n_classes = tuple(map(len, training.classes))
         bootstrap = make_bootstrap(training, self.max_samples) if self.bootstrap else None
-        problem = plan(self.estimator, training, n_threads, in_forest=True)
+        problem = plan(self.estimator, training, n_threads, in_forest=True, borrows=borrows)
         if bootstrap is None:
             return Nursery(problem, n_classes, training.weights)
         return Nursery(

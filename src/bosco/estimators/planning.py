@@ -31,8 +31,13 @@ ALL_DISTINCT_LEVELS = 10  # and so is one with this many, if no two rows share o
 _UNLIMITED = 2**31 - 1
 
 
-def plan(tree: Any, training: Training, n_threads: int, in_forest: bool) -> grower.Problem:
-    """Rank the table, and settle what the parameters of an unfitted tree mean for it."""
+def plan(
+    tree: Any, training: Training, n_threads: int, in_forest: bool, borrows: bool = False
+) -> grower.Problem:
+    """Rank the table, and settle what the parameters of an unfitted tree mean for it.
+
+    A problem that `borrows` refers to the matrix, so it is not one to send to another machine.
+    """
     n_rows, n_levels = training.n_rows, training.schema.n_levels
     max_columns = _max_columns(tree.max_features, len(n_levels))
     random_cuts = tree.splitter == "random"
@@ -62,7 +67,7 @@ def plan(tree: Any, training: Training, n_threads: int, in_forest: bool) -> grow
     )
     first_classes = np.cumsum([0, *n_classes[:-1]], dtype=np.int32)
     return grower.Problem(
-        table=rank_table(training.matrix, n_levels, n_threads),
+        table=rank_table(training.matrix, n_levels, n_threads, borrows and not random_cuts),
         settings=settings,
         labels=np.ascontiguousarray(training.y + first_classes, np.int32) if n_classes else None,
         targets=None if n_classes else np.ascontiguousarray(training.y),

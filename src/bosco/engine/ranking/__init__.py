@@ -12,10 +12,14 @@ from bosco.engine.ranking.table import COLUMN, NONE, RankedTable, SparseRanks
 __all__ = ["NONE", "RankedTable", "SparseRanks", "rank_table"]
 
 
-def rank_table(matrix: Any, n_levels: Span, n_threads: int) -> RankedTable:
-    """Rank a 2-D array or a sparse matrix. Columns with levels hold codes from 0, or NaN."""
+def rank_table(matrix: Any, n_levels: Span, n_threads: int, borrows: bool = False) -> RankedTable:
+    """Rank a 2-D array or a sparse matrix. Columns with levels hold codes from 0, or NaN.
+
+    A table that `borrows` may refer to a large array in place of copying its values. Random cuts
+    need the copy.
+    """
     columns = np.zeros(matrix.shape[1], COLUMN)
     columns["n_levels"] = n_levels
     if not isinstance(matrix, np.ndarray):
         return rank_sparse(matrix, columns)
-    return rank_dense(matrix, columns, n_threads)
+    return rank_dense(matrix, columns, n_threads, borrows)

@@ -8,7 +8,7 @@ import numpy as np
 from bosco.engine.bits import bit_length, bits_of
 from bosco.engine.compiling import inlined, kernel, step
 from bosco.engine.memory import Span, prefetch
-from bosco.engine.ranking.table import NONE, RankedTable
+from bosco.engine.ranking.table import NO_SOURCE, NONE, RankedTable, Source
 from bosco.engine.sorting import sort_entries, spare_size
 from bosco.engine.threads import blocks, map_shared, share
 from bosco.engine.vectors import maximum, minimum, where
@@ -18,17 +18,21 @@ BLOCK_CELLS = 1 << 17  # a block of columns stays in the cache while it is ranke
 _HIGHEST = 2**63 - 1
 SLAB_ROWS = 4096  # are transposed at once, for the same reason
 CACHED_BYTES = 1 << 23  # a smaller table stays in the processor's cache
+BORROWED_CELLS = 1 << 20  # from here on, distinct values would take much memory,
+ROWS_PER_VALUE = 8  # in the columns that have fewer rows than this for each
 MOST_ROW_BYTES = 128  # two cache lines
 LOOK_AHEAD = 48  # rows, when they are taken in the order of their values
 LINE_COLUMNS = 8  # columns that share a cache line in a row-major table
 
 
-def rank_dense(matrix: Span, columns: Span, n_threads: int) -> RankedTable:
+def rank_dense(matrix: Span, columns: Span, n_threads: int, borrows: bool) -> RankedTable:
     n_rows, n_columns = matrix.shape
     longest = max(n_rows, int(columns["n_levels"].max()))
     # Room for the worst case. Pages that are never written are never given memory.
     cells = np.empty(matrix.size * (longest.bit_length() + 7 >> 3) + 4, np.uint8)
     values = np.empty(matrix.size + int(columns["n_levels"].sum()))
+    source = _source_of(matrix) if borrows and matrix.size >= BORROWED_CELLS else NO_SOURCE
+    most_values = longest if source is NO_SOURCE else n_rows // ROWS_PER_VALUE
     used, lock = [0, 0], threading.Lock()
 
     at_once = min(max(BLOCK_CELLS // n_rows, 1), n_columns)
@@ -38,13 +42,13 @@ def rank_dense(matrix: Span, columns: Span, n_threads: int) -> RankedTable:
     def rank_blocks(jobs: Iterator[slice], _: Span) -> None:
         ranker, transposed = _BlockRanker(at_once, n_rows, longest), np.empty((per_block, n_rows))
         for block in jobs:
-            source = transposed[: block.stop - block.start]
+            by_column = transposed[: block.stop - block.start]
             for rows in blocks(n_rows, SLAB_ROWS):
-                source[:, rows] = matrix[rows, block].T
-            for part in blocks(len(source), at_once):
+                by_column[:, rows] = matrix[rows, block].T
+            for part in blocks(len(by_column), at_once):
                 described = columns[block][part]
-                ranks, distinct = ranker.rank(source[part], described)
-                n_bytes, n_values = _measure(described, ranks)
+                ranks, distinct = ranker.rank(by_column[part], described)
+                n_bytes, n_values = _measure(described, ranks, most_values)
                 with lock:
                     start, first_value = used
                     used[:] = start + n_bytes, first_value + n_values
@@ -53,8 +57,16 @@ def rank_dense(matrix: Span, columns: Span, n_threads: int) -> RankedTable:
     share(rank_blocks, blocks(n_columns, per_block), n_threads, brief=n_rows <= 8 * BLOCK_CELLS)
     cells = cells[: used[0] + 4]
     return RankedTable(
-        n_rows, columns, cells, *_by_row(columns, cells, n_rows, n_threads), values[: used[1]], None
+        n_rows, columns, cells, *_by_row(columns, cells, n_rows, n_threads), values[: used[1]], source, None
     )
+
+
+def _source_of(matrix: Span) -> Source:
+    if matrix.dtype not in (np.float64, np.float32) or not (matrix.flags.forc and matrix.flags.aligned):
+        return NO_SOURCE
+    cells = matrix.ravel("K")
+    spans = (cells, NO_SOURCE.singles) if matrix.dtype == np.float64 else (NO_SOURCE.doubles, cells)
+    return Source(*spans, *(stride // matrix.itemsize for stride in matrix.strides))
 
 
 def _by_row(columns: Span, cells: Span, n_rows: int, n_threads: int) -> tuple[Span, int]:
@@ -226,8 +238,8 @@ def _rank_sorted(
 
 
 @kernel
-def _measure(columns: Span, ranks: Span) -> tuple[int, int]:
-    """Choose each column's width. Returns the bytes and the values that the columns need."""
+def _measure(columns: Span, ranks: Span, most_values: int) -> tuple[int, int]:
+    """Choose each column's width, and whether to keep its values. Returns the bytes and values needed."""
     n_rows, n_bytes, n_values = len(ranks) // len(columns), 0, 0
     for index in range(len(columns)):
         column, top = columns[index], columns[index].n_values - 1
@@ -236,7 +248,9 @@ def _measure(columns: Span, ranks: Span) -> tuple[int, int]:
                 top = maximum(top, ranks[index * n_rows + row])
         column.width = maximum((bit_length(top) + 7) >> 3, 1)
         n_bytes += column.width * n_rows
-        n_values += column.n_values
+        is_kept = column.n_values <= most_values or column.n_levels > 0
+        column.first_value = 0 if is_kept else NONE
+        n_values += column.n_values * is_kept
     return n_bytes, n_values
 
 
@@ -247,11 +261,12 @@ def _pack(
     n_rows, longest = len(ranks) // len(columns), len(distinct) // len(columns)
     for index in range(len(columns)):
         column, source, width = columns[index], ranks[index * n_rows :], columns[index].width
-        column.start, column.first_value = start, first_value
+        column.start = start
         for byte in range(width):
             for row in range(n_rows):
                 cells[start + row * width + byte] = source[row] >> (8 * byte)
-        for rank in range(column.n_values):
-            values[first_value + rank] = distinct[index * longest + rank]
         start += width * n_rows
-        first_value += column.n_values
+        if column.first_value != NONE:
+            for rank in range(column.n_values):
+                values[first_value + rank] = distinct[index * longest + rank]
+            column.first_value, first_value = first_value, first_value + column.n_values

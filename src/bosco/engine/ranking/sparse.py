@@ -6,7 +6,7 @@ import numpy as np
 
 from bosco.engine.compiling import kernel, step
 from bosco.engine.memory import Record, Span
-from bosco.engine.ranking.table import NONE, RankedTable, SparseRanks
+from bosco.engine.ranking.table import NO_SOURCE, NONE, RankedTable, SparseRanks
 
 
 def rank_sparse(matrix: Any, columns: Span) -> RankedTable:
@@ -20,7 +20,7 @@ def rank_sparse(matrix: Any, columns: Span) -> RankedTable:
     rows, row_columns = (np.ascontiguousarray(form.indices, np.int32) for form in (by_column, by_row))
     sparse = SparseRanks(starts, rows, ranks, by_row.indptr.astype(np.int64), row_columns)
     no_cells = np.empty(0, np.uint8)
-    return RankedTable(matrix.shape[0], columns, no_cells, no_cells, 0, values, sparse)
+    return RankedTable(matrix.shape[0], columns, no_cells, no_cells, 0, values, NO_SOURCE, sparse)
 
 
 @step

@@ -14,7 +14,7 @@ NONE = -1
 COLUMN = np.dtype(
     [
         ("start", "i8"),  # of its ranks, in bytes
-        ("first_value", "i8"),
+        ("first_value", "i8"),  # in `values`; or NONE, if they are read from the source
         ("row_offset", "i8"),  # of its rank in a row of `cells_by_row`
         ("width", "i4"),  # bytes for each rank
         ("n_values", "i4"),  # distinct values; also the rank of a missing one
@@ -36,11 +36,25 @@ class SparseRanks(Struct):
 
 
 @dataclass
+class Source(Struct):
+    """The matrix that was ranked, in one of two precisions; or neither, if the table has all its values."""
+
+    doubles: Span
+    singles: Span
+    row_step: int
+    column_step: int
+
+
+NO_SOURCE = Source(np.empty(0), np.empty(0, np.float32), 0, 0)
+
+
+@dataclass
 class RankedTable(Struct):
     n_rows: int
     columns: Span
     cells: Span
     cells_by_row: Span  # the same again, or empty
     row_bytes: int
-    values: Span
+    values: Span  # each column's distinct ones, in order
+    source: Source
     sparse: SparseRanks | None
