@@ -48,7 +48,7 @@ class Problem:
     def order_starts(self) -> Span:
         """Where each column's order lies among a tree's positions, or NONE. Missing has a position too."""
         sizes = np.where(self.ordered, self.table.columns["n_levels"] + 1, 0)
-        return np.where(self.ordered, np.cumsum(sizes) - sizes, NONE)
+        return np.where(self.ordered, sizes.cumsum() - sizes, NONE)
 
 
 class Grown(NamedTuple):

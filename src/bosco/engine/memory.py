@@ -37,6 +37,7 @@ Span: TypeAlias = NDArray[Any]
 Record: TypeAlias = Any  # one element of a span with a structured dtype
 
 WORD = ir.IntType(64)
+_word_from, _OBJECT_HEADER = ctypes.c_size_t.from_address, object.__basicsize__
 _SCALARS = {int: types.int64, float: types.float64, bool: types.boolean}
 
 
@@ -78,7 +79,7 @@ class _SpanModel(models.StructModel):
 
 def address_of(span: Span) -> int:
     """NumPy's ABI puts it first in the object. `span.ctypes.data` would take a sixth of a tiny fit's time."""
-    return ctypes.c_size_t.from_address(id(span) + object.__basicsize__).value
+    return _word_from(id(span) + _OBJECT_HEADER).value
 
 
 def kind_of(value: Any) -> Any:
@@ -124,19 +125,21 @@ class Struct:
         return struct.Struct("".join("dq" if number is float else "qq" for _, number in cls.fields()))
 
     def __post_init__(self) -> None:
-        kinds, words, values = list[Hashable](), list[Any](), vars(self)
+        kinds: list[Hashable] = [type(self)]
+        words: list[Any] = []
+        values = vars(self)
         for name, number in self.fields():
             value = values[name]
             if number:
-                values[name] = number(value)
-                words += values[name], 0
-                continue
-            kinds.append(kind_of(value))
-            if isinstance(value, np.ndarray):
-                words += address_of(value), value.size
+                values[name] = value = number(value)
+                words += value, 0
+            elif value is None:
+                kinds.append(None)
+                words += 0, 0
             else:
-                words += value.address if value else 0, 0
-        self.kind: Hashable = _interned((type(self), *kinds))
+                kinds.append(kind_of(value))
+                words += (value.address, 0) if isinstance(value, Struct) else (address_of(value), value.size)
+        self.kind: Hashable = _interned(tuple(kinds))
         self._memory = array.array("q", self._packer().pack(*words))
         self.address: int = self._memory.buffer_info()[0]
 

@@ -59,9 +59,7 @@ class TreeFit:
 
     def _nursery(self, training: Training, n_threads: int) -> Nursery:
         """Its trees are not pruned."""
-        problem = replace(
-            plan(self.estimator, training, n_threads, in_forest=False, borrows=True), ccp_alpha=0.0
-        )
+        problem = plan(self.estimator, training, n_threads, in_forest=False, borrows=True)
         return Nursery(problem, tuple(map(len, training.classes)), training.weights)
 
     def grow(self) -> Tree:

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Mapping
 from dataclasses import replace
+from itertools import accumulate
 from numbers import Integral
 from typing import Any
 
@@ -65,7 +66,7 @@ def plan(
         pair_limit=grower.PAIR_LIMIT,
         max_slots=grower.slot_limit(sum(n_classes) or 2 * training.y.shape[1]),
     )
-    first_classes = np.cumsum([0, *n_classes[:-1]], dtype=np.int32)
+    first_classes = np.fromiter(accumulate(n_classes[:-1], initial=0), np.int32)
     return grower.Problem(
         table=rank_table(training.matrix, n_levels, n_threads, borrows and not random_cuts),
         settings=settings,
@@ -73,7 +74,7 @@ def plan(
         targets=None if n_classes else np.ascontiguousarray(training.y),
         n_classes=sum(n_classes),
         ordered=(n_levels > 0) & one_order,
-        ccp_alpha=0.0 if isinstance(tree.ccp_alpha, str) else float(tree.ccp_alpha),
+        ccp_alpha=float(tree.ccp_alpha) if in_forest else 0.0,  # a single tree is pruned apart
     )
 
 
@@ -111,9 +112,9 @@ def _max_columns(max_features: str | float | None, n_columns: int) -> int:
 def _identifiers(training: Training, rows: Span | slice = slice(None)) -> Span:
     """Categories that would win every split by naming rows, unless they are all that there is."""
     schema = training.schema
+    if not schema.described:
+        return np.empty(0, np.int64)
     suspects = np.flatnonzero((schema.n_levels >= ALL_DISTINCT_LEVELS) & ~schema.chosen)
-    if len(suspects) == 0:
-        return suspects
 
     def names_rows(index: int) -> bool:
         codes = training.matrix[rows, index]
@@ -122,7 +123,7 @@ def _identifiers(training: Training, rows: Span | slice = slice(None)) -> Span:
         all_distinct = ALL_DISTINCT_LEVELS <= n_levels == counts.sum()
         return bool(all_distinct) or bool(n_levels >= MANY_LEVELS and counts.sum() < FEW_ROWS_EACH * n_levels)
 
-    found = suspects[[names_rows(index) for index in suspects.tolist()]]
+    found = suspects.compress([names_rows(index) for index in suspects.tolist()])
     return found[:0] if len(found) == schema.n_columns else found
 
 
