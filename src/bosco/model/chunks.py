@@ -12,8 +12,9 @@ from bosco.engine.threads import blocks
 
 CHUNK_CELLS = 1 << 19
 CHUNK_ROWS = 1 << 15
-UNCOPIED_CELLS = 1 << 24  # wide rows that need no copy may come this many at once, up to UNCOPIED_ROWS
-UNCOPIED_ROWS = 1024
+# A chunk of a wide matrix has more cells than that, or it would have no crowds.
+WIDE_CELLS = 1 << 24
+WIDE_ROWS, WIDE_SPARSE_ROWS = 1024, 128
 TURNS_PER_WALK = 8  # cells that can be transposed in the time that this saves one row in one tree
 
 
@@ -30,10 +31,10 @@ def dense_rows(matrix: Matrix, rows: Span) -> Span:
 
 def rows_at_once(matrix: Matrix, n_trees: int) -> int:
     """The most rows in a chunk of this matrix."""
-    width = matrix.shape[1]
-    if isinstance(matrix, np.ndarray) and _order_of_copy(matrix, n_trees):
-        return CHUNK_CELLS // width
-    return max(CHUNK_CELLS // width, min(UNCOPIED_ROWS, UNCOPIED_CELLS // width))
+    width, wide_rows = matrix.shape[1], WIDE_SPARSE_ROWS
+    if isinstance(matrix, np.ndarray):
+        wide_rows = 0 if _order_of_copy(matrix, n_trees) else WIDE_ROWS
+    return max(CHUNK_CELLS // width, min(wide_rows, WIDE_CELLS // width))
 
 
 def even_chunks(n_rows: int, most_rows: int, n_threads: int) -> list[slice]:
@@ -53,11 +54,11 @@ def read_chunks(matrix: Matrix, chunks: Iterator[slice], n_trees: int) -> Iterat
         starts = matrix.indptr[rows.start : rows.stop + 1]
         n_rows, entries = len(starts) - 1, slice(starts[0], starts[-1])
         if n_rows > len(cells):
-            cells = np.zeros((n_rows, matrix.shape[1]))
+            cells = np.zeros((n_rows, matrix.shape[1]), order="F")  # a crowd finds its zeros side by side
         # Writing and wiping the stored entries costs far less than zeroing a wide chunk.
         places = np.repeat(np.arange(n_rows), np.diff(starts)), matrix.indices[entries]
         cells[places] = matrix.data[entries]
-        yield rows, Chunk(cells, n_rows, matrix.shape[1], 1)
+        yield rows, Chunk(cells.T, n_rows, 1, len(cells))
         cells[places] = 0
 
 

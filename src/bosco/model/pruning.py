@@ -125,7 +125,7 @@ def _pooled_shares(tree: Tree, sources: Span) -> scipy.sparse.csr_array:
     """The class shares of nodes that divide all the leaves among them."""
     arrays, first_classes = tree.arrays, np.cumsum([0, *tree.n_classes[:-1]])
     # Numbered depth first, a node's descendants follow it with no gap.
-    numbers = replace(tree, best_first=False).numbers
+    numbers = tree.depth_first_numbers()
     order = np.argsort(numbers[sources])
     owners = order[np.searchsorted(numbers[sources[order]], numbers[tree.leaf_nodes()], "right") - 1]
     values, classes, first_entries = tree.leaf_lists()

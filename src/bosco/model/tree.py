@@ -14,6 +14,7 @@ import scipy.sparse
 
 from bosco.engine import folding
 from bosco.engine.grower import Grown
+from bosco.engine.impurities import ClassLists, class_impurities, new_stack
 from bosco.engine.memory import Span
 from bosco.engine.nodes import MIXED, leaf_marks, leaf_numbers
 from bosco.engine.ranking import NONE
@@ -73,11 +74,12 @@ class Tree:
     @cached_property
     def numbers(self) -> Span:
         """scikit-learn's number for each node."""
-        numbers = np.arange(self.n_nodes, dtype=np.int32)
-        if not self.best_first:
-            sizes = np.ones(self.n_nodes)
-            folding.sum_up(self.arrays.nodes, sizes)
-            folding.number_depth_first(self.arrays.nodes, sizes, numbers)
+        return np.arange(self.n_nodes, dtype=np.int32) if self.best_first else self.depth_first_numbers()
+
+    def depth_first_numbers(self) -> Span:
+        numbers, sizes = np.zeros(self.n_nodes, np.int32), np.ones(self.n_nodes)
+        folding.sum_up(self.arrays.nodes, sizes)
+        folding.number_depth_first(self.arrays.nodes, sizes, numbers)
         return numbers
 
     def depths(self, by_question: bool = True) -> Span:
@@ -147,15 +149,14 @@ class Tree:
         weights = self.weights()
         if not self.n_classes:
             return self._regression_impurity(weights)
-        impurity = np.zeros(self.n_nodes)
-        for part in blocks(self.n_values, _CLASSES_AT_ONCE):
-            shares = self._shares(part, weights)
-            if self.criterion == ENTROPY:
-                impurity -= (shares * np.log2(shares, out=np.zeros_like(shares), where=shares > 0)).sum(
-                    axis=1
-                )
-            else:
-                impurity += (shares * (1 - shares)).sum(axis=1)
+        leaves, order, impurity = (
+            ClassLists(*self.leaf_lists()),
+            np.empty(self.n_nodes, np.int32),
+            np.empty(self.n_nodes),
+        )
+        order[self.depth_first_numbers()] = np.arange(self.n_nodes)
+        by_entropy = self.criterion == ENTROPY
+        class_impurities(self.arrays.nodes, order, weights, leaves, new_stack(leaves), by_entropy, impurity)
         return impurity / self.n_outputs
 
     def _regression_impurity(self, weights: Span) -> Span:
