@@ -6,6 +6,7 @@ import pytest
 from bosco.engine import vectors as v
 from bosco.engine.compiling import kernel
 from bosco.engine.criteria import log
+from bosco.engine.gathers import gather_rows, look_up
 
 RNG = np.random.default_rng(0)
 both_types = pytest.mark.parametrize("dtype", [np.int32, np.float64])
@@ -63,7 +64,7 @@ def test_the_logarithm_is_right_to_the_last_digits():
 
 @kernel
 def gather_and_look_up(values, rows, table, out):
-    v.store(out, 0, v.look_up(table, v.gather_rows(values, rows, 1, 2)))
+    v.store(out, 0, look_up(table, gather_rows(values, rows, 1, 2)))
 
 
 def test_gathering_and_looking_up():

@@ -5,13 +5,13 @@ first, or a category's levels in some order. `loading` chooses among these steps
 """
 
 from bosco.engine.compiling import inlined, optional, step
+from bosco.engine.gathers import gather_rows
 from bosco.engine.memory import Record, Span, word_at
 from bosco.engine.ranking import NONE
 from bosco.engine.sorting import count_below
 from bosco.engine.state import BEYOND, MISSING_FIRST, Column, Membership, Work
 from bosco.engine.vectors import (
     WIDE,
-    gather_rows,
     largest,
     load,
     maximum,

@@ -4,11 +4,12 @@ from dataclasses import dataclass
 
 from bosco.engine.bits import bit_count
 from bosco.engine.compiling import inlined, step
+from bosco.engine.gathers import gather_rows, look_up
 from bosco.engine.memory import Span, Struct
 from bosco.engine.nodes import MISSING_LEFT, SUBSET
 from bosco.engine.ranking import NONE
 from bosco.engine.sorting import count_below
-from bosco.engine.vectors import WIDE, as_floats, gather_rows, look_up, mask_bits, minimum, where
+from bosco.engine.vectors import WIDE, as_floats, mask_bits, minimum, where
 
 
 @dataclass

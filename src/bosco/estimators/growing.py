@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from bosco.engine.grower import Grower, Grown, Problem
+from bosco.engine.grower import Grower, Grown
+from bosco.engine.layout import Problem
 from bosco.engine.memory import Span
 from bosco.engine.ranking import NONE
 from bosco.engine.sampling import Bootstrap

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from bosco.engine import grower, state
+from bosco.engine.layout import Problem
 from bosco.engine.memory import Span
 from bosco.engine.ranking import NONE, rank_table
 from bosco.estimators.training import Training
@@ -32,9 +33,7 @@ ALL_DISTINCT_LEVELS = 10  # and so is one with this many, if no two rows share o
 _UNLIMITED = 2**31 - 1
 
 
-def plan(
-    tree: Any, training: Training, n_threads: int, in_forest: bool, borrows: bool = False
-) -> grower.Problem:
+def plan(tree: Any, training: Training, n_threads: int, in_forest: bool, borrows: bool = False) -> Problem:
     """Rank the table, and settle what the parameters of an unfitted tree mean for it.
 
     A problem that `borrows` refers to the matrix, so it is not one to send to another machine.
@@ -67,7 +66,7 @@ def plan(
         max_slots=grower.slot_limit(sum(n_classes) or 2 * training.y.shape[1]),
     )
     first_classes = np.fromiter(accumulate(n_classes[:-1], initial=0), np.int32)
-    return grower.Problem(
+    return Problem(
         table=rank_table(training.matrix, n_levels, n_threads, borrows and not random_cuts),
         settings=settings,
         labels=np.ascontiguousarray(training.y + first_classes, np.int32) if n_classes else None,
@@ -78,7 +77,7 @@ def plan(
     )
 
 
-def plan_for_rows(problem: grower.Problem, tree: Any, training: Training, kept: Span) -> grower.Problem:
+def plan_for_rows(problem: Problem, tree: Any, training: Training, kept: Span) -> Problem:
     """A single tree's problem as it would be with only the rows of a mask. The ranks are shared."""
     limits = _row_limits(tree, int(np.count_nonzero(kept)))
     return replace(
