@@ -33,6 +33,14 @@ def test_jobs_that_share_in_turn_get_all_their_threads():
     assert not barrier.broken
 
 
+def test_threads_are_used_again():
+    share(lambda jobs, _: list(jobs), range(8), 4)
+    before = threading.active_count()
+    for _ in range(2000):
+        share(lambda jobs, _: list(jobs), range(8), 4)
+    assert threading.active_count() <= before
+
+
 @pytest.mark.filterwarnings("ignore:.*use of fork")
 @pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
 def test_a_forked_process_starts_its_own_threads():

@@ -103,3 +103,23 @@ def test_narrow_leaves_change_nothing_that_is_seen(kind, heaviest, monkeypatch):
     narrow_bytes, found = seen()
     assert found == expected
     assert narrow_bytes < wide_bytes
+
+
+def test_narrow_impurities_and_weights_do_not_overflow_together():
+    X, y = (
+        np.repeat(np.arange(1500), 2)[:, None],
+        np.repeat(np.arange(1500) * 2, 2) + np.tile([-12, 12], 1500),
+    )
+    nodes = bosco.DecisionTreeRegressor().fit(X, y).tree_
+    assert nodes.tree.arrays.leaf_impurity.itemsize == 1
+    assert set(nodes.impurity[nodes.children_left < 0]) == {144}
+    assert nodes.impurity[0] == pytest.approx(y.var())
+
+
+def test_sparse_rows_are_explained_as_dense_ones_by_a_forest_with_categories(monkeypatch):
+    rng = np.random.default_rng(0)
+    X = rng.integers(0, 5, (200, 3))
+    forest = bosco.RandomForestRegressor(3, categorical_features=[0], random_state=0).fit(X, -X.sum(axis=1))
+    monkeypatch.setattr(chunks, "CHUNK_ROWS", 20)
+    expected = bosco.shap_values(forest, X).values
+    assert np.array_equal(bosco.shap_values(forest, scipy.sparse.csr_array(X)).values, expected)

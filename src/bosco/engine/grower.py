@@ -1,4 +1,4 @@
-"""One thread's means of growing trees: it runs the kernel in one piece of memory, and copies each tree out."""
+"""One thread's means of growing trees: it runs the kernel, and copies each tree out of its memory."""
 
 from typing import NamedTuple
 
@@ -23,7 +23,7 @@ HISTOGRAM_CELLS = 1 << 18  # with very many classes there are fewer slots
 class Grown(NamedTuple):
     """A tree as the kernel leaves it. `state.Output` and `state.Orders` describe the fields.
 
-    The leaves' rows, weights and impurities may be held as short integers.
+    The leaves' rows, weights and impurities may be held as short integers: widen them before arithmetic.
     """
 
     nodes: Span

@@ -84,17 +84,15 @@ def _add_votes(grove: Grove, tree: Paths, number: int, sums: Span) -> None:
 def visit_leaves(
     grove: Grove, chunk: Chunk, skipped: Span, walkers: Walkers, sums: Span, found: Span
 ) -> None:
-    """Add to each row's `sums`; or, if `found` is not empty, put there the row's leaf in each tree.
-
-    `skipped` is empty, or says by tree and row which rows a tree is not to see.
-    """
+    """Add to each row's `sums`; or, if `found` is not empty, put there the row's leaf in each tree."""
     n_trees, rows, leaves = len(grove.addresses), walkers.arrived_rows, walkers.leaves
     for index in range(n_trees):
         tree = struct_at(grove.addresses[index], grove.first)
-        count = walk(tree, chunk, skipped[index * chunk.n_rows * (len(skipped) > 0) :], walkers)
-        for i in range(count if len(found) else 0):
-            found[rows[i] * n_trees + index] = leaves[i]
-        if len(sums):
+        count = walk(tree, chunk, skipped, index, walkers)
+        if len(found):
+            for i in range(count):
+                found[rows[i] * n_trees + index] = leaves[i]
+        else:
             _add_leaves(grove, tree, rows, leaves, count, sums)
 
 

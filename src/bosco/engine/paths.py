@@ -85,9 +85,8 @@ def find_sides(tree: Paths, at: int, chunk: Chunk, offsets: Span, count: int, si
         size, bits = minimum(count - first, WIDE), 0
         if is_subset:
             for lane in range(size):
-                bits |= (
-                    next_node(tree, tree.nodes, at, cells[offsets[first + lane]], True) - node.left << lane
-                )
+                child = next_node(tree, tree.nodes, at, cells[offsets[first + lane]], True)
+                bits |= (child - node.left) << lane
         else:
             values = gather_rows(cells, offsets, first, 1)
             known = values == values
@@ -96,6 +95,6 @@ def find_sides(tree: Paths, at: int, chunk: Chunk, offsets: Span, count: int, si
             bits = mask_bits(known & (values > threshold))
             if mask_bits(known) != (1 << WIDE) - 1:
                 bits |= ~mask_bits(known) * _missing_goes_right(tree, at)
-        sides[first // WIDE] = bits = bits & (1 << size) - 1
+        sides[first // WIDE] = bits = bits & ((1 << size) - 1)
         n_right += bit_count(bits)
     return n_right

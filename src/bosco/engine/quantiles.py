@@ -52,11 +52,11 @@ def new_pile(n_targets: int) -> Pile:
 def find_heads(
     grove: Grove, held: LeafTargets, chunk: Chunk, skipped: Span, walkers: Walkers, found: Span
 ) -> None:
-    """Put in `found`, rows x trees, the head of each row's leaf. `skipped` is as for `visit_leaves`."""
+    """Put in `found`, rows x trees, the head of each row's leaf."""
     n_trees, rows, leaves = len(grove.addresses), walkers.arrived_rows, walkers.leaves
     for index in range(n_trees):
         tree, heads = struct_at(grove.addresses[index], grove.first), held.heads[held.first_leaves[index] :]
-        for i in range(walk(tree, chunk, skipped[index * chunk.n_rows * (len(skipped) > 0) :], walkers)):
+        for i in range(walk(tree, chunk, skipped, index, walkers)):
             found[rows[i] * n_trees + index] = heads[leaf_number(tree.nodes[leaves[i]])]
 
 

@@ -1,6 +1,5 @@
 """Sharing jobs out among Python threads. Kernels release the GIL, so the threads run at once."""
 
-import functools
 import os
 import sys
 import threading
@@ -19,13 +18,25 @@ Worker = Callable[[Iterator[Job], Span], None]
 _SIGNAL_SECONDS = 0.1  # Windows delivers Ctrl-C only between waits
 
 
-@functools.cache
-def _pool(_process: int) -> ThreadPoolExecutor:
-    """Threads are kept, since starting one takes as long as predicting a small batch.
+# Threads are kept between calls, since starting one takes as long as predicting a small batch. Each is
+# an executor of its own: a shared one with a limit could deadlock, and one without grows for ever.
+_idle = list[ThreadPoolExecutor]()
 
-    A forked process needs its own. Their number has no limit, so a job that shares cannot wait for itself.
-    """
-    return ThreadPoolExecutor(sys.maxsize, thread_name_prefix="bosco")
+
+def _take_helper() -> ThreadPoolExecutor:
+    try:
+        return _idle.pop()
+    except IndexError:
+        return ThreadPoolExecutor(1, thread_name_prefix="bosco")
+
+
+def _end_idle_helpers() -> None:
+    while _idle:
+        _take_helper().shutdown()
+
+
+if sys.platform != "win32":  # a forked process has none of its parent's threads
+    os.register_at_fork(before=_end_idle_helpers, after_in_child=_idle.clear)
 
 
 def share(worker: Worker[Job], jobs: Iterable[Job], n_threads: int, brief: bool = True) -> None:
@@ -49,9 +60,9 @@ def share(worker: Worker[Job], jobs: Iterable[Job], n_threads: int, brief: bool 
     if n_helpers <= 0:
         worker(take_jobs(), stop)
         return
-    pool = _pool(os.getpid())
+    helpers = [_take_helper() for _ in range(n_helpers)]
     try:
-        running = {pool.submit(worker, take_jobs(), stop) for _ in range(n_helpers)}
+        running = {helper.submit(worker, take_jobs(), stop) for helper in helpers}
         if brief:
             worker(take_jobs(), stop)
             running = {future for future in running if not future.cancel()}
@@ -59,6 +70,7 @@ def share(worker: Worker[Job], jobs: Iterable[Job], n_threads: int, brief: bool 
             finished, running = wait(running, _SIGNAL_SECONDS, FIRST_EXCEPTION)
             for future in finished:
                 future.result()
+        _idle.extend(helpers)  # after an error they may be busy, and are left to end
     finally:
         stop[0] = True
 

@@ -89,10 +89,10 @@ def _offer_random_cuts(work: Work, indices: Span, lanes: int, low: Vector, high:
         work.histogram.thresholds,
         lanes,
     )
-    store(cuts, 0, low)
+    store(cuts, 0, low)  # each lane's cut will take the place of its lowest rank
     store(cuts, NARROW, high)
     while waiting:
-        lane, waiting = lowest_bit(waiting), waiting & waiting - 1
+        lane, waiting = lowest_bit(waiting), waiting & (waiting - 1)
         values = values_of(work, indices[lane])
         lowest, highest = values[cuts[lane]], values[cuts[NARROW + lane]]
         lanes ^= (not highest - lowest < np.inf) << lane

@@ -14,14 +14,17 @@ from bosco.engine.memory import Record, Span, Struct, prefetch
 from bosco.engine.paths import Chunk, Paths, asks_levels, find_sides, next_node
 from bosco.engine.vectors import WIDE, append, lanes_of, load, minimum, store, wide, wide_from
 
-SMALLEST_CROWD = WIDE  # rows
+SMALLEST_CROWD = WIDE  # rows; no more, since `_meet_at` moves the others as one vector
 SWEEP_ROWS = 256  # the nodes that these have asked for are still in the nearest cache at their next turn
 _CROWD = np.dtype([("node", "i4"), ("start", "i4"), ("size", "i4")])
 
 
 @dataclass
 class Walkers(Struct):
-    """One thread's rows: those in crowds, those on their own, and those that have arrived."""
+    """One thread's rows: those in crowds, those on their own, and those that have arrived.
+
+    On its way a row is known by its offset in the chunk's cells.
+    """
 
     crowded: Span  # each level of crowds is parted from one of these two into the other
     parted: Span
@@ -41,37 +44,42 @@ class Walkers(Struct):
 def new_walkers(chunk: Chunk) -> Walkers:
     size = chunk.n_rows + 2 * WIDE
     # Vectors read past the last row, so what lies there must be the offsets of rows too.
-    offsets, others = np.zeros((3, size), np.int32), np.empty((5, size), np.int32)
-    return Walkers(*offsets, *np.empty((2, size // SMALLEST_CROWD), _CROWD), *others)
+    crowded, parted, rows = np.zeros((3, size), np.int32)
+    crowds, next_crowds = np.empty((2, size // SMALLEST_CROWD), _CROWD)
+    return Walkers(crowded, parted, rows, crowds, next_crowds, *np.empty((5, size), np.int32))
 
 
 @step
-def walk(tree: Paths, chunk: Chunk, skipped: Span, walkers: Walkers) -> int:
-    """Fill `arrived_rows` and their `leaves`, in any order, and return their number.
+def walk(tree: Paths, chunk: Chunk, skipped: Span, number: int, walkers: Walkers) -> int:
+    """Fill `arrived_rows` and their `leaves`, in any order, and return how many there are.
 
-    `skipped` is empty, or says which rows the tree is not to see.
+    `skipped` is empty, or says by tree and row which rows a tree is not to see. This tree has that `number`.
     """
     walkers.n_crowds = walkers.n_alone = walkers.n_arrived = 0
-    _meet_at(walkers, 0, 0, _list_rows(walkers.parted, chunk, skipped))
+    _meet_at(walkers, 0, 0, _list_rows(walkers.parted, chunk, skipped, number))
     while walkers.n_crowds:
         walkers.crowded, walkers.parted = walkers.parted, walkers.crowded
         walkers.crowds, walkers.next_crowds = walkers.next_crowds, walkers.crowds
         n_crowds, walkers.n_crowds = walkers.n_crowds, 0
-        for number in range(n_crowds):
-            _part(tree, chunk, walkers, walkers.crowds[number])
+        for turn in range(n_crowds):
+            _part(tree, chunk, walkers, walkers.crowds[turn])
     _walk_alone(tree, chunk, walkers)
-    _number_rows(walkers.arrived_rows, walkers.n_arrived, chunk.row_step)
+    if chunk.row_step > 1:
+        _number_rows(walkers.arrived_rows, walkers.n_arrived, chunk.row_step)
     return walkers.n_arrived
 
 
 @inlined
-def _list_rows(offsets: Span, chunk: Chunk, skipped: Span) -> int:
+def _list_rows(offsets: Span, chunk: Chunk, skipped: Span, number: int) -> int:
     count, n_rows, row_step = 0, chunk.n_rows, chunk.row_step
-    for at in range(0, 0 if len(skipped) else n_rows, WIDE):
-        count = append(offsets, at, wide_from(at) * row_step, wide_from(at) < n_rows)
-    for row in range(n_rows if len(skipped) else 0):
-        offsets[count] = row * row_step
-        count += skipped[row] == 0
+    if len(skipped):
+        own = skipped[number * n_rows :]
+        for row in range(n_rows):
+            offsets[count] = row * row_step
+            count += own[row] == 0
+    else:
+        for at in range(0, n_rows, WIDE):
+            count = append(offsets, at, wide_from(at) * row_step, wide_from(at) < n_rows)
     return count
 
 
@@ -79,7 +87,7 @@ def _list_rows(offsets: Span, chunk: Chunk, skipped: Span) -> int:
 def _number_rows(offsets: Span, count: int, row_step: int) -> None:
     """Multiplying by the reciprocal is exact for multiples of the step, and far quicker than dividing."""
     reciprocal = (1 << 32) // row_step + 1
-    for i in range(count if row_step > 1 else 0):
+    for i in range(count):
         offsets[i] = offsets[i] * reciprocal >> 32
 
 

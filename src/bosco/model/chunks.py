@@ -1,7 +1,6 @@
 """Rows pass through a model in chunks, which threads share and which bound any copy of them."""
 
 from collections.abc import Iterator
-from typing import Literal
 
 import numpy as np
 
@@ -12,10 +11,10 @@ from bosco.engine.threads import blocks
 
 CHUNK_CELLS = 1 << 19
 CHUNK_ROWS = 1 << 15
-# A chunk of a wide matrix has more cells than that, or it would have no crowds.
+# A wide chunk that needs no copy has more cells than that, or it would have no crowds.
 WIDE_CELLS = 1 << 24
 WIDE_ROWS, WIDE_SPARSE_ROWS = 1024, 128
-TURNS_PER_WALK = 8  # cells that can be transposed in the time that this saves one row in one tree
+TRANSPOSED_PER_WALK = 8  # cells that can be transposed in the time that it saves one row in one tree
 
 
 def by_rows(matrix: Matrix) -> Matrix:
@@ -31,9 +30,10 @@ def dense_rows(matrix: Matrix, rows: Span) -> Span:
 
 def rows_at_once(matrix: Matrix, n_trees: int) -> int:
     """The most rows in a chunk of this matrix."""
-    width, wide_rows = matrix.shape[1], WIDE_SPARSE_ROWS
-    if isinstance(matrix, np.ndarray):
-        wide_rows = 0 if _order_of_copy(matrix, n_trees) else WIDE_ROWS
+    width, is_dense = matrix.shape[1], isinstance(matrix, np.ndarray)
+    if is_dense and _needs_copy(matrix, n_trees):
+        return CHUNK_CELLS // width
+    wide_rows = WIDE_ROWS if is_dense else WIDE_SPARSE_ROWS
     return max(CHUNK_CELLS // width, min(wide_rows, WIDE_CELLS // width))
 
 
@@ -62,16 +62,22 @@ def read_chunks(matrix: Matrix, chunks: Iterator[slice], n_trees: int) -> Iterat
         cells[places] = 0
 
 
-def _order_of_copy(matrix: np.ndarray, n_trees: int) -> Literal["F", "K"] | None:
-    """None if the matrix is best read where it lies. Crowds read columns, so many trees prefer those."""
-    if (n_trees - 1) * TURNS_PER_WALK >= matrix.shape[1] and not matrix.flags.f_contiguous:
-        return "F"
-    return None if matrix.dtype == np.float64 and matrix.flags.forc and matrix.flags.aligned else "K"
+def _repays_transposing(matrix: Matrix, n_trees: int) -> bool:
+    """Crowds read columns, so many trees prefer those."""
+    return (n_trees - 1) * TRANSPOSED_PER_WALK >= matrix.shape[1] and not matrix.flags.f_contiguous
+
+
+def _needs_copy(matrix: Matrix, n_trees: int) -> bool:
+    is_readable = matrix.dtype == np.float64 and matrix.flags.forc and matrix.flags.aligned
+    return not is_readable or _repays_transposing(matrix, n_trees)
 
 
 def _dense_chunk(matrix: np.ndarray, rows: slice, n_trees: int) -> Chunk:
     n_rows, width, first = rows.stop - rows.start, matrix.shape[1], rows.start
-    if order := _order_of_copy(matrix, n_trees):
-        matrix, first = matrix[rows].astype(np.float64, order), 0
+    if _needs_copy(matrix, n_trees):
+        matrix, first = (
+            matrix[rows].astype(np.float64, "F" if _repays_transposing(matrix, n_trees) else "K"),
+            0,
+        )
     row_step, column_step = (width, 1) if matrix.flags.c_contiguous else (1, len(matrix))
     return Chunk(matrix.ravel("K")[first * row_step :], n_rows, row_step, column_step)

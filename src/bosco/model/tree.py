@@ -1,8 +1,9 @@
 """One fitted tree, in the engine's layout (see `engine.nodes`).
 
-Only leaves keep statistics, and a classifier's leaf lists only the classes that it has. What inner
-nodes hold is worked out on request, except where it does not follow from the leaves: medians, and
-values that a monotonic constraint has clipped. Those trees keep `node_values` and `node_impurity`.
+Only leaves keep statistics. A classifier's leaf lists only the classes that it has, and a pure one need
+not list any: `leaf_lists` gives them all. What inner nodes hold is worked out on request, except where it
+does not follow from the leaves: medians, and values that a monotonic constraint has clipped. Those trees
+keep `node_values` and `node_impurity`.
 """
 
 from dataclasses import dataclass, replace
@@ -162,7 +163,8 @@ class Tree:
     def _regression_impurity(self, weights: Span) -> Span:
         """A node's impurity is its leaves', plus the gain of every split below it."""
         means, inner, masses = self.values(), np.flatnonzero(~self.is_leaf()), np.zeros(self.n_nodes)
-        masses[self.leaf_nodes()] = self.arrays.leaf_impurity * self.arrays.leaf_weights
+        masses[self.leaf_nodes()] = self.arrays.leaf_impurity
+        masses *= weights
         for side in (0, 1):
             child = self.arrays.nodes["left"][inner] + side
             part, whole = means[child], means[inner]
