@@ -3,6 +3,7 @@
 from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import CancelledError
 from contextlib import ExitStack, contextmanager, suppress
+from functools import partial
 from typing import Any, TypeAlias
 
 import dask.config
@@ -108,15 +109,19 @@ def _require_version(wanted: str, found: str | None, place: str) -> None:
         )
 
 
-def on_same_version(version: str, function: Callable[..., Any], *arguments: Any) -> Any:
+def version_checked(function: Callable[..., Any]) -> Callable[..., Any]:
     """Workers may join after the cluster was checked, so each task checks its own."""
+    return partial(on_same_version, bosco.__version__, function)
+
+
+def on_same_version(version: str, function: Callable[..., Any], *arguments: Any) -> Any:
     _require_version(version, bosco.__version__, "A worker")
     return function(*arguments)
 
 
 def add_task(graph: Graph, key: Any, function: Callable[..., Any], *arguments: Any) -> Any:
     """Returns a reference, for other tasks to take as an argument."""
-    graph[key] = Task(key, on_same_version, bosco.__version__, function, *arguments)
+    graph[key] = Task(key, version_checked(function), *arguments)
     return graph[key].ref()
 
 

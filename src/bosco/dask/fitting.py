@@ -83,8 +83,8 @@ def _fit_shards(
     client: Client, forest: Forest, partitions: Partitions, shard_rows: int | None, progress: bool
 ) -> None:
     blank = clone(forest).set_params(random_state=None)  # for the workers: no earlier trees go with it
-    found = survey(client, blank, partitions, progress)
-    n_rows, n_columns = sum(found.lengths), found.schema.n_columns
+    surveyed = survey(client, blank, partitions, progress)
+    n_rows, n_columns = sum(surveyed.lengths), surveyed.schema.n_columns
     shard_rows = shard_rows or default_shard_rows(n_columns)
     n_shards = math.ceil(n_rows / shard_rows)
     if n_shards > forest.n_estimators:
@@ -98,8 +98,10 @@ def _fit_shards(
     _warn_of_undrawn_rows(forest, n_shards, largest)
     seeds = forest._new_seeds(0)
     with Harvest(client, seeds, progress) as harvest:
-        harvest.grow(*plan_shards(blank, partitions, found, n_shards, seeds[0]), largest)
-    members = forest._members(Model(found.schema, found.classes, harvest.trees()), seeds, harvest.max_columns)
+        harvest.grow(*plan_shards(blank, partitions, surveyed, n_shards, seeds[0]), largest)
+    members = forest._members(
+        Model(surveyed.schema, surveyed.classes, harvest.trees()), seeds, harvest.max_columns
+    )
     model, attributes = forest._fitted_with(members)
     attributes |= {} if model.classes else {"_quantiles": None}  # in place of an earlier fit's
     forest._adopt(model, attributes | {"n_shards_": n_shards})

@@ -45,17 +45,17 @@ class Harvest:
         """Grow the trees that are still missing. The nurseries, of `n_rows` each, take them in turn."""
         name, batches = f"grow-{uuid4().hex}", dict[Any, list[int]]()
         n_threads = max(1, sum(self.client.nthreads().values()))
-        size = max(1, min(BATCH_ROWS // n_rows, len(self.seeds) // (BATCHES_PER_THREAD * n_threads)))
+        batch_size = max(1, min(BATCH_ROWS // n_rows, len(self.seeds) // (BATCHES_PER_THREAD * n_threads)))
         for turn, nursery in enumerate(nurseries):
-            own = [
-                number for number in range(turn, len(self.seeds), len(nurseries)) if number not in self.grown
-            ]
-            for start in range(0, len(own), size):
+            numbers = range(turn, len(self.seeds), len(nurseries))
+            missing = [number for number in numbers if number not in self.grown]
+            for start in range(0, len(missing), batch_size):
                 key = name, len(batches)
-                batches[key] = own[start : start + size]
+                batches[key] = missing[start : start + batch_size]
                 add_task(graph, key, _grow_batch, nursery, np.take(self.seeds, batches[key]))
         with closing(results(self.client, graph, list(batches))) as finished:
-            for key, (self.max_columns, trees) in finished:
+            for key, (max_columns, trees) in finished:
+                self.max_columns = max_columns
                 if not self.grown:
                     check_forest_fits(trees[0], len(self.seeds))
                 self.grown.update(zip(batches[key], map(_aligned, trees), strict=True))

@@ -51,21 +51,21 @@ def partition(X: Any, y: Any, sample_weight: Any) -> Partitions:
             references.append([None] * len(references[0]))
             continue
         # Optimised apart, X and y would each run their own copy of a join, and get its rows in two orders.
-        delayed = _cut_like(X, data, name).to_delayed(optimize_graph=False)
+        delayed = _partitioned_like(X, data, name).to_delayed(optimize_graph=False)
         parts = delayed.ravel() if isinstance(delayed, np.ndarray) else delayed
         if references and len(parts) != len(references[0]):
             raise ValueError(
                 f"X has {len(references[0])} partition(s) and {name} has {len(parts)}, so their rows cannot "
                 "be paired. Take both from one Dask frame."
             )
-        own = dict(parts[0].__dask_graph__())  # which all the parts share
+        tasks = dict(parts[0].__dask_graph__())  # which all the parts share
         has_array = isinstance(X, dask.array.Array) or isinstance(data, dask.array.Array)
-        if has_array and (earlier := _shuffles(graph)) and _shuffles(own) - earlier:
+        if has_array and (earlier := _shuffles(graph)) and _shuffles(tasks) - earlier:
             raise ValueError(
                 f"X and {name} each run their own join or shuffle, so their rows may come in two orders. "
                 "Pass columns of one Dask frame without making arrays of them, or persist that frame first."
             )
-        graph |= own
+        graph |= tasks
         references.append([TaskRef(part.key) for part in parts])
     return Partitions(graph, list(zip(*references, strict=True)))
 
@@ -75,7 +75,7 @@ def _shuffles(graph: Graph) -> set[str]:
     return {name for name in map(str, names) if SHUFFLE_TASK.search(name)}
 
 
-def _cut_like(X: Any, data: Any, name: str) -> Any:
+def _partitioned_like(X: Any, data: Any, name: str) -> Any:
     is_frame = dask.is_dask_collection(data) and not isinstance(data, dask.array.Array)
     if isinstance(X, dask.array.Array) and not is_frame and not np.isnan(X.shape[0]):
         data = dask.array.asarray(data)

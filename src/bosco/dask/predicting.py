@@ -1,7 +1,6 @@
 """Predicting a Dask collection, partition by partition. Nothing runs until the result is computed."""
 
 import sys
-from functools import partial
 from typing import Any
 from uuid import uuid4
 
@@ -9,8 +8,7 @@ import dask.array
 import numpy as np
 import pandas as pd  # type: ignore[import-untyped, unused-ignore]
 
-import bosco
-from bosco.dask.cluster import check_versions, current_client, on_same_version
+from bosco.dask.cluster import check_versions, current_client, version_checked
 from bosco.dask.partitions import with_whole_rows
 from bosco.engine.memory import Span
 from bosco.estimators.base import model_of
@@ -47,12 +45,12 @@ def _by_partition(model: Model, X: Any, as_shares: bool) -> Any:
             held = client.persist(held)
     if not isinstance(X, dask.array.Array):
         blank = _answer_frame(X._meta, model, as_shares)
-        answer = partial(on_same_version, bosco.__version__, _answer_frame)
-        return X.map_partitions(answer, held, as_shares, meta=blank, enforce_metadata=False)
+        return X.map_partitions(
+            version_checked(_answer_frame), held, as_shares, meta=blank, enforce_metadata=False
+        )
     X, blank = with_whole_rows(X), _answer(np.empty((0, X.shape[1])), model, as_shares)
-    answer = partial(on_same_version, bosco.__version__, _answer)
     shape = {"drop_axis": 1} if blank.ndim == 1 else {"chunks": (X.chunks[0], blank.shape[1:])}
-    return X.map_blocks(answer, held, as_shares, meta=blank, dtype=blank.dtype, **shape)
+    return X.map_blocks(version_checked(_answer), held, as_shares, meta=blank, dtype=blank.dtype, **shape)
 
 
 def _answer(X: Any, model: Model, as_shares: bool) -> Span:

@@ -35,30 +35,30 @@ def deal(seed: int, start: int, stop: int, n_shards: int) -> Span:
 
 
 def plan_shards(
-    forest: Any, partitions: Partitions, found: Survey, n_shards: int, seed: int
+    forest: Any, partitions: Partitions, surveyed: Survey, n_shards: int, seed: int
 ) -> tuple[Graph, list[Any]]:
     """A graph, and a reference to each shard's nursery. Dask can compute any of it again."""
     graph, token, pieces = dict(partitions.graph), uuid4().hex, [list[Any]() for _ in range(n_shards)]
-    agreed = add_task(graph, f"agree-{token}", Survey, found.schema, found.classes, [])  # sent once
-    spans = pairwise(accumulate(found.lengths, initial=0))
+    agreed = add_task(graph, f"agree-{token}", Survey, surveyed.schema, surveyed.classes, [])  # sent once
+    spans = pairwise(accumulate(surveyed.lengths, initial=0))
     for number, (part, (start, stop)) in enumerate(zip(partitions.parts, spans, strict=True)):
         if start == stop:
             continue
         place = number, range(start, stop), n_shards, seed
-        dealt = add_task(graph, (f"deal-{token}", number), _cut, forest, agreed, *place, *part)
-        for shard, own in enumerate(pieces):
+        dealt = add_task(graph, (f"deal-{token}", number), _deal_partition, forest, agreed, *place, *part)
+        for shard, shard_pieces in enumerate(pieces):
             key = f"piece-{token}", shard, number
             graph[key] = Task(key, getitem, dealt, shard)
-            own.append(graph[key].ref())
+            shard_pieces.append(graph[key].ref())
     # Two tasks, so that a shard's pieces are freed before its ranks are made.
-    joined = [add_task(graph, (f"join-{token}", shard), _join, *own) for shard, own in enumerate(pieces)]
-    return graph, [
-        add_task(graph, (f"rank-{token}", shard), _rank, forest, agreed, own)
-        for shard, own in enumerate(joined)
-    ]
+    nurseries = []
+    for shard, shard_pieces in enumerate(pieces):
+        joined = add_task(graph, (f"join-{token}", shard), _join, *shard_pieces)
+        nurseries.append(add_task(graph, (f"rank-{token}", shard), _rank, forest, agreed, joined))
+    return graph, nurseries
 
 
-def _cut(
+def _deal_partition(
     forest: Any,
     agreed: Survey,
     number: int,
@@ -79,7 +79,7 @@ def _cut(
     shards = deal(seed, span.start, span.stop, n_shards)
     ends = np.bincount(shards, minlength=n_shards).cumsum()
     hands = np.split(rows[np.argsort(shards, kind="stable")], ends[:-1])
-    return [(matrix[own], y[own], None if weights is None else weights[own]) for own in hands]
+    return [(matrix[hand], y[hand], None if weights is None else weights[hand]) for hand in hands]
 
 
 def _narrowed(matrix: Matrix) -> Matrix:
@@ -92,10 +92,10 @@ def _narrowed(matrix: Matrix) -> Matrix:
 
 
 def _join(*pieces: Piece) -> Piece:
-    matrices, outputs, by_piece = zip(*pieces, strict=True)
+    matrices, outputs, weights = zip(*pieces, strict=True)
     is_sparse = any(map(scipy.sparse.issparse, matrices))
     matrix = scipy.sparse.vstack(matrices, "csr") if is_sparse else np.concatenate(matrices)
-    return matrix, np.concatenate(outputs), None if by_piece[0] is None else np.concatenate(by_piece)
+    return matrix, np.concatenate(outputs), None if weights[0] is None else np.concatenate(weights)
 
 
 def _rank(forest: Any, agreed: Survey, shard: Piece) -> Nursery:

@@ -23,17 +23,17 @@ FOREST_SHARE = 0.8  # of the memory that is free
 
 # Dask places and spills data by these sizes.
 @sizeof.register(Tree)
-def tree_bytes(tree: Tree) -> int:
+def _tree_bytes(tree: Tree) -> int:
     return sum(array.nbytes for array in tree.arrays)
 
 
 @sizeof.register(Model)
 def _model_bytes(model: Model) -> int:
-    return sum(map(tree_bytes, model.trees))
+    return sum(map(_tree_bytes, model.trees))
 
 
 @sizeof.register(Nursery)
-def nursery_bytes(nursery: Nursery) -> int:
+def _nursery_bytes(nursery: Nursery) -> int:
     problem, table = nursery.problem, nursery.problem.table
     holders = filter(None, (nursery, nursery.bootstrap, problem, table, table.sparse))
     return sum(getattr(value, "nbytes", 0) for holder in holders for value in vars(holder).values())
@@ -66,7 +66,7 @@ def check_shards_fit(client: Client, n_shards: int, shard_rows: int, n_columns: 
     for address, (room, n_threads) in rooms.items():
         if (needed := min(n_threads, n_shards) * shard_rows * row_bytes) > room:
             # Smaller shards are more, and may keep every thread of every worker busy.
-            most = max(1, min(own // (threads * row_bytes) for own, threads in rooms.values()))
+            most = max(1, min(free // (threads * row_bytes) for free, threads in rooms.values()))
             raise MemoryError(
                 f"Shards of {shard_rows:,} rows need about {format_bytes(needed)} on the worker at "
                 f"{address}, which has room for {format_bytes(room)}. "
@@ -79,7 +79,7 @@ def free_bytes() -> int:
 
 
 def check_forest_fits(first: Tree, n_trees: int) -> None:
-    needed, room = tree_bytes(first) * n_trees, max(1, int(FOREST_SHARE * free_bytes()))
+    needed, room = _tree_bytes(first) * n_trees, max(1, int(FOREST_SHARE * free_bytes()))
     if needed > room:
         leaves = max(2, math.floor(len(first.arrays.leaf_rows) * room / needed))
         raise MemoryError(
