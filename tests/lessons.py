@@ -37,7 +37,7 @@ def fitted(X, y, **parameters):
     return bosco.DecisionTreeClassifier(**parameters).fit(X, y)
 
 
-def mixed_table(seed, n_rows=120, n_classes=3):
+def varied_table(seed, n_rows=120, n_classes=3):
     """Every kind of column, most with holes, and classes that depend a little on each."""
     rng = np.random.default_rng(seed)
     start, sizes = pd.Timestamp("2024-03-01"), ["S", "M", "L", "XL"]

@@ -107,3 +107,11 @@ def splits(tree):
     nodes = tree.tree_
     thresholds = np.nan_to_num(nodes.threshold, nan=-3.0, posinf=np.inf)
     return list(zip(nodes.feature, thresholds, nodes.children_right, nodes.missing_go_to_left, strict=True))
+
+
+def answers(model, X):
+    """A regressor's predictions, or a classifier's probabilities with its outputs side by side."""
+    if not hasattr(model, "predict_proba"):
+        return model.predict(X)
+    shares = model.predict_proba(X)
+    return np.hstack(shares) if isinstance(shares, list) else shares

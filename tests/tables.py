@@ -1,11 +1,14 @@
 """Seeded random tables with the features that trouble a split search."""
 
 import numpy as np
+import pandas as pd
+from hypothesis import strategies as st
 
 import bosco
 
 CLASSIFYING = ("gini", "entropy")
 CRITERIA = (*CLASSIFYING, "squared_error", "poisson", "absolute_error")
+generators = st.integers(0, 2**32).map(np.random.default_rng)
 
 
 def tree_for(criterion, **parameters):
@@ -51,3 +54,13 @@ def weights_for(rng, n_rows):
     """None, whole numbers with zeros, or real numbers over several orders of size."""
     whole = np.append(1, rng.integers(0, 4, n_rows - 1))
     return [None, whole, rng.uniform(0.01, 1, n_rows), np.exp(3 * rng.normal(size=n_rows))][rng.integers(4)]
+
+
+def regression_table(n_rows=150):
+    """Numbers, categories of few and of many levels, and gaps."""
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame(rng.normal(size=(n_rows, 2)), columns=["a", "b"])
+    few, many = rng.integers(4, size=n_rows), rng.integers(25, size=n_rows)
+    y = (X.a * (few % 2) + X.b + many % 3 + rng.normal(size=n_rows)).to_numpy()
+    X["few"], X["many"] = [f"f{level}" for level in few], [f"m{level}" for level in many]
+    return X.mask(rng.random(X.shape) < 0.1), y

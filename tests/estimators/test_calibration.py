@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import bosco
-from mixed import mixed_table
+from tables import regression_table
 
 
 def fitted(X, y, **parameters):
@@ -34,20 +34,20 @@ def test_counts_that_are_mostly_0_get_no_negative_end():
 
 
 def test_a_constant_target_gets_intervals_of_no_width():
-    X, _ = mixed_table()
+    X, _ = regression_table()
     assert (fitted(X, np.full(len(X), 0.1)).predict_interval(X) == 0.1).all()
 
 
 @pytest.mark.parametrize("unit", [2.0**-500, 2.0**900])
 def test_the_unit_of_the_target_does_not_matter(unit):
-    X, y = mixed_table(400)
+    X, y = regression_table(400)
     np.testing.assert_allclose(
         fitted(X, y * unit).predict_interval(X) / unit, fitted(X, y).predict_interval(X)
     )
 
 
 def test_a_coverage_that_cannot_be_calibrated_is_refused():
-    X, y = mixed_table()
+    X, y = regression_table()
     forest = fitted(X, y)
     for coverage in (0, 1, 90, np.nan, "0.9"):
         with pytest.raises(ValueError, match="above 0 and below 1"):

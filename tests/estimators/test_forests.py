@@ -10,12 +10,12 @@ from sklearn.datasets import make_classification
 from sklearn.metrics import f1_score, r2_score, recall_score, roc_auc_score
 
 from bosco import ExtraTreesClassifier, ExtraTreesRegressor, RandomForestClassifier, RandomForestRegressor
-from oracle import check_every_node, splits
+from oracle import answers, check_every_node, splits
 
 FORESTS = [RandomForestClassifier, RandomForestRegressor, ExtraTreesClassifier, ExtraTreesRegressor]
 
 
-def mixed_table(n_rows=600):
+def towns(n_rows=600):
     rng = np.random.default_rng(0)
     size, town = rng.normal(size=n_rows), rng.integers(0, 40, n_rows)
     y = np.digitize(size + np.sin(town) + rng.normal(size=n_rows) / 2, [-0.5, 0.8])
@@ -25,13 +25,9 @@ def mixed_table(n_rows=600):
     return X.mask(rng.random(X.shape) < 0.05), y
 
 
-def answers(model, X):
-    return model.predict_proba(X) if hasattr(model, "classes_") else model.predict(X)
-
-
 @pytest.mark.parametrize("kind", FORESTS)
 def test_threads_never_change_a_bit(kind):
-    X, y = mixed_table(4000)
+    X, y = towns(4000)
     fits = [
         kind(20, min_samples_leaf=3, bootstrap=True, oob_score=True, n_jobs=n, random_state=0)
         for n in (1, 2, 7)
@@ -41,7 +37,7 @@ def test_threads_never_change_a_bit(kind):
 
 @pytest.mark.parametrize("kind", FORESTS)
 def test_a_forest_is_the_mean_of_members_that_know_names_and_labels(kind):
-    X, y = mixed_table()
+    X, y = towns()
     forest = kind(7, max_depth=5, random_state=0).fit(X, y * 10)
     np.testing.assert_allclose(
         answers(forest, X), np.mean([answers(tree, X.iloc[:, ::-1]) for tree in forest], axis=0)
@@ -54,7 +50,7 @@ def test_a_forest_is_the_mean_of_members_that_know_names_and_labels(kind):
 
 @pytest.mark.parametrize("splitter", [RandomForestRegressor, ExtraTreesRegressor])
 def test_prediction_sends_the_drawn_rows_where_growth_did(splitter):
-    X, y = mixed_table()
+    X, y = towns()
     forest = splitter(3, bootstrap=True, random_state=0).fit(X, y)
     for tree, rows in zip(forest, forest.estimators_samples_, strict=True):
         assert np.array_equal(
@@ -86,7 +82,7 @@ def test_a_tree_draws_63_percent_of_the_rows():
 
 
 def test_hard_voting_gives_each_tree_one_vote():
-    X, y = mixed_table()
+    X, y = towns()
     forest = RandomForestClassifier(9, max_depth=3, voting="hard", random_state=0).fit(X, y)
     votes = np.mean([np.eye(3)[tree.predict(X)] for tree in forest], axis=0)
     assert np.array_equal(forest.predict_proba(X), votes)
@@ -94,7 +90,7 @@ def test_hard_voting_gives_each_tree_one_vote():
 
 
 def test_out_of_bag_predictions_equal_a_plain_loop():
-    X, y = mixed_table(700)
+    X, y = towns(700)
     forest = RandomForestRegressor(30, oob_score=True, random_state=0).fit(X, y)
     left_out = np.array([~np.isin(np.arange(700), rows) for rows in forest.estimators_samples_])
     expected = np.average([tree.predict(X) for tree in forest], weights=left_out, axis=0)
@@ -148,7 +144,7 @@ def test_the_scale_of_weights_changes_nothing():
 
 
 def test_a_weight_of_zero_drops_the_row():
-    X, y = mixed_table()
+    X, y = towns()
     kept = (np.arange(len(y)) % 3 > 0) & (X["town"] != "town 7").to_numpy()
     weighed, dropped = (RandomForestClassifier(40, oob_score=True, random_state=0) for _ in range(2))
     weighed.fit(X, y, kept), dropped.fit(X[kept], y[kept])
@@ -160,7 +156,7 @@ def test_a_weight_of_zero_drops_the_row():
 
 
 def test_a_class_of_weight_zero_is_as_good_as_dropped():
-    X, y = mixed_table()
+    X, y = towns()
     weighed = RandomForestClassifier(5, random_state=0).fit(X, y, y != 1)
     dropped = RandomForestClassifier(5, random_state=0).fit(X[y != 1], y[y != 1])
     assert np.array_equal(weighed.predict_proba(X)[:, [0, 2]], dropped.predict_proba(X))
@@ -200,7 +196,7 @@ def test_ordering_levels_beats_their_codes():
 
 
 def test_a_warm_start_grows_the_same_forest_in_steps():
-    X, y = mixed_table()
+    X, y = towns()
     stepwise = RandomForestClassifier(4, warm_start=True, random_state=0).fit(X, y)
     stepwise.set_params(n_estimators=30, oob_score=True).fit(X, y)
     at_once = RandomForestClassifier(30, oob_score=True, random_state=0).fit(X, y)
@@ -210,7 +206,7 @@ def test_a_warm_start_grows_the_same_forest_in_steps():
 
 
 def test_editing_the_members_changes_the_forest():
-    X, y = mixed_table()
+    X, y = towns()
     forest = RandomForestRegressor(5, random_state=0).fit(X, y)
     forest.estimators_ = forest.estimators_[:1]
     assert np.array_equal(forest.predict(X), forest[0].predict(X))
@@ -226,6 +222,6 @@ def test_many_classes_do_not_make_a_large_model():
 
 
 def test_progress_goes_to_standard_error(capsys):
-    RandomForestClassifier(7, verbose=1).fit(*mixed_table())
+    RandomForestClassifier(7, verbose=1).fit(*towns())
     printed = capsys.readouterr()
     assert ("7/7" in printed.err, printed.out) == (True, "")

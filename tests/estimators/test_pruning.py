@@ -5,16 +5,13 @@ import pandas as pd
 import pytest
 import scipy.sparse
 from hypothesis import given
-from hypothesis import strategies as st
 from sklearn.base import clone, is_classifier
 from sklearn.exceptions import NotFittedError
 
 import bosco
 from bosco.estimators.folds import TreeFit, deal_folds
 from subtrees import assert_is_subtree, losses, mixed_table, smallest_best
-from tables import CRITERIA, tree_for, weights_for
-
-generators = st.integers(0, 2**32).map(np.random.default_rng)
+from tables import CRITERIA, generators, tree_for, weights_for
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,7 @@ import pytest
 import scipy.sparse
 
 import bosco
-from mixed import mixed_table
+from tables import regression_table
 
 LEVELS = [0, 0.013, 0.25, 0.5, 0.777, 0.9, 1]
 
@@ -35,7 +35,7 @@ def slow_quantiles(forest, X, y, weights, new):
 @pytest.mark.parametrize("kind", [bosco.RandomForestRegressor, bosco.ExtraTreesRegressor])
 @pytest.mark.parametrize("growth", [{}, {"min_samples_leaf": 7}, {"max_depth": 1}, {"ccp_alpha": 0.05}])
 def test_quantiles_are_those_of_the_weighted_neighbours(kind, growth):
-    X, y = mixed_table(340)
+    X, y = regression_table(340)
     y, weights = np.round(y[:300], 1), np.arange(300) % 4 / 3
     forest = forest_of(kind, **growth).fit(X[:300], y, weights)
     right = slow_quantiles(forest, X[:300], y, weights, X[300:])
@@ -43,7 +43,7 @@ def test_quantiles_are_those_of_the_weighted_neighbours(kind, growth):
 
 
 def test_quantiles_never_cross_and_come_in_the_order_asked():
-    X, y = mixed_table(5000)  # more targets than one page of bits holds
+    X, y = regression_table(5000)  # more targets than one page of bits holds
     forest, levels = forest_of(min_samples_leaf=3).fit(X, y), np.linspace(0, 1, 201)
     found = forest.predict_quantiles(X, levels)
     assert (np.diff(found, axis=1) >= 0).all()
@@ -65,14 +65,14 @@ def test_threads_steps_sparsity_and_pickling_change_no_bit():
 
 
 def test_rows_of_weight_0_are_as_if_dropped():
-    (X, y), kept = mixed_table(400), np.arange(400) % 3 > 0
+    (X, y), kept = regression_table(400), np.arange(400) % 3 > 0
     X = scipy.sparse.csr_array(X[["a", "b"]].fillna(0).to_numpy())
     weighted, dropped = forest_of().fit(X, y, kept), forest_of().fit(X[kept], y[kept])
     assert np.array_equal(weighted.predict_interval(X), dropped.predict_interval(X))
 
 
 def test_what_cannot_be_done_is_refused_with_its_cause():
-    X, y = mixed_table()
+    X, y = regression_table()
     with pytest.raises(ValueError, match="one output"):
         forest_of().fit(X, np.c_[y, y])
     with pytest.raises(ValueError, match="monotonic_cst"):

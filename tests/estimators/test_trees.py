@@ -5,9 +5,9 @@ import enum
 import numpy as np
 import pandas as pd
 import pytest
-from sklearn.datasets import make_classification
 
 from bosco import DecisionTreeClassifier, DecisionTreeRegressor
+from lessons import blobs, students
 from tables import CRITERIA, awkward_columns, target_for, tree_for
 
 
@@ -16,8 +16,7 @@ def column(*values):
 
 
 def test_gini_gain_of_ten_students():
-    hours, passed = column(1, 2, 3, 4, 4.5, 5.5, 6, 7, 8, 9), [0, 0, 1, 0, 0, 1, 1, 1, 1, 1]
-    nodes = DecisionTreeClassifier(max_depth=1).fit(hours, passed).tree_
+    nodes = DecisionTreeClassifier(max_depth=1).fit(*students()).tree_
     assert nodes.threshold[0] == 5
     assert nodes.impurity == pytest.approx([0.48, 0.32, 0])
     assert nodes.compute_feature_importances(normalize=False) == pytest.approx([0.32])
@@ -36,7 +35,7 @@ def test_entropy_is_in_bits():
 
 
 def test_the_lessons_depth_two_tree():
-    X, y = make_classification(200, 2, n_redundant=0, n_clusters_per_class=1, class_sep=1.5, random_state=42)
+    X, y = blobs()
     nodes = DecisionTreeClassifier(max_depth=2).fit(X, y).tree_
     assert nodes.feature[[0, 1, 4]].tolist() == [0, 0, 1]
     assert nodes.threshold[[0, 1, 4]] == pytest.approx([0.3146, -0.4205, 3.6481], abs=5e-5)

@@ -6,15 +6,16 @@ import scipy.sparse
 
 import bosco
 from bosco.explaining.importance import held_out_importance
-from mixed import mixed_table
+from subtrees import losses
+from tables import regression_table
 
 
-def losses(tree, X, y, hard):
+def tree_losses(tree, X, y, hard):
     y = y.reshape(len(y), -1)
     if not hasattr(tree, "predict_proba"):
-        return ((tree.predict(X).reshape(y.shape) - y) ** 2).mean(axis=1)
+        return losses("squared_error", y, tree.predict(X))
     if hard:
-        return (tree.predict(X).reshape(y.shape) != y).mean(axis=1)
+        return losses(tree.criterion, y, tree.predict(X))
     tables = tree.predict_proba(X) if y.shape[1] > 1 else [tree.predict_proba(X)]
     errors = [table - np.eye(table.shape[1])[labels] for table, labels in zip(tables, y.T, strict=True)]
     return np.mean([(error**2).sum(axis=1) / 2 for error in errors], axis=0)
@@ -23,7 +24,7 @@ def losses(tree, X, y, hard):
 def rises(tree, X, y, donors, hard=False):
     """Rows x columns."""
     shuffled = [X.assign(**{name: X[name].to_numpy()[donors]}) for name in X]
-    return np.array([losses(tree, one, y, hard) - losses(tree, X, y, hard) for one in shuffled]).T
+    return np.array([tree_losses(tree, one, y, hard) - tree_losses(tree, X, y, hard) for one in shuffled]).T
 
 
 def classes(y):
@@ -43,7 +44,7 @@ MODELS = {
 
 @pytest.mark.parametrize("name", MODELS)
 def test_two_rows_swap_their_values_as_plain_predictions_say(name):
-    (model, target), (X, y) = MODELS[name], mixed_table()
+    (model, target), (X, y) = MODELS[name], regression_table()
     y = target(y)
     trees = getattr(model.fit(X[:140], y[:140]), "estimators_", [model])
     for start in range(140, 150, 2):
@@ -55,7 +56,7 @@ def test_two_rows_swap_their_values_as_plain_predictions_say(name):
 
 
 def test_out_of_bag_importance_agrees_with_a_plain_loop():
-    (X, y), rng = mixed_table(3000), np.random.default_rng(0)
+    (X, y), rng = regression_table(3000), np.random.default_rng(0)
     X, y = X.iloc[np.argsort(y)], np.sort(y)  # donors must not be a row's neighbours
     forest, by_tree = bosco.RandomForestRegressor(20, random_state=0).fit(X, y), []
     for tree, drawn in zip(forest, forest.estimators_samples_, strict=True):
@@ -78,7 +79,7 @@ def test_noise_scores_about_0_however_many_values_it_has():
 
 
 def test_threads_sparsity_and_rows_of_weight_0_change_no_bit():
-    X, y = mixed_table(3000)
+    X, y = regression_table(3000)
     X, kept = X[["a", "b"]].fillna(0).to_numpy(), np.arange(3000) % 3 > 0
     forest = bosco.RandomForestRegressor(5, random_state=0, n_jobs=1)
     plain = bosco.oob_importance(forest.fit(X[kept], y[kept]), X[kept], y[kept])
@@ -87,7 +88,7 @@ def test_threads_sparsity_and_rows_of_weight_0_change_no_bit():
 
 
 def test_the_training_data_is_recognised_in_any_library_and_nothing_else_is():
-    X, y = mixed_table()
+    X, y = regression_table()
     forest = bosco.RandomForestRegressor(5, random_state=0).fit(X, y, np.arange(len(y)) % 5)
     same = bosco.oob_importance(forest, pl.from_pandas(X[X.columns[::-1]]), pl.Series(y))
     assert np.array_equal(same["importance"], bosco.oob_importance(forest, X, y)["importance"])
@@ -100,7 +101,7 @@ def test_the_training_data_is_recognised_in_any_library_and_nothing_else_is():
 
 
 def test_what_cannot_be_done_is_refused_with_its_cause():
-    X, y = mixed_table()
+    X, y = regression_table()
     tree = bosco.DecisionTreeClassifier().fit(X, y > 0)
     with pytest.raises(TypeError, match="needs a forest"):
         bosco.oob_importance(tree, X, y > 0)

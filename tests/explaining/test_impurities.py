@@ -3,24 +3,21 @@ import pytest
 
 from bosco.engine.state import ABSOLUTE, ENTROPY, POISSON, SQUARED
 from bosco.explaining.impurities import FirstGroups, Groups, Prefixes, Scorer, Subsets
+from oracle import mass
+from tables import CLASSIFYING
+
+CODES = {
+    "gini": SQUARED,
+    "entropy": ENTROPY,
+    "squared_error": SQUARED,
+    "poisson": POISSON,
+    "absolute_error": ABSOLUTE,
+}
 
 
-def impurity(criterion, classifies, y, weights):
-    if classifies:
-        shares = np.bincount(y, weights)[np.unique(y)] / weights.sum()
-        return -shares @ np.log2(shares) if criterion == ENTROPY else 1 - shares @ shares
-    if criterion == ABSOLUTE:
-        return min(np.average(np.abs(y - centre), weights=weights) for centre in y)
-    mean = np.average(y, weights=weights)
-    return np.average(y * np.log(y / mean) if criterion == POISSON else (y - mean) ** 2, weights=weights)
-
-
-@pytest.mark.parametrize(
-    ("criterion", "classifies"),
-    [(SQUARED, True), (ENTROPY, True), (SQUARED, False), (POISSON, False), (ABSOLUTE, False)],
-)
-def test_every_kind_of_set_scores_as_its_rows_do(criterion, classifies):
-    rng = np.random.default_rng(0)
+@pytest.mark.parametrize("criterion", CODES)
+def test_every_kind_of_set_scores_as_its_rows_do(criterion):
+    rng, classifies = np.random.default_rng(0), criterion in CLASSIFYING
     y = rng.choice([0, 2, 3, 7], (60, 2)) if classifies else rng.uniform(1, 9, (60, 2))
     weights, numbers = rng.uniform(0.1, 2, 60), rng.permutation(np.arange(60) % 5)
     rows, groups, members = (
@@ -34,10 +31,8 @@ def test_every_kind_of_set_scores_as_its_rows_do(criterion, classifies):
         (Subsets(numbers, members), members[:, numbers]),
         (FirstGroups(numbers, groups, np.array([3, 0])), [np.isin(numbers, groups[:n]) for n in (4, 1)]),
     ]:
-        sides = Scorer(criterion, classifies, y, weights).score(sets)
+        sides = Scorer(CODES[criterion], classifies, y, weights).score(sets)
         assert sides.rows.tolist() == [len(y[pick]) for pick in picks]
         assert sides.weight == pytest.approx([weights[pick].sum() for pick in picks])
-        expected = [
-            [impurity(criterion, classifies, own, weights[pick]) for own in y[pick].T] for pick in picks
-        ]
-        assert sides.impurity == pytest.approx(np.mean(expected, axis=1), abs=1e-12)
+        expected = [mass(criterion, y[pick], weights[pick]) / weights[pick].sum() for pick in picks]
+        assert sides.impurity == pytest.approx(expected, abs=1e-12)

@@ -6,7 +6,7 @@ import scipy.sparse
 from sklearn.exceptions import NotFittedError
 
 import bosco
-from lessons import KINDS, blobs, fitted, mixed_table, students, tree_of_kind, weather
+from lessons import KINDS, blobs, fitted, students, tree_of_kind, varied_table, weather
 
 
 def test_a_path_in_words():
@@ -38,7 +38,7 @@ def test_rounding_never_contradicts_the_answer(offset):
 
 @pytest.mark.parametrize("kind", KINDS)
 def test_explanations_agree_with_predict(kind):
-    X, y = mixed_table(1)
+    X, y = varied_table(1)
     tree = tree_of_kind(kind, X, y)
     found = [bosco.explain(tree, X.iloc[row]) for row in range(20)]
     assert [one.leaf for one in found] == list(tree.apply(X[:20]))
@@ -98,7 +98,7 @@ def test_several_outputs(kind):
 
 
 def test_a_forest_names_the_columns_that_pushed_the_row():
-    X, y = mixed_table(0)
+    X, y = varied_table(0)
     forest = bosco.RandomForestClassifier(10, random_state=0).fit(X, y)
     values = bosco.shap_values(forest, X).values[np.arange(len(X)), :, forest.predict(X)]
     row = values.min(axis=1).argmin()

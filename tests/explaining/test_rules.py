@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from scipy import stats
 
 import bosco
-from lessons import KINDS, fitted, mixed_table, tree_of_kind
+from lessons import KINDS, fitted, tree_of_kind, varied_table
 
 QUOTED = r'"[^"]*"'
 
@@ -40,7 +40,7 @@ def holds(clause, X):
 @settings(max_examples=3)
 @given(st.integers(0, 10**6))
 def test_printed_rules_route_every_training_row_as_predict_does(kind, seed):
-    X, y = mixed_table(seed, 80)
+    X, y = varied_table(seed, 80)
     tree = tree_of_kind(kind, X, y, seed)
     table = bosco.rules(tree, decimals=0)
     if kind == "member":

@@ -7,15 +7,9 @@ import scipy.sparse
 
 import bosco
 from bosco.model import branches
-from mixed import mixed_table
+from oracle import answers
 from random_models import random_case
-
-
-def answers(model, X):
-    if not hasattr(model, "predict_proba"):
-        return model.predict(X)
-    shares = model.predict_proba(X)
-    return np.hstack(shares) if isinstance(shares, list) else shares
+from tables import regression_table
 
 
 def brute_force(tree, row):
@@ -58,7 +52,7 @@ MODELS = {
 
 @pytest.mark.parametrize("name", MODELS)
 def test_values_are_the_shapley_values(name):
-    (model, target), (X, y) = MODELS[name], mixed_table()
+    (model, target), (X, y) = MODELS[name], regression_table()
     model.fit(X, target(y), sample_weight=np.arange(len(y)) % 4)
     result, trees = bosco.shap_values(model, X), getattr(model, "estimators_", [model])
     matrix = trees[0].tree_.model.schema.encode(X)
@@ -100,7 +94,7 @@ def test_values_add_up_to_the_prediction(name):
 
 
 def test_an_offset_in_the_target_costs_no_digits():
-    X, y = mixed_table()
+    X, y = regression_table()
     plain, offset = (bosco.DecisionTreeRegressor().fit(X, np.round(y) + shift) for shift in (0, 1e12))
     np.testing.assert_allclose(
         bosco.shap_values(offset, X).values, bosco.shap_values(plain, X).values, atol=1e-9
@@ -108,7 +102,7 @@ def test_an_offset_in_the_target_costs_no_digits():
 
 
 def test_a_row_has_the_same_bits_on_any_threads_and_in_any_company():
-    X, y = mixed_table()
+    X, y = regression_table()
     forest = bosco.RandomForestRegressor(5, random_state=0, n_jobs=1).fit(X, y)
     alone = bosco.shap_values(forest, X).values
     assert np.array_equal(bosco.shap_values(forest.set_params(n_jobs=3), X).values, alone)
@@ -117,7 +111,7 @@ def test_a_row_has_the_same_bits_on_any_threads_and_in_any_company():
 
 def test_the_shap_package_takes_the_result():
     pytest.importorskip("shap")
-    X, y = mixed_table()
+    X, y = regression_table()
     result = bosco.shap_values(bosco.DecisionTreeClassifier().fit(X, np.where(y > 1, "yes", "no")), X)
     explanation = result.to_shap()
     assert np.array_equal(explanation[:, :, "yes"].values, result.values[:, :, 1])

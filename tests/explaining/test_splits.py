@@ -11,7 +11,7 @@ from sklearn.exceptions import NotFittedError
 
 import bosco
 import oracle
-from lessons import KINDS, blobs, fitted, mixed_table, students, tree_of_kind, weather
+from lessons import KINDS, blobs, fitted, students, tree_of_kind, varied_table, weather
 from tables import CRITERIA, awkward_columns, target_for, tree_for, weights_for
 
 
@@ -82,7 +82,7 @@ def test_gains_equal_the_oracles(criterion, seed):
 @pytest.mark.parametrize("kind", KINDS)
 @pytest.mark.parametrize("seed", [0, 1])
 def test_the_chosen_row_is_the_trees_split_at_every_node(kind, seed):
-    X, y = mixed_table(seed)
+    X, y = varied_table(seed)
     tree = tree_of_kind(kind, X, y, seed, max_depth=3)
     nodes = tree.tree_
     for node in np.flatnonzero(~nodes.continues):

@@ -7,7 +7,7 @@ import pytest
 from sklearn.exceptions import NotFittedError
 
 import bosco
-from lessons import KINDS, blobs, fitted, mixed_table, tree_of_kind, weather
+from lessons import KINDS, blobs, fitted, tree_of_kind, varied_table, weather
 
 
 def answers(tree, **options):
@@ -60,7 +60,7 @@ def test_missing_values_are_worded_for_the_columns_that_had_them(tmp_path):
 
 @pytest.mark.parametrize("kind", KINDS)
 def test_a_split_knows_whether_its_rows_had_gaps(kind):
-    X, y = mixed_table(1)
+    X, y = varied_table(1)
     tree = tree_of_kind(kind, X, y)
     X = X[tree._bag.counts() > 0] if kind == "member" else X
     gaps, view = tree.decision_path(X).T @ X.isna().to_numpy(int), tree.tree_

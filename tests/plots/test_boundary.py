@@ -10,7 +10,7 @@ from sklearn.preprocessing import OneHotEncoder
 from sklearn.svm import SVC
 
 import bosco
-from lessons import blobs, fitted, mixed_table
+from lessons import blobs, fitted, varied_table
 
 
 def is_second_class(colours):
@@ -22,7 +22,7 @@ def is_second_class(colours):
     "columns", [["number", "many"], ["day", "size"], ["wait", "flag"], ["moment", "few"]]
 )
 def test_a_trees_rectangles_tile_the_plane_and_agree_with_predict(columns):
-    X, y = mixed_table(3, n_classes=2)
+    X, y = varied_table(3, n_classes=2)
     tree = fitted(X[columns], y)
     ax = bosco.plot_decision_boundary(tree, X[columns], y)
     corners = np.array([path.vertices[[0, 2]] for path in ax.collections[0].get_paths()])
@@ -77,7 +77,7 @@ def test_a_regressions_regions_have_the_colours_of_its_bar():
 
 
 def test_mistakes_are_refused():
-    X, y = mixed_table(0)
+    X, y = varied_table(0)
     with pytest.raises(NotFittedError):
         bosco.plot_decision_boundary(bosco.DecisionTreeClassifier(), X, y)
     with pytest.raises(ValueError, match="two columns, not 8"):

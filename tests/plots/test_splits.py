@@ -1,7 +1,7 @@
 import pytest
 
 import bosco
-from lessons import blobs, fitted, mixed_table, weather
+from lessons import blobs, fitted, varied_table, weather
 
 
 def star(ax):
@@ -23,7 +23,7 @@ def test_unlike_columns_are_drawn_against_the_rows_sent_left():
 
 
 def test_one_column_is_drawn_in_its_own_terms():
-    X, y = mixed_table(0)
+    X, y = varied_table(0)
     tree = fitted(X, y)
     assert bosco.plot_splits(tree, X, y, feature="day").get_xticklabels()[0].get_text().startswith("2024-03")
     with pytest.raises(ValueError, match="no split to draw on the column 'night'"):

@@ -11,7 +11,7 @@ from sklearn.exceptions import NotFittedError
 
 import bosco
 from bosco.explaining.colours import class_colours
-from lessons import blobs, fitted, mixed_table, tree_of_kind
+from lessons import blobs, fitted, tree_of_kind, varied_table
 
 
 def words(ax):
@@ -52,7 +52,7 @@ def assert_readable(ax):
 @pytest.mark.parametrize("size", [None, (6.4, 4.8), (20, 10)])
 @pytest.mark.parametrize(("n_leaves", "n_classes"), [(2, 2), (9, 3), (16, 26), (64, 3)])
 def test_nothing_overlaps_and_no_leaf_goes_untold(n_leaves, n_classes, size):
-    tree = fitted(*mixed_table(n_leaves, 400, n_classes), max_leaf_nodes=n_leaves)
+    tree = fitted(*varied_table(n_leaves, 400, n_classes), max_leaf_nodes=n_leaves)
     figure = size and plt.figure(figsize=size)
     ax = bosco.plot_tree(tree)
     assert_readable(ax)
@@ -63,7 +63,7 @@ def test_nothing_overlaps_and_no_leaf_goes_untold(n_leaves, n_classes, size):
 
 @pytest.mark.parametrize("kind", ["multiway", "random", "member", "regression"])
 def test_histograms_and_a_path_are_readable_on_every_kind_of_tree(kind):
-    X, y = mixed_table(2)
+    X, y = varied_table(2)
     assert_readable(
         bosco.plot_tree(tree_of_kind(kind, X, y), X=X, y=y, row=X[:1], max_leaves=18, impurity=True)
     )

@@ -44,11 +44,6 @@ STRAYS = [
 ]
 
 
-@pytest.fixture
-def path(tmp_path):
-    return tmp_path / "model.bosco"
-
-
 def state_of(name):
     with (FOLDER / f"{name}.bosco").open("rb") as file:
         return read_archive(file, lambda _: None)

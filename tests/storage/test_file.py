@@ -26,20 +26,6 @@ X = pd.DataFrame(
 Y = (X["a"] + (X["c"] == "q") + RANDOM.normal(size=200)).to_numpy()
 
 
-@pytest.fixture
-def path(tmp_path):
-    return tmp_path / "model.bosco"
-
-
-@pytest.fixture
-def reload(path):
-    def save_and_load(model):
-        bosco.save(model, path)
-        return bosco.load(path)
-
-    return save_and_load
-
-
 @pytest.mark.parametrize("seed", range(int(os.environ.get("BOSCO_TEST_SEEDS", "18"))))
 def test_a_random_model_loses_nothing(seed, reload, path):
     model, rows = random_case(seed)
