@@ -57,3 +57,14 @@ def run(capsys, monkeypatch):
         return outcome
 
     return run_command
+
+
+@pytest.fixture
+def fit_on(run, write):
+    """Fit the tree `m` on table.csv, in which any one of a code, a date and a number tells the class."""
+
+    def fit(*ignored):
+        write("zip;day;x;y\n" + "007;13/01/2024;1,5;a\n7;13/06/2024;2,5;b\n" * 10)
+        run("fit table.csv -t y --model tree -o m" + "".join(f" --ignore {name}" for name in ignored))
+
+    return fit

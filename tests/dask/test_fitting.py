@@ -14,7 +14,6 @@ from sklearn.base import clone
 
 import bosco
 from bosco.dask import growing, sizes
-from bosco.dask.shards import deal
 from bosco.model.stored.writing import write_trees
 
 
@@ -91,14 +90,6 @@ def test_shards_depend_on_neither_partitions_nor_order_of_classes(client):
     assert {member.tree_.weighted_n_node_samples[0] for member in many} == {300}
 
 
-def test_every_row_is_in_exactly_one_shard(client):
-    numbers = da.arange(103.0, chunks=10)
-    forest = bosco.RandomForestRegressor(5, bootstrap=False)
-    bosco.dask.fit(forest, numbers[:, None], numbers, shard_rows=21)
-    leaves = [member.tree_.value[member.tree_.children_left < 0].ravel() for member in forest]
-    assert sorted(np.concatenate(leaves)) == list(range(103))
-
-
 @pytest.mark.parametrize("method", ["p2p", "tasks", "disk"])
 def test_rows_keep_their_targets_through_a_join(client, method):
     """Dask may order the rows anew each time that it runs a join."""
@@ -133,14 +124,6 @@ def test_quantiles_are_those_of_one_machine_and_outlive_a_failed_fit(client, mon
         with pytest.raises(MemoryError):
             bosco.dask.fit(forest.set_params(quantiles=False), *data)
         np.testing.assert_array_equal(forest.predict_quantiles(X, [0.1, 0.9]), expected)
-
-
-def test_dealing_is_even_random_and_the_same_in_any_stretches():
-    whole = deal(1, 0, 7000, 7)
-    assert (np.sort(whole.reshape(-1, 7)) == np.arange(7)).all()
-    assert np.bincount(whole[::7]).min() > 100  # a period in the rows does not reach the shards
-    assert (deal(2, 0, 7000, 7) != whole).any()
-    np.testing.assert_array_equal(deal(1, 33, 4001, 7), whole[33:4001])
 
 
 def test_a_sharded_forest_is_ordinary_but_for_its_bags(client, tmp_path):

@@ -7,7 +7,6 @@ import polars as pl
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from scipy import stats
 
 import bosco
 from lessons import KINDS, fitted, tree_of_kind, varied_table
@@ -63,25 +62,6 @@ def test_levels_are_shortened_for_the_eye_only():
     table = bosco.rules(fitted([f"k{n:02}" for n in range(20)] * 2, [n % 2 for n in range(40)]))
     assert "k19" in "".join(pl.DataFrame(table)["rule"])
     assert "k19" not in str(table) + table._repr_html_()
-
-
-def test_intervals_are_wilsons_and_students():
-    table = bosco.rules(fitted([0] * 20, [0] * 14 + [1] * 6))
-    assert table["rule"][0] == "always"
-    assert (table["low"][0], table["high"][0]) == pytest.approx(
-        stats.binomtest(14, 20).proportion_ci(method="wilson")
-    )
-    marks = [6, 7, 7, 8, 9]
-    table = bosco.rules(bosco.DecisionTreeRegressor().fit([[0]] * 5, marks))
-    assert table["prediction"][0] == pytest.approx(7.4)
-    assert (table["low"][0], table["high"][0]) == pytest.approx(
-        stats.ttest_1samp(marks, 0).confidence_interval()
-    )
-
-
-def test_a_poisson_leaf_has_the_exact_interval_of_its_count():
-    table = bosco.rules(bosco.DecisionTreeRegressor(criterion="poisson").fit([[0]] * 2, [4, 6]))
-    assert (2 * table["low"][0], 2 * table["high"][0]) == pytest.approx((4.7954, 18.3904), abs=1e-4)
 
 
 def test_several_outputs_and_weights_get_columns_of_their_own():

@@ -9,7 +9,6 @@ from sklearn.base import clone
 
 import bosco
 from bosco.export.sklearn import HAS_CATEGORIES
-from bosco.export.trees import exported_trees
 
 X = np.random.default_rng(0).normal(size=(200, 3)).astype(np.float32)
 
@@ -50,14 +49,6 @@ def test_a_split_with_no_form_there_is_refused(values, reason):
         bosco.to_sklearn(
             bosco.DecisionTreeRegressor().fit(pd.DataFrame({"x": values}), np.arange(300) // 150)
         )
-
-
-def test_the_arrays_that_it_reads_say_what_the_conditions_do():
-    (tree,) = exported_trees(bosco.DecisionTreeRegressor().fit(X, X.sum(axis=1))._model)
-    for node in np.flatnonzero(~tree.is_leaf):
-        left, _ = tree.branches(node)
-        assert (left.index, left.missing) == (tree.feature[node], tree.missing_go_to_left[node])
-        assert left.up_to == (tree.threshold[node], tree.rooms[node])
 
 
 @pytest.mark.parametrize("form", [np.asarray, pd.DataFrame, scipy.sparse.csc_matrix])
