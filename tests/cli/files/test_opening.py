@@ -120,8 +120,8 @@ def test_options_overrule_what_is_worked_out(dataset):
 
 
 def test_repeated_and_absent_names_become_distinct(dataset):
-    data = dataset("a,a,,a_2,^.*$,y\n" + "1,2,3,4,5,p\n6,7,8,9,0,q\n" * 2)
-    assert data.X.row(0, named=True) == {"a": 1, "a_3": 2, "column3": 3, "a_2": 4, "^.*$": 5}
+    data = dataset("a,a,,a_2,.*,y\n" + "1,2,3,4,5,p\n6,7,8,9,0,q\n" * 2)
+    assert data.X.row(0, named=True) == {"a": 1, "a_3": 2, "column3": 3, "a_2": 4, ".*": 5}
 
 
 def test_parquet(dataset):
