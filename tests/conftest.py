@@ -1,3 +1,4 @@
+import numpy as np
 import pytest
 from hypothesis import HealthCheck, settings
 
@@ -20,6 +21,12 @@ STRATEGIES = {
     "histogram": {"TILE_LIMIT": 0, "PAIR_LIMIT": 0, "MAX_SLOTS": 2048},
     "buckets": {"TILE_LIMIT": 0, "PAIR_LIMIT": 0, "MAX_SLOTS": 16},
 }
+
+
+@pytest.fixture(autouse=True)
+def _seeded():
+    """A forest with no `random_state` draws its seeds from NumPy's global generator."""
+    np.random.seed(0)  # noqa: NPY002
 
 
 @pytest.fixture

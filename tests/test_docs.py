@@ -34,4 +34,4 @@ def test_links_lead_to_files(page):
 
 @pytest.mark.parametrize("name", bosco.__all__)
 def test_the_api_page_lists_every_public_name(name):
-    assert f"`{name}" in (ROOT / "docs" / "api.md").read_text("utf-8")
+    assert re.search(rf"`{name}\b", (ROOT / "docs" / "api.md").read_text("utf-8"))

@@ -31,9 +31,11 @@ MAY_IMPORT = {
 
 def layers_imported(path):
     nodes = list(ast.walk(ast.parse(path.read_text(encoding="utf-8"))))
-    modules = [node.module or "" for node in nodes if isinstance(node, ast.ImportFrom)]
+    froms = [node for node in nodes if isinstance(node, ast.ImportFrom)]
+    assert not any(node.level for node in froms), f"{path} has a relative import, which hides its layer"
+    modules = [f"{node.module}.{alias.name}" for node in froms for alias in node.names]
     modules += [alias.name for node in nodes if isinstance(node, ast.Import) for alias in node.names]
-    return {module.split(".")[1] for module in modules if module.startswith("bosco.")}
+    return {module.split(".")[1] for module in modules if module.startswith("bosco.")} & set(MAY_IMPORT)
 
 
 @pytest.mark.parametrize(

@@ -26,3 +26,5 @@ def test_the_advice_fits_every_thread_of_every_worker():
         check_shards_fit(client, 1, 10**6, 100)
     advised = int(re.search(r"shard_rows=(\d+)", str(refusal.value))[1])
     check_shards_fit(client, -(-(10**6) // advised), advised, 100)
+    with pytest.raises(MemoryError):
+        check_shards_fit(client, -(-(10**6) // advised), advised + 1, 100)

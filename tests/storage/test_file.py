@@ -163,10 +163,11 @@ def test_an_older_format_is_migrated(path, monkeypatch):
 
 
 def test_files_are_small(reload, path):
-    rows = RANDOM.normal(size=(3000, 4)).astype(np.float32)
+    random = np.random.default_rng(0)
+    rows = random.normal(size=(3000, 4)).astype(np.float32)
     reload(bosco.RandomForestClassifier(3).fit(rows[:500], np.arange(500) % 100))
     assert path.stat().st_size < 20_000
-    forest = bosco.RandomForestRegressor(20, random_state=0).fit(rows, RANDOM.normal(size=3000))
+    forest = bosco.RandomForestRegressor(20, random_state=0).fit(rows, random.normal(size=3000))
     reload(forest)
     assert 10 * path.stat().st_size < len(pickle.dumps(bosco.to_sklearn(forest)))
 

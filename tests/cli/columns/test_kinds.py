@@ -32,4 +32,4 @@ def test_what_a_column_is_taken_for(dataset, name, cells, kind, reason):
     content = f"{name},x,y\n" + "".join(f"{cell},{row % 7},{row % 2}\n" for row, cell in enumerate(cells))
     verdict = dataset(content).verdicts[name]
     assert verdict.kind == kind
-    assert reason in verdict.reason
+    assert reason in verdict.reason if reason else not verdict.reason

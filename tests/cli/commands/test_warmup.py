@@ -1,13 +1,22 @@
-import subprocess
-import sys
-from pathlib import Path
+import gc
 
-START = Path.cwd()  # where a relative PYTHONPATH holds
+from bosco.engine.compiling import Kernel
 
 
-def test_after_warmup_a_new_process_compiles_nothing(run, students):
+def kernels():
+    return [one for one in gc.get_objects() if type(one) is Kernel]
+
+
+def versions_in_use():
+    return {(kernel.__name__, types) for kernel in kernels() for types in kernel._entries}
+
+
+def test_a_fit_with_a_report_needs_no_kernel_that_warmup_missed(run, students, monkeypatch):
+    """Other tests have filled the cache, so the absence of a wait would prove nothing."""
+    for kernel in kernels():
+        monkeypatch.setattr(kernel, "_entries", {})
     run("warmup")
-    paths = [students.resolve(), "-o", Path("m").resolve(), "--report", Path("page.html").resolve()]
-    command = [sys.executable, "-m", "bosco", "fit", *paths, "--target", "passed"]
-    done = subprocess.run(command, capture_output=True, text=True, check=True, cwd=START)
-    assert "compiling" not in done.stderr
+    warmed = versions_in_use()
+    run("fit students.csv --target passed --report page.html")
+    assert warmed
+    assert versions_in_use() - warmed == set()
