@@ -4,14 +4,12 @@ import numpy as np
 import pandas as pd
 import pytest
 from hypothesis import given
-from hypothesis import strategies as st
 
 import bosco
 from oracle import gain, left_sides, mass
 from subtrees import arms
-from tables import CRITERIA, target_for, tree_for, weights_for
+from tables import CRITERIA, generators, target_for, tree_for, weights_for
 
-generators = st.integers(0, 2**32).map(np.random.default_rng)
 DAYS = """sunny hot high weak no, sunny hot high strong no, overcast hot high weak yes,
 rain mild high weak yes, rain cool normal weak yes, rain cool normal strong no,
 overcast cool normal strong yes, sunny mild high weak no, sunny cool normal weak yes,

@@ -6,14 +6,12 @@ import numpy as np
 import pytest
 import scipy.sparse
 from hypothesis import given
-from hypothesis import strategies as st
 
 from bosco.engine.ranking import dense, rank_table
 from conftest import STRATEGIES
 from oracle import check_every_node, splits
-from tables import CRITERIA, awkward_columns, target_for, tree_for, weights_for
+from tables import CRITERIA, awkward_columns, generators, target_for, tree_for, weights_for
 
-generators = st.integers(0, 2**32).map(np.random.default_rng)
 every_criterion = pytest.mark.parametrize("criterion", CRITERIA)
 
 

@@ -9,17 +9,15 @@ import pandas as pd
 import pytest
 import sklearn.tree
 from hypothesis import given
-from hypothesis import strategies as st
 from sklearn.base import clone
 from sklearn.datasets import make_friedman1
 
 import bosco
 from bosco.engine.nodes import SUBSET
 from subtrees import assert_is_subtree, mixed_table, smallest_best
-from tables import CRITERIA, tree_for, weights_for
+from tables import CRITERIA, generators, tree_for, weights_for
 
-generators = st.integers(0, 2**32).map(np.random.default_rng)
-STUDENTS = Path(os.environ.get("BOSCO_FILES", Path(__file__).parents[3] / "shared/files")) / "student-mat.csv"
+STUDENTS = Path(os.environ.get("BOSCO_FILES", ".")) / "student-mat.csv"
 
 
 @pytest.mark.parametrize("criterion", [*CRITERIA, "gain_ratio"])
