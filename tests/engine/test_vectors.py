@@ -1,5 +1,9 @@
 """The vector instructions against NumPy."""
 
+import os
+import subprocess
+import sys
+
 import numpy as np
 import pytest
 
@@ -7,6 +11,7 @@ from bosco.engine import vectors as v
 from bosco.engine.compiling import kernel
 from bosco.engine.criteria import log
 from bosco.engine.gathers import gather_rows, look_up
+from bosco.engine.packing import append
 
 RNG = np.random.default_rng(0)
 both_types = pytest.mark.parametrize("dtype", [np.int32, np.float64])
@@ -16,7 +21,7 @@ both_types = pytest.mark.parametrize("dtype", [np.int32, np.float64])
 def keep_positive(values, out):
     end = 0
     for at in range(0, len(values), v.WIDE):
-        end = v.append(out, end, v.load(values, at), v.load(values, at) > 0)
+        end = append(out, end, v.load(values, at), v.load(values, at) > 0)
     return end
 
 
@@ -72,3 +77,10 @@ def test_gathering_and_looking_up():
     table, out = RNG.integers(-99, 99, 9).astype(np.int32), np.empty(16, np.int32)
     gather_and_look_up(values, rows, table, out)
     assert np.array_equal(out, table[values[2 * rows[1:]].astype(int)])
+
+
+def test_append_works_on_a_processor_that_cannot_compress():
+    command = [sys.executable, "-m", "pytest", __file__, "-k", "append_packs", "-p", "no:cacheprovider"]
+    plainest = os.environ | {"NUMBA_CPU_NAME": "generic", "NUMBA_CPU_FEATURES": ""}
+    run = subprocess.run(command, env=plainest, capture_output=True, text=True)
+    assert run.returncode == 0, run.stdout

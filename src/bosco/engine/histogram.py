@@ -6,13 +6,13 @@ Each row falls in a *slot*, and the candidates are the cuts between slots. A slo
 
 from bosco.engine.compiling import inlined, step
 from bosco.engine.memory import Span
+from bosco.engine.packing import append
 from bosco.engine.state import BEYOND, COUNT, FIRST_TARGET, WEIGHT, Work
 from bosco.engine.summary import in_node
 from bosco.engine.vectors import (
     NARROW,
     WIDE,
     Vector,
-    append,
     as_floats,
     largest,
     load,

@@ -8,12 +8,12 @@ from bosco.engine.compiling import inlined, optional, step
 from bosco.engine.loading import load_variant, splits_by_levels
 from bosco.engine.memory import Span
 from bosco.engine.nodes import EXACT, MISSING_LEFT, SAW_MISSING, SUBSET, midpoint
+from bosco.engine.packing import append
 from bosco.engine.ranking import NONE
 from bosco.engine.state import BEYOND, MISSING_FIRST, MISSING_LAST, N_NODES, N_SUBSETS, WEIGHT, Levels, Work
 from bosco.engine.summary import TIE
 from bosco.engine.vectors import (
     WIDE,
-    append,
     largest,
     load,
     mask_bits,

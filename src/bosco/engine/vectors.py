@@ -9,7 +9,7 @@ from collections.abc import Callable
 from typing import Any, TypeAlias
 
 from llvmlite import ir
-from numba.core import cgutils, types
+from numba.core import types
 from numba.core.imputils import lower_builtin, lower_cast
 from numba.core.typing.templates import AbstractTemplate, infer_global, signature
 from numba.extending import intrinsic, models, register_model
@@ -48,14 +48,9 @@ class _VectorModel(models.PrimitiveModel):
         super().__init__(manager, vector, vector.llvm)
 
 
-def _indices(values: Any) -> ir.Constant:
+def indices(values: Any) -> ir.Constant:
     values = list(values)
     return ir.Constant(ir.VectorType(_INT, len(values)), values)
-
-
-def _call(builder: Any, name: str, result: ir.Type, *args: Any) -> Any:
-    function = ir.FunctionType(result, [arg.type for arg in args])
-    return builder.call(cgutils.get_or_insert_function(builder.module, function, name), args)
 
 
 @lower_cast(types.Number, VectorType)
@@ -63,7 +58,7 @@ def _call(builder: Any, name: str, result: ir.Type, *args: Any) -> Any:
 def _splat(context: Any, builder: Any, source: Any, vector: VectorType, value: Any) -> Any:
     value = context.cast(builder, value, source, vector.dtype)
     first = builder.insert_element(ir.Constant(vector.llvm, ir.Undefined), value, _INT(0))
-    return builder.shuffle_vector(first, first, _indices([0] * vector.width))
+    return builder.shuffle_vector(first, first, indices([0] * vector.width))
 
 
 def _common_type(*kinds: types.Type) -> types.Type:
@@ -144,7 +139,7 @@ def _reduction(combine: Callable[..., Any]) -> Any:
             value, width = args[0], vector.width
             while width := width // 2:
                 halves = [
-                    builder.shuffle_vector(value, value, _indices(range(at, at + width))) for at in (0, width)
+                    builder.shuffle_vector(value, value, indices(range(at, at + width))) for at in (0, width)
                 ]
                 value = combine(builder, vector, *halves)
             return context.cast(builder, builder.extract_element(value, _INT(0)), vector.dtype, result)
@@ -181,7 +176,7 @@ def _counter(width: int) -> Any:
     @intrinsic
     def count_from(_: Any, start: Any) -> Any:
         vector = VectorType(types.int32, width)
-        return vector(vector), lambda _, builder, __, args: builder.add(args[0], _indices(range(width)))
+        return vector(vector), lambda _, builder, __, args: builder.add(args[0], indices(range(width)))
 
     return count_from
 
@@ -219,39 +214,6 @@ def store(_: Any, span: Any, at: Any, vector: Any) -> Any:
         builder.store(args[2], builder.bitcast(pointer, vector.llvm.as_pointer()), align=4)
 
     return (types.none(span, types.int64, vector), emit) if vector.dtype == span.dtype else None
-
-
-@intrinsic
-def append(_: Any, span: Any, at: Any, vector: Any, mask: Any) -> Any:
-    """Store the chosen lanes side by side from `at`, and nothing after them. Returns their end."""
-    # One register at a time: LLVM 22 splits a wider compress with a misaligned store.
-    part = VectorType(vector.dtype, NARROW if _is_float(vector) else WIDE)
-    anything = ir.Constant(part.llvm, ir.Undefined)
-
-    def emit(context: Any, builder: Any, _: Any, args: Any) -> Any:
-        end = args[1]
-        for start in range(0, vector.width, part.width):
-            lanes = _indices(range(start, start + part.width))
-            values, chosen = (builder.shuffle_vector(whole, whole, lanes) for whole in args[2:])
-            name = f"llvm.experimental.vector.compress.{part.suffix}"
-            packed = _call(builder, name, part.llvm, values, chosen, anything)
-            count = builder.ctpop(builder.zext(builder.bitcast(chosen, ir.IntType(part.width)), WORD))
-            counts = _splat(context, builder, types.int64, VectorType(types.int32, part.width), count)
-            filled = builder.icmp_signed("<", _indices(range(part.width)), counts)
-            pointer = element_pointer(context, builder, span, args[0], end, part.width)
-            _call(
-                builder,
-                f"llvm.masked.store.{part.suffix}.p0",
-                ir.VoidType(),
-                packed,
-                pointer,
-                _INT(4),
-                filled,
-            )
-            end = builder.add(end, count)
-        return end
-
-    return (types.int64(span, types.int64, vector, mask), emit) if vector.dtype == span.dtype else None
 
 
 @intrinsic
@@ -295,7 +257,7 @@ def running_total(_: Any, vector: Any) -> Any:
     def emit(_: Any, builder: Any, __: Any, args: Any) -> Any:
         value, width = args[0], vector.width
         for power in range(width.bit_length() - 1):
-            moved = _indices(range(width - 2**power, 2 * width - 2**power))
+            moved = indices(range(width - 2**power, 2 * width - 2**power))
             value = _add(
                 builder, vector, value, builder.shuffle_vector(ir.Constant(vector.llvm, None), value, moved)
             )
@@ -306,7 +268,7 @@ def running_total(_: Any, vector: Any) -> Any:
 
 @intrinsic
 def repeat_last(_: Any, vector: Any) -> Any:
-    last = _indices([vector.width - 1] * vector.width)
+    last = indices([vector.width - 1] * vector.width)
     return vector(vector), lambda _, builder, __, args: builder.shuffle_vector(args[0], args[0], last)
 
 
@@ -329,6 +291,6 @@ def split_exponent(_: Any, vector: Any) -> Any:
 @intrinsic
 def twice(_: Any, vector: Any) -> Any:
     """A narrow vector repeated, as a wide one."""
-    lanes = _indices([*range(NARROW)] * 2)
+    lanes = indices([*range(NARROW)] * 2)
     result = VectorType(vector.dtype, WIDE)
     return result(vector), lambda _, builder, __, args: builder.shuffle_vector(args[0], args[0], lanes)

@@ -11,8 +11,9 @@ import numpy as np
 
 from bosco.engine.compiling import inlined, step
 from bosco.engine.memory import Record, Span, Struct, prefetch
+from bosco.engine.packing import append
 from bosco.engine.paths import Chunk, Paths, asks_levels, find_sides, next_node
-from bosco.engine.vectors import WIDE, append, lanes_of, load, minimum, store, wide, wide_from
+from bosco.engine.vectors import WIDE, lanes_of, load, minimum, store, wide, wide_from
 
 SMALLEST_CROWD = WIDE  # rows; no more, since `_meet_at` moves the others as one vector
 SWEEP_ROWS = 256  # the nodes that these have asked for are still in the nearest cache at their next turn
