@@ -101,7 +101,7 @@ def chosen_tables(settings: Settings, generated: dict[str, Any]) -> Iterator[Tab
     files = sorted(settings.data.glob("*.parquet")) if settings.data else []
     loaders = generated | {path.stem: partial(pd.read_parquet, path) for path in files}
     for name, load in loaders.items():
-        if settings.tables is None or name in settings.tables:
+        if settings.wants(name):
             yield split(name, load())
 
 

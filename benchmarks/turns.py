@@ -1,8 +1,9 @@
 """Taking turns: sides alternate, so that a busy spell on the machine falls on all of them."""
 
 import gc
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
+from functools import partial
 from statistics import median
 from time import perf_counter
 from typing import Any
@@ -21,6 +22,16 @@ def seconds(action: Callable[[], object]) -> float:
     start = perf_counter()
     action()
     return perf_counter() - start
+
+
+def typical_seconds(predict: Callable[[Any], object], inputs: Iterable[Any]) -> float:
+    """The median time of a call, over as many of the inputs as the budget allows."""
+    times: list[float] = []
+    for X in inputs:
+        times.append(seconds(partial(predict, X)))
+        if sum(times) > PREDICT_BUDGET:
+            break
+    return median(times)
 
 
 def take_turns(trials: Mapping[str, Trial], settings: Settings) -> dict[str, Samples]:
@@ -72,10 +83,8 @@ class Contender:
 
         def run(seed: int) -> dict[str, float]:
             model, fit = self.fit(settings.trees, settings.threads, seed)
-            predicts: list[float] = []
-            while len(predicts) < PREDICT_REPEATS and sum(predicts) < PREDICT_BUDGET:
-                predicts.append(seconds(lambda: model.predict(self.table.X_test)))
-            return {"fit": fit, "predict": median(predicts), "score": float(self.score(model, self.table))}
+            predict = typical_seconds(model.predict, [self.table.X_test] * PREDICT_REPEATS)
+            return {"fit": fit, "predict": predict, "score": float(self.score(model, self.table))}
 
         return run
 

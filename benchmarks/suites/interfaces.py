@@ -1,9 +1,8 @@
 """The same tables as arrays, pandas frames and Polars frames, beside scikit-learn given the same input."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
-from statistics import median
 from typing import Any
 
 import numpy as np
@@ -19,7 +18,7 @@ from benchmarks.settings import Settings
 from benchmarks.sides import BOSCO, SKLEARN, make_model
 from benchmarks.suites.shapes import generate
 from benchmarks.tables import Table
-from benchmarks.turns import PREDICT_BUDGET, PREDICT_REPEATS, WARM_UP_TREES, seconds, take_turns
+from benchmarks.turns import PREDICT_REPEATS, WARM_UP_TREES, seconds, take_turns, typical_seconds
 
 TREES = 100
 SIDES = [BOSCO, SKLEARN]
@@ -69,16 +68,6 @@ def new_model(side: str, data: Table, parameters: dict[str, Any], **changes: Any
     return make_pipeline(coding, model)
 
 
-def typical_seconds(predict: Callable[[Any], object], inputs: Iterable[Any]) -> float:
-    """The median time of a call, over as many of the inputs as the budget allows."""
-    times: list[float] = []
-    for X in inputs:
-        times.append(seconds(partial(predict, X)))
-        if sum(times) > PREDICT_BUDGET:
-            break
-    return median(times)
-
-
 def trial(side: str, data: Table, parameters: dict[str, Any], seed: int) -> dict[str, float]:
     model = new_model(side, data, parameters, random_state=seed)
     rows = (data.X_test[row : row + 1] for row in range(min(SINGLE_ROWS, len(data.y_test))))
@@ -97,9 +86,9 @@ def warm_up(data: Table, parameters: dict[str, Any]) -> None:
 def measure(settings: Settings) -> Iterator[Row]:
     sides = [side for side in SIDES if side in settings.sides]
     for name, (size, columns, fewer, depth) in CASES.items():
-        if settings.tables is not None and name not in settings.tables:
+        if not settings.wants(name):
             continue
-        numbers = generate(name, max(20, round(size * settings.rows)), columns)
+        numbers = generate(name, settings.scaled_rows(size), columns)
         trees = max(2, settings.trees // fewer)
         parameters = {"n_estimators": trees, "max_depth": depth, "n_jobs": settings.threads}
         labels = {"Table": name, "Training size": numbers.shape}

@@ -38,7 +38,7 @@ def probe(data: Table, sides: list[str], trees: int, threads: int) -> dict[str, 
 
 def large_tables(settings: Settings) -> Iterator[Table]:
     yield from (data for data in numeric_tables(settings) if settings.tables or data.X_train.size >= LARGE)
-    if settings.tables is None or WIDE in settings.tables:
+    if settings.wants(WIDE):
         yield generate(WIDE, settings.rows // 5, WIDE_COLUMNS)
 
 

@@ -59,7 +59,7 @@ def cases(rows: int) -> dict[str, tuple[Table, dict[str, Any]]]:
 
 def measure(settings: Settings) -> Iterator[Row]:
     for option, (data, arguments) in cases(settings.rows).items():
-        if settings.tables is None or data.name in settings.tables:
+        if settings.wants(data.name):
             samples = compare({side: Contender(side, data, **arguments) for side in SIDES}, settings)
             yield Row({"Option": option, "Table": data.name, "Training size": data.shape}, samples)
     for data in tables.text_tables(settings):

@@ -44,10 +44,10 @@ def generate(
 
 def measure(settings: Settings) -> Iterator[Row]:
     for name, (size, columns, fewer, special) in CASES.items():
-        if settings.tables is None or name in settings.tables:
+        if settings.wants(name):
             recipe, trees = dict(special), max(2, settings.trees // fewer)
             parameters = {"max_depth": recipe.pop("max_depth", None)}
-            data = generate(name, max(20, round(size * settings.rows)), columns, **recipe)
+            data = generate(name, settings.scaled_rows(size), columns, **recipe)
             contenders = {side: Contender(side, data, parameters=parameters) for side in SIDES}
             samples = compare(contenders, replace(settings, trees=trees))
             yield Row({"Table": name, "Training size": data.shape, "Trees": str(trees)}, samples)

@@ -22,9 +22,9 @@ def measure(settings: Settings) -> Iterator[Row]:
         samples = compare({side: Contender(side, data, "DecisionTree") for side in SIDES}, settings)
         yield Row({"Table": data.name, "Training size": data.shape}, samples)
     for name, (size, columns, depth) in SMALL_FITS.items():
-        if settings.tables is not None and name not in settings.tables:
+        if not settings.wants(name):
             continue
-        classes = generate(name, max(20, round(size * settings.rows)), columns)
+        classes = generate(name, settings.scaled_rows(size), columns)
         for data in (classes, replace(classes, task=REGRESSOR)):
             contenders = {side: Contender(side, data, "DecisionTree", {"max_depth": depth}) for side in SIDES}
             yield Row(

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 import bosco
+from bosco.cli.columns.units import PER_CENT
 from bosco.cli.errors import counted
 from bosco.cli.leaks import Leak
 from bosco.cli.models import is_forest
@@ -85,5 +86,5 @@ class Findings:
             span = "" if values.min() is None else f"{show(values.min())} to {show(values.max())}"
         spelling = SPELLINGS.get(self.data.notes.spellings.get(name, ""), "")
         unit = self.data.notes.units.get(name, "")
-        in_unit = "per cent, so 5% is 0.05" if unit == "%" else unit and f"in {unit}"
+        in_unit = "per cent, so 5% is 0.05" if unit == PER_CENT else unit and f"in {unit}"
         return [span, spelling, in_unit, f"{values.null_count():,} missing" if values.has_nulls() else ""]

@@ -15,7 +15,7 @@ from sklearn.base import is_classifier
 from tqdm import tqdm
 
 from bosco.dask.cluster import Graph, add_task, results
-from bosco.data import Schema, read_features, read_labels, read_targets, read_weights
+from bosco.data import Schema, read_features, read_weights, read_y
 from bosco.data.merging import merge_classes, merge_schemas
 from bosco.engine.memory import Span
 
@@ -111,7 +111,7 @@ def _survey_part(forest: Any, number: int, X: Any, y: Any, sample_weight: Any) -
         if not len(rows):
             return None
         schema, _ = read_features(X, forest.categorical_features, rows)
-        return Survey(schema, read_y(forest, y, X.shape[0])[0], [len(rows)])
+        return Survey(schema, read_y(y, X.shape[0], is_classifier(forest))[0], [len(rows)])
 
 
 def counted_rows(X: Any, y: Any, sample_weight: Any) -> tuple[Span, Span | None]:
@@ -126,10 +126,6 @@ def counted_rows(X: Any, y: Any, sample_weight: Any) -> tuple[Span, Span | None]
         return np.arange(0), None
     weights = read_weights(sample_weight, n_rows)
     return np.flatnonzero(np.asarray(weights)), weights
-
-
-def read_y(forest: Any, y: Any, n_rows: int) -> tuple[list[Span], Span]:
-    return read_labels(y, n_rows) if is_classifier(forest) else ([], read_targets(y, n_rows))
 
 
 @contextmanager

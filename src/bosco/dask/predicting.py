@@ -55,8 +55,8 @@ def _by_partition(model: Model, X: Any, as_shares: bool) -> Any:
 
 def _answer(X: Any, model: Model, as_shares: bool) -> Span:
     """On one thread, since Dask gives a partition to each of a worker's."""
-    answers = model.answers(model.schema.encode(X)) if X.shape[0] else np.empty((0, model.trees[0].n_values))
-    return answers if as_shares else model.predictions(answers)
+    matrix = model.schema.encode(X) if X.shape[0] else np.empty((0, model.schema.n_columns))
+    return model.answers(matrix) if as_shares else model.predict(matrix)
 
 
 def _answer_frame(X: Any, model: Model, as_shares: bool) -> Any:

@@ -15,8 +15,8 @@ import scipy.sparse
 from dask.task_spec import Task
 
 from bosco.dask.cluster import Graph, add_task
-from bosco.dask.partitions import Partitions, Survey, counted_rows, naming_partition, read_y
-from bosco.data import Matrix
+from bosco.dask.partitions import Partitions, Survey, counted_rows, naming_partition
+from bosco.data import Matrix, read_y
 from bosco.engine.memory import Span
 from bosco.estimators.growing import Nursery
 from bosco.estimators.training import make_training, renumbered, with_class_weights
@@ -74,7 +74,7 @@ def _deal_partition(
         if len(rows) != len(span):
             raise ValueError(f"{CHANGED}: {len(rows)} in place of {len(span)}.")
         matrix = _narrowed(by_rows(agreed.schema.encode(X)))
-        classes, y = read_y(forest, y, X.shape[0])
+        classes, y = read_y(y, X.shape[0], bool(agreed.classes))
         y = renumbered(classes, y, agreed.classes, f"{CHANGED}, with new classes")
     shards = deal(seed, span.start, span.stop, n_shards)
     ends = np.bincount(shards, minlength=n_shards).cumsum()

@@ -7,7 +7,7 @@ from bosco.data.column import Column, Kind
 from bosco.data.features import read_features
 from bosco.data.matrix import Matrix
 from bosco.data.schema import Schema
-from bosco.data.targets import read_labels, read_targets, read_weights
+from bosco.data.targets import read_labels, read_targets, read_weights, read_y
 
 __all__ = [
     "Column",
@@ -18,4 +18,5 @@ __all__ = [
     "read_labels",
     "read_targets",
     "read_weights",
+    "read_y",
 ]

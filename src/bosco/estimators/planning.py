@@ -3,7 +3,6 @@
 import math
 from collections.abc import Mapping
 from dataclasses import replace
-from itertools import accumulate
 from numbers import Integral
 from typing import Any
 
@@ -14,6 +13,7 @@ from bosco.engine.layout import Problem
 from bosco.engine.memory import Span
 from bosco.engine.ranking import NONE, rank_table
 from bosco.estimators.training import Training
+from bosco.model.tree import first_classes
 
 CLASSIFIER_CRITERIA = {
     "gini": state.SQUARED,
@@ -65,11 +65,10 @@ def plan(tree: Any, training: Training, n_threads: int, in_forest: bool, borrows
         pair_limit=grower.PAIR_LIMIT,
         max_slots=grower.slot_limit(sum(n_classes) or 2 * training.y.shape[1]),
     )
-    first_classes = np.fromiter(accumulate(n_classes[:-1], initial=0), np.int32)
     return Problem(
         table=rank_table(training.matrix, n_levels, n_threads, borrows and not random_cuts),
         settings=settings,
-        labels=np.ascontiguousarray(training.y + first_classes, np.int32) if n_classes else None,
+        labels=np.ascontiguousarray(training.y + first_classes(n_classes), np.int32) if n_classes else None,
         targets=None if n_classes else np.ascontiguousarray(training.y),
         n_classes=sum(n_classes),
         ordered=(n_levels > 0) & one_order,

@@ -7,7 +7,7 @@ import numpy as np
 import scipy.sparse
 from sklearn.base import is_classifier
 
-from bosco.data import Matrix, Schema, read_features, read_labels, read_targets, read_weights
+from bosco.data import Matrix, Schema, read_features, read_weights, read_y
 from bosco.engine.memory import Span
 from bosco.model import Model
 
@@ -38,13 +38,11 @@ def read_training(
         schema, matrix = read_features(X, estimator.categorical_features)
     else:
         schema, matrix = earlier.schema, earlier.schema.encode(X, type(estimator).__name__)
-    n_rows, classes = matrix.shape[0], list[Span]()
+    n_rows = matrix.shape[0]
     weights = read_weights(sample_weight, n_rows)
-    if is_classifier(estimator):
-        classes, y = read_labels(y, n_rows)
+    classes, y = read_y(y, n_rows, is_classifier(estimator))
+    if classes:
         weights = with_class_weights(estimator, classes, y, weights)
-    else:
-        y = read_targets(y, n_rows)
     if earlier is not None:
         classes, y = earlier.classes, _in_earlier_terms(earlier, classes, y)
     elif weights is not None and not weights.all() and any(column.levels for _, column in schema.described):
@@ -92,7 +90,7 @@ def _in_earlier_terms(earlier: Model, classes: list[Span], y: Span) -> Span:
 
 def read_outputs(model: Model, y: Any, n_rows: int) -> Span:
     """Rows x outputs: targets, or labels as the model numbers them, with UNSEEN for others."""
-    present, outputs = read_labels(y, n_rows) if model.classes else ([], read_targets(y, n_rows))
+    present, outputs = read_y(y, n_rows, bool(model.classes))
     if outputs.shape[1] != model.n_outputs:
         raise ValueError(f"The model has {model.n_outputs} output(s), but y has {outputs.shape[1]}.")
     return renumbered(present, outputs, model.classes)

@@ -25,6 +25,7 @@ from bosco.estimators.training import UNSEEN, read_outputs
 from bosco.explaining.naming import own_names
 from bosco.model import Model
 from bosco.model.chunks import by_rows, dense_rows
+from bosco.model.tree import first_classes
 from bosco.table import Table
 
 # Rows are shuffled within random chunks, whose size must not depend on the number of threads.
@@ -119,7 +120,7 @@ class _Trial:
     def _rises(self, chunk: Span, seed: int, unit: float, stop: Span) -> Span:
         """The rows that some tree was tried on x columns: the mean rise in loss."""
         model, grove, n_rows = self.model, self.model.grove, len(chunk)
-        truth = self.truth[chunk] + np.cumsum([0, *model.trees[0].n_classes[:-1]])
+        truth = self.truth[chunk] + first_classes(model.trees[0].n_classes)
         shuffle = new_shuffle(
             grove, dense_rows(self.matrix, chunk), truth.astype(np.float64, order="C"), unit
         )

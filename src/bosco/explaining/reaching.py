@@ -15,6 +15,7 @@ from bosco.estimators.training import UNSEEN, read_outputs, with_class_weights
 from bosco.explaining.naming import own_names
 from bosco.explaining.outcomes import Outcomes
 from bosco.model import Model, TreeView
+from bosco.model.chunks import dense_rows
 
 
 def column_values(matrix: Matrix, index: int, rows: Span | slice = slice(None)) -> Span:
@@ -92,7 +93,7 @@ def read_row(schema: Schema, row: Any) -> Span:
     matrix = schema.encode(row)
     if matrix.shape[0] != 1:
         raise ValueError(f"Expected one row, but got {matrix.shape[0]}. Pick one, as in X[:1].")
-    return np.asarray(matrix if isinstance(matrix, np.ndarray) else matrix.toarray(), np.float64)
+    return dense_rows(matrix, np.arange(1))
 
 
 def _in_order(schema: Schema, row: Mapping[Any, Any]) -> list[Any]:

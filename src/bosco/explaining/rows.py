@@ -19,6 +19,7 @@ from bosco.explaining.reaching import read_row
 from bosco.explaining.shapley import shapley_values_of
 from bosco.explaining.wording import clear_of, value_words
 from bosco.model import Between, Model, Threshold
+from bosco.model.tree import first_classes
 from bosco.table import figure, printable
 
 PUSHES_SHOWN = 4  # in each direction
@@ -189,8 +190,7 @@ def _pushes(model: Model, values: Span, answers: Span) -> tuple[Any, list[str]]:
     (credits,), means = shapley_values_of(model, values, 1)
     places, names, pushes, lines = np.arange(model.n_outputs), own_names(model.schema), [], []
     if model.classes:
-        firsts = np.cumsum([0, *map(len, model.classes[:-1])])
-        places = firsts + model.likeliest(answers)[0]
+        places = first_classes(model.trees[0].n_classes) + model.likeliest(answers)[0]
     for place in places:
         own = credits[:, place]
         order = np.argsort(-np.abs(own), kind="stable")

@@ -12,10 +12,10 @@ from sqlglot import exp
 
 from bosco.data import Column, Schema
 from bosco.data.column import TIME_KINDS
+from bosco.data.times import MICROSECOND
 from bosco.data.values import level_key
+from bosco.data.vectors import LARGEST_EXACT_INTEGER
 from bosco.export.columns import family, writable
-
-_EXACT_INTEGERS = 2**53
 
 
 @cache
@@ -72,7 +72,7 @@ class Dialect:
 
     def label(self, value: Any) -> str:
         if isinstance(value, timedelta):
-            return self.cast(f"'{value // timedelta(microseconds=1)} microseconds'", "interval")
+            return self.cast(f"'{value // MICROSECOND} microseconds'", "interval")
         if isinstance(value, datetime):
             return self.cast(f"'{value.isoformat(' ')}'", "timestamptz" if value.tzinfo else "timestamp")
         if isinstance(value, date):
@@ -97,7 +97,7 @@ class Dialect:
             return self.cast(name, "text")
         if kind == "boolean":
             return self.cast(self.cast(name, "int"), "double")
-        if any(isinstance(level, int) and abs(level) >= _EXACT_INTEGERS for level in column.levels):
+        if any(isinstance(level, int) and abs(level) >= LARGEST_EXACT_INTEGER for level in column.levels):
             return name  # long ids, which a double would confuse
         return self.cast(name, "double")
 

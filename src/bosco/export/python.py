@@ -7,6 +7,7 @@ from importlib.resources import files
 from typing import Any
 
 from bosco.data import Column
+from bosco.data.times import MICROSECOND
 from bosco.data.values import family_of_kind, level_key
 from bosco.estimators.base import model_of
 from bosco.export.cases import Cases, known_side
@@ -86,7 +87,7 @@ def _literal(value: Any) -> str:
         kind = "datetime" if isinstance(value, datetime) else "date"
         return f"datetime.{kind}.fromisoformat({value.isoformat()!r})"
     if isinstance(value, timedelta):
-        return f"datetime.timedelta(microseconds={value // timedelta(microseconds=1)})"
+        return f"datetime.timedelta(microseconds={value // MICROSECOND})"
     return ascii(value)
 
 

@@ -11,6 +11,7 @@ from sklearn.tree import _tree
 
 from bosco.data import Column, Matrix, Schema
 from bosco.data.column import TIME_KINDS
+from bosco.data.vectors import LARGEST_EXACT_INTEGER
 from bosco.engine.memory import Span
 from bosco.estimators.base import fitted_attributes, model_of
 from bosco.estimators.ensemble import Forest
@@ -111,7 +112,9 @@ def _is_misread(result: Any, model: Any, X: Any) -> bool:
 def _has_plain_levels(column: Column) -> bool:
     if all(isinstance(level, str) for level in column.levels):
         return True
-    return all(isinstance(level, int | float) and abs(level) < 2**53 for level in column.levels)
+    return all(
+        isinstance(level, int | float) and abs(level) < LARGEST_EXACT_INTEGER for level in column.levels
+    )
 
 
 def _splits_by_number(tree: ExportedTree) -> Span:

@@ -14,7 +14,7 @@ from bosco.engine.paths import Chunk, Paths
 from bosco.engine.threads import share
 from bosco.engine.walking import new_walkers
 from bosco.model.chunks import by_rows, even_chunks, read_chunks, rows_at_once
-from bosco.model.tree import Tree
+from bosco.model.tree import Tree, first_classes
 
 THREAD_WALKS = 20_000  # rows times trees, below which a thread costs more than it saves
 _NOTHING = {kind: np.empty(0, kind) for kind in (np.int32, np.uint8, np.float64)}
@@ -111,7 +111,7 @@ class Model:
         """A classifier's answers as one table of probabilities for each output."""
         if len(self.classes) == 1:
             return [answers]
-        return np.split(answers, np.cumsum([len(classes) for classes in self.classes[:-1]]), axis=1)
+        return np.split(answers, first_classes(self.trees[0].n_classes)[1:], axis=1)
 
     def predictions(self, answers: Span) -> Span:
         """Answers as `predict` gives them: labels or numbers, with a column for each of several outputs."""

@@ -11,7 +11,7 @@ from bosco.engine import pruning
 from bosco.engine.memory import Span
 from bosco.engine.nodes import EXACT, MIXED, SUBSET, leaf_marks
 from bosco.engine.summary import TIE
-from bosco.model.tree import Tree
+from bosco.model.tree import Tree, first_classes
 
 ALPHA_TIE = 1e-10  # relative. Gains are differences, so they round more than the impurities do.
 _LEAST_IMPURITY = 1e-290
@@ -123,7 +123,7 @@ def _compact_subsets(tree: Tree, nodes: Span, flags: Span) -> tuple[Span, Span]:
 
 def _pooled_shares(tree: Tree, sources: Span) -> scipy.sparse.csr_array:
     """The class shares of nodes that divide all the leaves among them."""
-    arrays, first_classes = tree.arrays, np.cumsum([0, *tree.n_classes[:-1]])
+    arrays, firsts = tree.arrays, first_classes(tree.n_classes)
     # Numbered depth first, a node's descendants follow it with no gap.
     numbers = tree.depth_first_numbers()
     order = np.argsort(numbers[sources])
@@ -136,7 +136,7 @@ def _pooled_shares(tree: Tree, sources: Span) -> scipy.sparse.csr_array:
     )
     # Rounding must not choose among tied classes, nor make a pure leaf's share other than 1.
     rows = np.repeat(np.arange(len(sources)), np.diff(shares.indptr))
-    groups = rows * tree.n_outputs + np.searchsorted(first_classes, shares.indices, "right")
+    groups = rows * tree.n_outputs + np.searchsorted(firsts, shares.indices, "right")
     _, starts, sizes = np.unique(groups, return_index=True, return_counts=True)
     highest = np.repeat(np.where(sizes == 1, 1, np.maximum.reduceat(shares.data, starts)), sizes)
     is_tied = (shares.data >= highest * (1 - TIE)) & ~tree.is_leaf()[sources][rows]

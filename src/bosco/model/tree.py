@@ -6,8 +6,10 @@ does not follow from the leaves: medians, and values that a monotonic constraint
 keep `node_values` and `node_impurity`.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import accumulate
 from typing import Any
 
 import numpy as np
@@ -24,6 +26,11 @@ from bosco.engine.summary import TIE
 from bosco.engine.threads import blocks
 
 _CLASSES_AT_ONCE = 32  # keeps the memory of a pass over the nodes from growing with the classes
+
+
+def first_classes(n_classes: Sequence[int]) -> Span:
+    """Where each output's classes start, as they are numbered on from one output to the next."""
+    return np.fromiter(accumulate(n_classes[:-1], initial=0), np.int32)
 
 
 @dataclass(frozen=True, eq=False)

@@ -11,7 +11,7 @@ from matplotlib.collections import PolyCollection
 from matplotlib.colors import Normalize, to_rgba_array
 from sklearn.utils.validation import check_is_fitted
 
-from bosco.data import Column, Schema, read_features, read_labels, read_targets
+from bosco.data import Column, Schema, read_features, read_y
 from bosco.data.table import frame_or_array
 from bosco.engine.memory import Span
 from bosco.estimators.base import BoscoEstimator, model_of
@@ -48,7 +48,7 @@ def plot_decision_boundary(
     columns, points = [schema.column(0), schema.column(1)], [column_values(matrix, index) for index in (0, 1)]
     limits = [_limits(column, values) for column, values in zip(columns, points, strict=True)]
     classes = list(getattr(model, "classes_", []))
-    targets = None if y is None else _read_y(y, classes, matrix.shape[0])
+    targets = None if y is None else _targets_of(y, classes, matrix.shape[0])
     if isinstance(model, DecisionTree):
         rectangles, answers = _rectangles(model, limits)
     else:
@@ -88,9 +88,9 @@ def _check_two(n_columns: int) -> None:
         )
 
 
-def _read_y(y: Any, classes: list[Any], n_rows: int) -> Span:
+def _targets_of(y: Any, classes: list[Any], n_rows: int) -> Span:
     """Targets, or places among the classes, to which any that the model lacks are added."""
-    present, outputs = read_labels(y, n_rows) if classes else ([], read_targets(y, n_rows))
+    present, outputs = read_y(y, n_rows, bool(classes))
     if outputs.shape[1] > 1:
         raise ValueError(f"A boundary shows one output, but y has {outputs.shape[1]}.")
     if not classes:

@@ -12,12 +12,12 @@ from zoneinfo import ZoneInfo
 
 import numpy as np
 
+from bosco.data.times import MICROSECOND
 from bosco.data.values import plain
 from bosco.model.stored import Codec, DamagedError, Fields, Record
 from bosco.storage.packing import DTYPES
 from bosco.table import Table
 
-_MICROSECOND = timedelta(microseconds=1)
 _TWISTER_WORDS = 624
 _TIME_UNITS = ("Y", "M", "W", "D", "h", "m", "s", "ms", "us", "ns")
 _TIME_DTYPES = [f"{kind}64[{unit}]" for kind in ("datetime", "timedelta") for unit in _TIME_UNITS]
@@ -103,7 +103,7 @@ class Values(Codec):
             moment = datetime.fromisoformat(fields.get("text", str))
             return moment.astimezone(ZoneInfo(fields.get("zone", str))) if "zone" in fields else moment
         if name == "duration":
-            return fields.get("microseconds", int) * _MICROSECOND
+            return fields.get("microseconds", int) * MICROSECOND
         if name == "time_array":
             return fields.array("counts", np.int64, None).view(fields.choice("dtype", _TIME_DTYPES))
         if name == "random_state":
@@ -131,7 +131,7 @@ def _encode_time(value: datetime | timedelta) -> Record:
             f"A file keeps labels and levels to the microsecond, and {value} is finer. Round it."
         )
     if isinstance(value, timedelta):
-        return {"type": "duration", "microseconds": value // _MICROSECOND}
+        return {"type": "duration", "microseconds": value // MICROSECOND}
     record = {"type": "datetime", "text": value.isoformat()}
     return record | {"zone": zone} if (zone := getattr(value.tzinfo, "key", None)) else record
 
