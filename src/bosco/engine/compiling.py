@@ -182,7 +182,7 @@ class Kernel(Generic[Arguments, Result]):
         key = tuple(map(kind_of, args))
         if key not in self._entries:
             with global_compiler_lock:
-                self._entries[key] = self._dispatcher.compile(tuple(map(type_of, args)))
+                self._entries[key] = self._dispatcher.compile(tuple(map(type_of, key)))
         return self._entries[key](*args, **kwargs)
 
     @functools.cached_property

@@ -6,7 +6,7 @@ Trees are always added in order, so a row's sum has the same bits however the ro
 from dataclasses import dataclass
 
 from bosco.engine.compiling import inlined, kernel, step
-from bosco.engine.memory import Record, Span, Struct, prefetch, struct_at
+from bosco.engine.memory import Record, Span, Struct, prefetch
 from bosco.engine.nodes import MIXED, leaf_class, leaf_number
 from bosco.engine.paths import Chunk, Paths
 from bosco.engine.vectors import minimum
@@ -19,10 +19,9 @@ LOOK_AHEAD = 64  # rows: a large tree's values are not in the cache
 
 @dataclass
 class Grove(Struct):
-    """Trees by address. Whoever makes a grove keeps their `Paths` alive."""
+    """A model's trees, and what is to be gathered from their leaves."""
 
-    first: Paths
-    addresses: Span
+    trees: tuple[Paths, ...]
     width: int  # columns in a row
     gathers: int
     n_sums: int  # for each row
@@ -85,9 +84,9 @@ def visit_leaves(
     grove: Grove, chunk: Chunk, skipped: Span, walkers: Walkers, sums: Span, found: Span
 ) -> None:
     """Add to each row's `sums`; or, if `found` is not empty, put there the row's leaf in each tree."""
-    n_trees, rows, leaves = len(grove.addresses), walkers.arrived_rows, walkers.leaves
+    n_trees, rows, leaves = len(grove.trees), walkers.arrived_rows, walkers.leaves
     for index in range(n_trees):
-        tree = struct_at(grove.addresses[index], grove.first)
+        tree = grove.trees[index]
         count = walk(tree, chunk, skipped, index, walkers)
         if len(found):
             for i in range(count):
@@ -102,14 +101,12 @@ def visit_one_row(grove: Grove, row: Span, places: Span, sums: Span) -> None:
 
     `places` holds a zero for each tree, and one more.
     """
-    n_trees, moved = len(grove.addresses), True
+    n_trees, moved = len(grove.trees), True
     while moved:
         moved = False
         for index in range(n_trees):
-            tree, at = struct_at(grove.addresses[index], grove.first), places[index]
+            tree, at = grove.trees[index], places[index]
             places[index] = advance(tree, tree.nodes, at, row, 1, True)
             moved |= places[index] != at
     for index in range(n_trees):
-        _add_leaves(
-            grove, struct_at(grove.addresses[index], grove.first), places[n_trees:], places[index:], 1, sums
-        )
+        _add_leaves(grove, grove.trees[index], places[n_trees:], places[index:], 1, sums)

@@ -6,6 +6,7 @@ from bosco.engine.levels import (
     arrange_levels,
     number_levels,
 )
+from bosco.engine.memory import swap
 from bosco.engine.ranking import NONE
 from bosco.engine.state import MISSING_FIRST, MISSING_LAST, Levels, Work
 
@@ -21,7 +22,7 @@ def splits_by_levels(work: Work, index: int) -> bool:
 
 @inlined
 def _swap_columns(work: Work) -> None:
-    work.column, work.spare_column = work.spare_column, work.column
+    swap(work, "column", "spare_column")
 
 
 @inlined

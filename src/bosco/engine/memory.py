@@ -5,7 +5,11 @@ around, and its integers are read as int64, so kernels need no unsigned casts. L
 read-only flag are not part of its type, so they never cause a second compilation.
 
 A *struct* is a dataclass of spans, numbers and other structs, passed as one pointer. Numba would
-pass a named tuple of arrays as seven words for each array, at every call.
+pass a named tuple of arrays as seven words for each array, at every call. A field may also be a
+tuple of structs of one type, which a kernel indexes like a span.
+
+Addresses never leave this module. A struct keeps alive whatever it points to, and a kernel cannot
+point it at anything else: it may only `swap` two of the struct's own fields.
 """
 
 import array
@@ -16,12 +20,13 @@ import hashlib
 import operator
 import struct
 from collections.abc import Hashable
+from types import NoneType
 from typing import Any, TypeAlias
 
 import numba
 import numpy as np
 from llvmlite import ir
-from numba.core import cgutils, types
+from numba.core import cgutils, errors, types
 from numba.core.imputils import lower_builtin, lower_getattr_generic, lower_setattr_generic
 from numba.core.typing.templates import (
     AbstractTemplate,
@@ -39,6 +44,7 @@ Record: TypeAlias = Any  # one element of a span with a structured dtype
 WORD = ir.IntType(64)
 _word_from, _OBJECT_HEADER = ctypes.c_size_t.from_address, object.__basicsize__
 _SCALARS = {int: types.int64, float: types.float64, bool: types.boolean}
+_CACHE_LINE = 64  # bytes
 
 
 def _short(description: object) -> str:
@@ -77,9 +83,25 @@ class _SpanModel(models.StructModel):
         super().__init__(manager, span, [("data", types.voidptr), ("size", types.int64)])
 
 
-def address_of(span: Span) -> int:
+def _address_of(span: Span) -> int:
     """NumPy's ABI puts it first in the object. `span.ctypes.data` would take a sixth of a tiny fit's time."""
     return _word_from(id(span) + _OBJECT_HEADER).value
+
+
+def aligned_empty(size: int) -> Span:
+    """Floats that start a cache line: a vector that straddles two takes twice as long to store."""
+    memory = np.empty(size + _CACHE_LINE // 8)
+    return memory[-_address_of(memory) % _CACHE_LINE // 8 :][:size]
+
+
+@dataclasses.dataclass(frozen=True, eq=False)
+class _StructKind:
+    """There is one for all equal descriptions, so that a nested struct is hashed in one step."""
+
+    description: tuple[Any, ...]  # the class, and the kinds of its fields that are not numbers
+
+
+_struct_kinds = dict[Hashable, _StructKind]()
 
 
 def kind_of(value: Any) -> Any:
@@ -88,23 +110,23 @@ def kind_of(value: Any) -> Any:
         if not value.flags.c_contiguous:
             raise ValueError("A kernel needs contiguous arrays.")
         return value.dtype, np.ndarray  # alone, a dtype would equal the Python type of its numbers
+    if isinstance(value, tuple):
+        if len({item.kind for item in value}) != 1:
+            raise TypeError("A tuple in a struct must hold at least one struct, and all of one type.")
+        return value[0].kind, tuple
     return value.kind if isinstance(value, Struct) else type(value)
 
 
-def type_of(value: Any) -> types.Type:
-    """The type that a kernel sees for a Python value."""
-    if isinstance(value, np.ndarray):
-        return SpanType(numba.from_dtype(value.dtype))
-    if isinstance(value, Struct):
-        fields = tuple((name, type_of(getattr(value, name))) for name, _ in value.fields())
-        return StructType(type(value).__name__, fields)
-    return types.none if value is None else _SCALARS[type(value)]
-
-
-@functools.cache
-def _interned(_: Hashable) -> object:
-    """One token for all equal descriptions, so that a nested struct is hashed in one step."""
-    return object()
+def type_of(kind: Any) -> types.Type:
+    """The type that a kernel sees for values of a kind."""
+    if isinstance(kind, tuple):
+        item, container = kind
+        return SpanType(type_of(item) if container is tuple else numba.from_dtype(item))
+    if isinstance(kind, _StructKind):
+        owner, *kinds = kind.description
+        fields = tuple((name, type_of(number or kinds.pop(0))) for name, number in owner.fields())
+        return StructType(owner.__name__, fields)
+    return types.none if kind is NoneType else _SCALARS[kind]
 
 
 class Struct:
@@ -127,21 +149,28 @@ class Struct:
     def __post_init__(self) -> None:
         kinds: list[Hashable] = [type(self)]
         words: list[Any] = []
-        values = vars(self)
+        values, owned = vars(self), []
         for name, number in self.fields():
             value = values[name]
             if number:
                 values[name] = value = number(value)
                 words += value, 0
             elif value is None:
-                kinds.append(None)
+                kinds.append(NoneType)
                 words += 0, 0
             else:
                 kinds.append(kind_of(value))
-                words += (value.address, 0) if isinstance(value, Struct) else (address_of(value), value.size)
-        self.kind: Hashable = _interned(tuple(kinds))
+                owned.append(value)
+                if isinstance(value, tuple):
+                    owned.append(value := np.array([item._address for item in value], np.int64))
+                words += (
+                    (value._address, 0) if isinstance(value, Struct) else (_address_of(value), value.size)
+                )
+        key = tuple(kinds)
+        self.kind = _struct_kinds.get(key) or _struct_kinds.setdefault(key, _StructKind(key))
+        self._owned = owned  # apart from the fields, which Python could set to something else
         self._memory = array.array("q", self._packer().pack(*words))
-        self.address: int = self._memory.buffer_info()[0]
+        self._address: int = self._memory.buffer_info()[0]
 
     def __reduce__(self) -> tuple[Any, ...]:
         """A copy needs addresses of its own."""
@@ -150,7 +179,7 @@ class Struct:
 
 @unbox(StructType)
 def _unbox_struct(_: StructType, value: ir.Value, c: Any) -> NativeValue:
-    address = c.pyapi.object_getattr_string(value, "address")
+    address = c.pyapi.object_getattr_string(value, "_address")
     pointer = c.pyapi.long_as_voidptr(address)
     c.pyapi.decref(address)
     return NativeValue(pointer)
@@ -195,7 +224,9 @@ class _GetItem(AbstractTemplate):
 class _SetItem(AbstractTemplate):
     def generic(self, args: Any, _: Any) -> Any:
         span = args[0]
-        return signature(types.none, span, types.int64, span.dtype) if isinstance(span, SpanType) else None
+        if not isinstance(span, SpanType) or isinstance(span.dtype, StructType):
+            return None
+        return signature(types.none, span, types.int64, span.dtype)
 
 
 @infer_global(len)
@@ -259,14 +290,25 @@ def _get_field(context: Any, builder: Any, kind: StructType, value: Any, name: s
 @lower_setattr_generic(StructType)
 def _set_field(context: Any, builder: Any, sig: Any, args: Any, name: str) -> None:
     field = sig.args[0].fields[name]
+    if field not in _SCALARS.values():
+        raise errors.TypingError(f"A kernel cannot set {name!r}: the struct would not own it. Use swap.")
     value = context.cast(builder, args[1], sig.args[1], field)
     context.pack_value(builder, field, value, _field_pointer(context, builder, sig.args[0], args[0], name))
 
 
-@intrinsic
-def struct_at(_: Any, address: Any, like: Any) -> Any:
-    """The struct at an address, which has the type of `like`."""
-    return like(types.int64, like), lambda _, builder, __, args: builder.inttoptr(args[0], cgutils.voidptr_t)
+@intrinsic(prefer_literal=True)
+def swap(_: Any, owner: Any, first: Any, second: Any) -> Any:
+    """Exchange two fields of one type, given by name."""
+    names = first.literal_value, second.literal_value
+    if owner.fields[names[0]] != owner.fields[names[1]]:
+        return None
+
+    def emit(context: Any, builder: Any, _: Any, args: Any) -> None:
+        pointers = [_field_pointer(context, builder, owner, args[0], name) for name in names]
+        for value, pointer in zip([builder.load(at) for at in pointers], reversed(pointers), strict=True):
+            builder.store(value, pointer)
+
+    return types.none(owner, first, second), emit
 
 
 @intrinsic

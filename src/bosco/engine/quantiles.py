@@ -11,7 +11,7 @@ import numpy as np
 from bosco.engine.bits import lowest_bit
 from bosco.engine.compiling import inlined, kernel
 from bosco.engine.leaves import Grove
-from bosco.engine.memory import Span, Struct, struct_at
+from bosco.engine.memory import Span, Struct
 from bosco.engine.nodes import leaf_number
 from bosco.engine.paths import Chunk
 from bosco.engine.walking import Walkers, walk
@@ -53,9 +53,9 @@ def find_heads(
     grove: Grove, held: LeafTargets, chunk: Chunk, skipped: Span, walkers: Walkers, found: Span
 ) -> None:
     """Put in `found`, rows x trees, the head of each row's leaf."""
-    n_trees, rows, leaves = len(grove.addresses), walkers.arrived_rows, walkers.leaves
+    n_trees, rows, leaves = len(grove.trees), walkers.arrived_rows, walkers.leaves
     for index in range(n_trees):
-        tree, heads = struct_at(grove.addresses[index], grove.first), held.heads[held.first_leaves[index] :]
+        tree, heads = grove.trees[index], held.heads[held.first_leaves[index] :]
         for i in range(walk(tree, chunk, skipped, index, walkers)):
             found[rows[i] * n_trees + index] = heads[leaf_number(tree.nodes[leaves[i]])]
 

@@ -22,13 +22,12 @@ import numpy as np
 from bosco.engine.bits import bit_count
 from bosco.engine.compiling import inlined, kernel, step
 from bosco.engine.leaves import VALUES, Grove, leaf_answer
-from bosco.engine.memory import Record, Span, Struct, address_of
+from bosco.engine.memory import Record, Span, Struct, aligned_empty
 from bosco.engine.nodes import MIXED, leaf_class, leaf_number
 from bosco.engine.paths import Chunk, Paths, find_sides
 from bosco.engine.vectors import WIDE, lanes_of, load, maximum, minimum, store, where, wide
 
 LANES = 64  # rows
-_CACHE_LINE = 64  # bytes
 # `answers` and `columns` are sets, with a bit for each number modulo 64.
 _FACTS = np.dtype([("weight", "f8"), ("answers", "i8"), ("columns", "i8"), ("depth", "i4"), ("asked", "i4")])
 # A node on the path: the side to take next, its column's state above it, and the rows that go right.
@@ -64,12 +63,6 @@ def _quadrature(n_points: int) -> tuple[Span, Span]:
     return (points + 1) / 2, weights / 2
 
 
-def _aligned(size: int) -> Span:
-    """A vector that straddles two cache lines takes twice as long to store."""
-    memory = np.empty(size + _CACHE_LINE // 8)
-    return memory[-address_of(memory) % _CACHE_LINE // 8 :][:size]
-
-
 def add_shapley_values(
     grove: Grove,
     tree: Paths,
@@ -95,8 +88,8 @@ def add_shapley_values(
         points=points,
         point_weights=weights,
         frames=np.empty(depth + 1, _FRAME),
-        products=_aligned(size),
-        sums=_aligned(size),
+        products=aligned_empty(size),
+        sums=aligned_empty(size),
         if_kept=np.empty(len(points)),
         if_lost=np.empty(len(points)),
         alive=np.full(grove.width, -1, np.int64),

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from bosco.engine.compiling import inlined, step
-from bosco.engine.memory import Record, Span, Struct, prefetch
+from bosco.engine.memory import Record, Span, Struct, prefetch, swap
 from bosco.engine.packing import append
 from bosco.engine.paths import Chunk, Paths, asks_levels, find_sides, next_node
 from bosco.engine.vectors import WIDE, lanes_of, load, minimum, store, wide, wide_from
@@ -59,8 +59,8 @@ def walk(tree: Paths, chunk: Chunk, skipped: Span, number: int, walkers: Walkers
     walkers.n_crowds = walkers.n_alone = walkers.n_arrived = 0
     _meet_at(walkers, 0, 0, _list_rows(walkers.parted, chunk, skipped, number))
     while walkers.n_crowds:
-        walkers.crowded, walkers.parted = walkers.parted, walkers.crowded
-        walkers.crowds, walkers.next_crowds = walkers.next_crowds, walkers.crowds
+        swap(walkers, "crowded", "parted")
+        swap(walkers, "crowds", "next_crowds")
         n_crowds, walkers.n_crowds = walkers.n_crowds, 0
         for turn in range(n_crowds):
             _part(tree, chunk, walkers, walkers.crowds[turn])

@@ -38,7 +38,8 @@ class Keeper(Codec):
         return fields.any("class")
 
     def settings(self, estimator: BoscoEstimator) -> Record:
-        return {name: value for name, value in vars(estimator).items() if name not in _REBUILT}
+        own = vars(estimator).copy()  # another thread may add `tree_` meanwhile
+        return {name: value for name, value in own.items() if name not in _REBUILT}
 
     def check_settings(self, kind: type[BoscoEstimator], settings: Record) -> None:
         pass

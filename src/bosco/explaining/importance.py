@@ -133,6 +133,6 @@ class _Trial:
             if self.in_bag is not None:
                 unseen = everyone.compress(self.in_bag[index][places] & bits == 0)
             if len(unseen) > 1:
-                add_rises(grove, model.paths[index], shuffle, unseen, seed, draw)
+                add_rises(grove, grove.trees[index], shuffle, unseen, seed, draw)
                 tries[unseen] += 1
         return shuffle.rises[tries > 0] / (tries[tries > 0, None] * model.n_outputs)

@@ -91,7 +91,7 @@ def shapley_values_of(model: Model, matrix: Matrix, n_threads: int) -> tuple[Spa
         for rows, chunk in read_chunks(matrix, jobs, len(model.trees)):
             credits = np.zeros((-(-chunk.n_rows // LANES), grove.n_sums, width, LANES))
             sums = np.zeros(grove.n_sums)
-            for tree, paths in zip(model.trees, model.paths, strict=True):
+            for tree, paths in zip(model.trees, grove.trees, strict=True):
                 if stop[0]:
                     return
                 weights = tree.arrays.leaf_weights

@@ -35,17 +35,11 @@ class Model:
         return self.trees[0].n_outputs
 
     @cached_property
-    def paths(self) -> list[Paths]:
-        fields = Paths.__dataclass_fields__
-        return [Paths(*(getattr(tree.arrays, name) for name in fields)) for tree in self.trees]
-
-    @cached_property
     def grove(self) -> Grove:
-        """The trees as the engine walks them."""
-        first = self.trees[0]
+        """The trees as the engine walks them. Threads that come at once may each build their own."""
+        first, fields = self.trees[0], Paths.__dataclass_fields__
         return Grove(
-            first=self.paths[0],
-            addresses=np.array([paths.address for paths in self.paths], np.int64),
+            trees=tuple(Paths(*(getattr(tree.arrays, name) for name in fields)) for tree in self.trees),
             width=self.schema.n_columns,
             gathers=(VOTES if self.hard_voting else SHARES) if self.classes else VALUES,
             n_sums=first.n_values,
