@@ -2,6 +2,8 @@
 
 from pathlib import Path
 
+import pytest
+
 import bosco
 import first_calls
 from processes import run_python
@@ -34,3 +36,21 @@ for method in "predict", "apply":
     assert np.array_equal(found, getattr(forest.set_params(n_jobs=1), method)(X))
 """
     run_python("-c", program, **POISONED)
+
+
+@pytest.mark.parametrize(
+    "start",
+    ["atexit.register(work)", "threading.Thread(target=work).start()"],
+    ids=["atexit", "thread"],
+)
+def test_a_first_fit_works_after_the_main_thread_has_ended(start):
+    program = """
+import atexit, threading, bosco, numpy as np
+def work():
+    if threading.current_thread() is not threading.main_thread():
+        threading.main_thread().join()
+    X = np.random.default_rng(0).normal(size=(3000, 4))
+    forest = bosco.RandomForestClassifier(20, n_jobs=2, bootstrap=False).fit(X, X[:, 0] > 0)
+    print(forest.score(X, X[:, 0] > 0))
+"""
+    assert run_python("-c", program + start).stdout == "1.0\n"

@@ -13,7 +13,7 @@ PACKAGE = Path(bosco.__file__).parent
 BASICS = {"engine", "data", "table"}
 FITTED = BASICS | {"model", "estimators"}
 MAY_IMPORT = {
-    "engine": set(),
+    "engine": {"replacing"},
     "data": set(),
     "table": set(),
     "replacing": set(),

@@ -3,6 +3,10 @@
 Each name in `__init__.pyi` is imported when it is first used, so a program pays only for what it calls.
 """
 
+# SciPy and joblib import these two, which Python refuses to load once its main thread has ended.
+import concurrent.futures.process
+import concurrent.futures.thread  # noqa: F401
+
 import lazy_loader
 
 __version__ = "0.1.0"

@@ -1,14 +1,13 @@
 """The disk cache, tried in new processes on a copy of the package."""
 
-import os
 import shutil
-import subprocess
-import sys
 from pathlib import Path
 
+import numba
 import pytest
 
 import bosco
+from processes import run_python
 
 PROGRAM = "from bosco.engine.sampling import Bootstrap; assert Bootstrap(9, 20, None).counts(0).sum() == 20"
 
@@ -21,39 +20,85 @@ def package(tmp_path):
     return tmp_path / "bosco"
 
 
-def lines_said(package, program=PROGRAM, **variables):
-    environment = {name: value for name, value in os.environ.items() if name != "NUMBA_CACHE_DIR"} | variables
-    done = subprocess.run(
-        [sys.executable, "-c", program], cwd=package.parent, env=environment, capture_output=True, text=True
-    )
-    assert done.returncode == 0, done.stderr
-    return done.stderr.splitlines()
+def n_compilations(package, program=PROGRAM, **variables):
+    """Of whole processes: 1 if this one compiled anything."""
+    defaults = {"NUMBA_CACHE_DIR": None, "XDG_CACHE_HOME": str(package.parent / "user")}
+    said = run_python("-c", program, cwd=package.parent, **defaults | variables).stderr.splitlines()
+    assert all("compiling" in line for line in said)
+    return len(said)
 
 
-def test_a_second_process_compiles_nothing(package):
+def change_the_draws(package):
+    """Returns a program that tells the new code from the old."""
+    source = package / "engine" / "sampling.py"
+    source.write_text(source.read_text().replace("len(counts))] += 1", "len(counts))] += 2"))
+    return PROGRAM.replace("== 20", "== 40")
+
+
+def test_a_second_process_compiles_nothing():
     program = "import bosco; bosco.RandomForestClassifier(2).fit([[0], [1.5]], [0, 1]).predict([[0]])"
-    (notice,) = lines_said(package, program)
-    assert "compiling" in notice
-    assert lines_said(package, program) == []
+    run_python("-c", program)
+    assert run_python("-c", program).stderr == ""
 
 
-def test_a_change_to_a_step_in_another_file_compiles_again(package):
-    lines_said(package)
+def test_a_change_to_a_step_in_another_file_compiles_again_and_clears_the_old_code_away(package):
+    assert n_compilations(package) == 1
+    (old,) = package.rglob("*.kernel")
     with (package / "engine" / "bits.py").open("a") as source:
         source.write("# changed\n")
-    assert len(lines_said(package)) == 1
+    assert n_compilations(package) == 1
+    (new,) = package.rglob("*.kernel")
+    assert new != old
+    assert f"numba-{numba.__version__}" in new.name
 
 
-@pytest.mark.parametrize("suffix", ["nbi", "nbc"])
-def test_a_damaged_cache_is_replaced(package, suffix):
-    lines_said(package)
-    (cached,) = package.rglob(f"*.{suffix}")
-    cached.write_bytes(cached.read_bytes()[:10])
-    assert len(lines_said(package)) == 1
-    assert lines_said(package) == []
+def test_a_failed_write_leaves_no_old_code_in_use(package):
+    pytest.importorskip("resource")
+    n_compilations(package)
+    changed = change_the_draws(package)
+    full_disk = "import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (2000, 2000)); "
+    assert n_compilations(package, full_disk + changed, PYTHONDONTWRITEBYTECODE="1") == 1
+    assert n_compilations(package, changed) == 1
+
+
+def test_a_process_that_outlives_an_upgrade_does_not_pass_its_code_off_as_new(package):
+    source = package / "engine" / "sampling.py"
+    old, changed = source.read_text(), change_the_draws(package)
+    source.rename(package.parent / "upgrade")
+    source.write_text(old)
+    upgrade = "import os, bosco.engine.sampling; os.replace('upgrade', 'bosco/engine/sampling.py'); "
+    n_compilations(package, upgrade + PROGRAM, PYTHONDONTWRITEBYTECODE="1")
+    assert n_compilations(package, changed) == 1
+
+
+@pytest.mark.parametrize(
+    "damage", [lambda data: data[:10], lambda data: data[:-99] + bytes([data[-99] ^ 1]) + data[-98:]]
+)
+def test_a_damaged_cache_is_replaced(package, damage):
+    n_compilations(package)
+    (cached,) = package.rglob("*.kernel")
+    cached.write_bytes(damage(cached.read_bytes()))
+    assert [n_compilations(package), n_compilations(package)] == [1, 0]
 
 
 def test_no_folder_need_be_writable(package):
     blocked = package / "engine" / "__pycache__"
     blocked.touch()  # a file in a folder's place stops even an administrator
-    assert len(lines_said(package, HOME=str(blocked), XDG_CACHE_HOME=str(blocked))) == 1
+    assert n_compilations(package, HOME=str(blocked), XDG_CACHE_HOME=str(blocked)) == 1
+
+
+def test_a_cache_that_can_only_be_read_is_used(package):
+    n_compilations(package)
+    read_only = (  # no permission stops an administrator
+        "import sys, os\n"
+        "def refuse(event, arguments):\n"
+        "    if event == 'os.mkdir' or (event == 'open' and arguments[2] & (os.O_WRONLY | os.O_RDWR)):\n"
+        "        raise PermissionError\n"
+        "sys.addaudithook(refuse)\n"
+    )
+    assert n_compilations(package, read_only + PROGRAM) == 0
+
+
+def test_kernels_are_compiled_though_numbas_compiler_is_switched_off(package):
+    still_off = "; import numba; assert numba.njit(function := lambda: 0) is function"
+    assert n_compilations(package, PROGRAM + still_off, NUMBA_DISABLE_JIT="1") == 1

@@ -1,13 +1,14 @@
 import _thread
 import multiprocessing
 import os
+import signal
 import threading
 
 import numpy as np
 import pytest
 
 from bosco import DecisionTreeClassifier
-from bosco.engine import grower
+from bosco.engine import grower, threads
 from bosco.engine.threads import share
 
 
@@ -20,6 +21,18 @@ def test_every_job_is_taken_once():
 def test_an_error_in_a_thread_reaches_the_caller():
     with pytest.raises(ZeroDivisionError):
         share(lambda jobs, _: [1 / job for job in jobs], range(10), 2, brief=False)
+
+
+@pytest.mark.parametrize("brief", [False, True])
+def test_the_caller_does_the_work_if_no_thread_can_start(monkeypatch, brief):
+    def refuse(_):
+        raise RuntimeError("can't start new thread")
+
+    taken = []
+    monkeypatch.setattr(threads, "_idle", [])
+    monkeypatch.setattr(threading.Thread, "start", refuse)
+    share(lambda jobs, _: taken.extend(jobs), range(10), 3, brief)
+    assert (taken, threads._idle) == (list(range(10)), [])
 
 
 def wait_at_barriers(jobs, _):
@@ -48,13 +61,21 @@ def test_a_forked_process_starts_its_own_threads():
         share(wait_at_barriers, [threading.Barrier(3)] * 3, 3)
 
     meet()
-    child = multiprocessing.get_context("fork").Process(target=meet)
+    child = multiprocessing.get_context("fork").Process(target=meet, daemon=True)
     child.start()
-    child.join()
+    child.join(120)
     assert child.exitcode == 0
 
 
-def test_ctrl_c_stops_the_kernel_and_keeps_the_fitted_model(monkeypatch):
+@pytest.fixture
+def ctrl_c():
+    """A process that was started in the background ignores it."""
+    earlier = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield _thread.interrupt_main
+    signal.signal(signal.SIGINT, earlier)
+
+
+def test_ctrl_c_stops_the_kernel_and_keeps_the_fitted_model(monkeypatch, ctrl_c):
     X = np.arange(200_000.0)[:, None]  # alternating labels make the deepest tree there is
     tree, grow, returned, n_nodes = (
         DecisionTreeClassifier().fit(X[:2], [0, 1]),
@@ -64,7 +85,7 @@ def test_ctrl_c_stops_the_kernel_and_keeps_the_fitted_model(monkeypatch):
     )
 
     def grow_until_interrupted(work, *arguments):
-        threading.Timer(0.05, _thread.interrupt_main).start()
+        threading.Timer(0.05, ctrl_c).start()
         grow(work, *arguments)
         n_nodes.append(work.output.counts[0])
         returned.set()
@@ -72,6 +93,6 @@ def test_ctrl_c_stops_the_kernel_and_keeps_the_fitted_model(monkeypatch):
     monkeypatch.setattr(grower, "grow", grow_until_interrupted)
     with pytest.raises(KeyboardInterrupt):
         tree.fit(X, X[:, 0] % 2)
-    assert returned.wait(600)
+    assert returned.wait(60)
     assert 1 < n_nodes[0] < len(X)
     assert tree.get_n_leaves() == 2

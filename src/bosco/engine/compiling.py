@@ -1,4 +1,4 @@
-"""The decorators that turn Python into machine code, and the disk cache behind them.
+"""The decorators that turn Python into machine code.
 
 A *kernel* is called from Python. A *step* is called only by kernels and other steps. Numba would
 optimise and assemble each step, and again inside each of its callers; here a step is only
@@ -7,21 +7,20 @@ translated, and the kernel that uses it is optimised once as a whole.
 
 import contextlib
 import functools
-import hashlib
 import sys
-from collections.abc import Callable, Hashable
-from pathlib import Path
+from collections.abc import Callable, Hashable, Iterator
 from typing import Any, Concatenate, Generic, ParamSpec, TypeVar, cast
 
 import llvmlite.binding as llvm
 import numba
-from numba.core import caching, codegen, compiler, typed_passes, types, untyped_passes
+from numba.core import codegen, compiler, typed_passes, types, untyped_passes
 from numba.core.compiler_lock import global_compiler_lock
 from numba.core.compiler_machinery import PassManager
 from numba.core.imputils import lower_builtin
 from numba.core.registry import cpu_target
 from numba.core.typing.templates import AbstractTemplate, infer_global, signature
 
+from bosco.engine.caching import KernelCache
 from bosco.engine.memory import kind_of, type_of
 
 Arguments = ParamSpec("Arguments")
@@ -132,37 +131,15 @@ def optional(
     return cast(Any, _register_step(function, inline=False, optional=True))
 
 
-@functools.cache
-def _engine_stamp() -> str:
-    """Changes with any of the engine's sources, since a kernel holds steps from many files."""
-    sources = b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.rglob("*.py")))
-    return hashlib.sha256(sources).hexdigest()
-
-
-class _Cache(caching.FunctionCache):
-    """A cache that is damaged or cannot be written costs a compilation, and nothing else."""
-
-    def _index_key(self, sig: Any, generator: Any) -> Any:
-        return str(sig), generator.magic_tuple(), bool(numba.config.BOUNDSCHECK)
-
-    def _file_for(self, sig: Any, generator: Any) -> Any:
-        """One index for each signature, so that processes that compile at once cannot mix them up."""
-        key = hashlib.sha256(repr(self._index_key(sig, generator)).encode()).hexdigest()[:16]
-        return caching.IndexDataCacheFile(
-            self.cache_path, f"{self._impl.filename_base}.{key}", _engine_stamp()
-        )
-
-    def load_overload(self, sig: Any, target_context: Any) -> Any:
-        # Numba's own method first imports all of its compiler, which cached code does not need.
-        self._cache_file = self._file_for(sig, target_context.codegen())
-        with contextlib.suppress(Exception):
-            return self._load_overload(sig, target_context)
-        return None
-
-    def save_overload(self, sig: Any, data: Any) -> None:
-        with contextlib.suppress(OSError):
-            self.flush()
-            self._save_overload(sig, data)
+@contextlib.contextmanager
+def _compiler() -> Iterator[None]:
+    """Numba's compiler, for this thread alone and despite NUMBA_DISABLE_JIT: no kernel runs as Python."""
+    with global_compiler_lock:
+        disabled, numba.config.DISABLE_JIT = numba.config.DISABLE_JIT, False
+        try:
+            yield
+        finally:
+            numba.config.DISABLE_JIT = disabled
 
 
 @functools.cache
@@ -181,7 +158,7 @@ class Kernel(Generic[Arguments, Result]):
     def __call__(self, *args: Arguments.args, **kwargs: Arguments.kwargs) -> Result:
         key = tuple(map(kind_of, args))
         if key not in self._entries:
-            with global_compiler_lock:
+            with _compiler():
                 self._entries[key] = self._dispatcher.compile(tuple(map(type_of, key)))
         return self._entries[key](*args, **kwargs)
 
@@ -189,8 +166,7 @@ class Kernel(Generic[Arguments, Result]):
     def _dispatcher(self) -> Any:
         options = {"nogil": True, "_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
         dispatcher = numba.njit(pipeline_class=_KernelCompiler, **options)(self._function)
-        with contextlib.suppress(RuntimeError):  # no folder can be written
-            dispatcher._cache = _Cache(self._function)
+        dispatcher._cache = KernelCache(self._function)
         return dispatcher
 
 

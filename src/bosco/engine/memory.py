@@ -147,7 +147,7 @@ class Struct:
         return struct.Struct("".join("dq" if number is float else "qq" for _, number in cls.fields()))
 
     def __post_init__(self) -> None:
-        kinds: list[Hashable] = [type(self)]
+        kinds: list[Any] = [type(self)]
         words: list[Any] = []
         values, owned = vars(self), []
         for name, number in self.fields():

@@ -4,7 +4,8 @@ import os
 import sys
 import threading
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
+from concurrent.futures import FIRST_EXCEPTION, Future, ThreadPoolExecutor, wait
+from contextlib import suppress
 from typing import TypeVar
 
 import numpy as np
@@ -60,10 +61,14 @@ def share(worker: Worker[Job], jobs: Iterable[Job], n_threads: int, brief: bool 
     if n_helpers <= 0:
         worker(take_jobs(), stop)
         return
-    helpers = [_take_helper() for _ in range(n_helpers)]
+    helpers, running = [_take_helper() for _ in range(n_helpers)], set[Future[None]]()
     try:
-        running = {helper.submit(worker, take_jobs(), stop) for helper in helpers}
-        if brief:
+        # Python lends no thread once its main one has ended, or past the system's limit.
+        with suppress(RuntimeError):
+            for helper in helpers:
+                running.add(helper.submit(worker, take_jobs(), stop))
+        del helpers[len(running) :]
+        if brief or not running:
             worker(take_jobs(), stop)
             running = {future for future in running if not future.cancel()}
         while running:
