@@ -129,6 +129,8 @@ def random_case(seed, kinds=KINDS, n_rows=80):
     model.fit(rows[:n_rows], y.squeeze(axis=1), rng.uniform(0.1, 3, n_rows) if rng.random() < 0.3 else None)
     for name, kind in kinds.items():
         if kind in ("text", "many"):
+            # A word that training lacks would be refused as a misspelling of one that it has.
+            rows[name] = rows[name].where(rows[name].isin(rows[name][:n_rows]), "unseen")
             rows.loc[n_rows::7, name] = "unseen"
         rows[name] = rows[name].mask((rng.random(len(rows)) < 0.1) & (rows.index >= n_rows))
     return model, pd.concat([rows, *on_thresholds(model, rows[:n_rows], kinds)], ignore_index=True)

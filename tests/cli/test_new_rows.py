@@ -2,9 +2,11 @@
 
 from pathlib import Path
 
+import pandas as pd
 import polars as pl
 import pytest
 
+import bosco
 from bosco.cli.files import text
 
 
@@ -57,3 +59,13 @@ def test_a_name_is_found_with_full_width_brackets(run, write):
     run("fit table.csv -t y --model tree")
     write("mass \uff08g\uff09\n2\n", "new.csv")
     assert run("predict table.bosco new.csv").out.splitlines()[1].startswith("2,b,")
+
+
+def test_columns_that_python_labelled_by_numbers_are_found_by_them(run, write):
+    X = pd.DataFrame([[0, 0], [1, 0]], columns=[2019, 2020])
+    bosco.save(bosco.DecisionTreeClassifier().fit(X, ["a", "b"]), "m")
+    write("2020,2019\n0,1\n1,0\n")
+    assert pl.read_csv(run("predict m table.csv --header 1").out.encode())["prediction"].to_list() == [
+        "b",
+        "a",
+    ]

@@ -1,3 +1,6 @@
+import json
+from pathlib import Path
+
 import numpy as np
 import polars as pl
 import pytest
@@ -37,3 +40,10 @@ def test_tuning_picks_large_leaves_for_noise_and_all_columns_for_a_clean_signal(
     noise = (NOISE == "a").cast(pl.Float64)
     assert training.train(X, noise, "regression", settings).tuned["min_samples_leaf"] == 10
     assert training.train(X, X[:, 0], "regression", settings).tuned["max_features"] == 4
+
+
+def test_a_spelling_that_only_held_out_rows_have_does_not_stop_the_score(run, write):
+    write("town,y\n" + "Lyon,a\nParis,b\n" * 20 + "LYON,a\n")
+    assert json.loads(run("fit table.csv -t y --model tree --json").out)["score"]["rows"] == 41
+    run("fit table.csv -t y --model tree --report page.html")
+    assert 'id="importance"' in Path("page.html").read_text("utf-8")

@@ -10,6 +10,7 @@ import pyarrow as pa
 import pytest
 from numpy.testing import assert_array_equal
 
+import bosco
 from bosco.data import read_features
 
 TRAINING = {"n": [0.5, 2.0], "t": ["a", "b"], "k": [1, 2], "d": [date(1970, 1, 1)] * 2, "e": [np.nan] * 2}
@@ -72,3 +73,37 @@ def test_pickles_and_stays_immutable(schema):
     copy = pickle.loads(pickle.dumps(schema))
     assert copy == schema != read_features(pd.DataFrame(TRAINING))[0]
     assert not copy.n_levels.flags.writeable
+
+
+LABELS = {
+    "years": [2019, 2020],
+    "counting": [0, 1],
+    "fractions": [0.5, 1.0],
+    "dates": pd.to_datetime(["2024-01-01", "2024-02-01"]),
+    "tuples": pd.MultiIndex.from_tuples([("sales", 2019), ("sales", 2020)]),
+}
+
+
+@pytest.mark.parametrize("labels", LABELS.values(), ids=LABELS)
+def test_labels_that_are_not_text_are_matched_too(labels, tmp_path):
+    X = pd.DataFrame([[0, "a"], [1, "a"], [0, "b"], [1, "b"]], columns=labels)
+    bosco.save(bosco.DecisionTreeRegressor().fit(X, [0, 1, 2, 3]), tmp_path / "tree")
+    tree, swapped = bosco.load(tmp_path / "tree"), X.iloc[:, ::-1]
+    assert tree.predict(swapped).tolist() == tree.predict(X.to_numpy()).tolist() == [0, 1, 2, 3]
+    assert bosco.explain(tree, swapped.iloc[1]).prediction == 1
+    assert not hasattr(tree, "feature_names_in_")
+
+
+def test_a_label_matches_its_text_and_an_equal_label_of_another_type():
+    def encode(trained, given):
+        return read_features(pd.DataFrame([[0, 0]], columns=trained))[0].encode(
+            pd.DataFrame([[1, 2]], columns=given)
+        )
+
+    assert_array_equal(encode([2019, 2020], ["2020", "2019"]), [[2, 1]])
+    assert_array_equal(encode(["2019", "2020"], [2020.0, 2019.0]), [[2, 1]])
+    assert_array_equal(encode(LABELS["dates"], LABELS["dates"].date[::-1]), [[2, 1]])
+    assert_array_equal(encode([2019, 2020], None), [[1, 2]])
+    assert_array_equal(encode(None, [1, 2]), [[1, 2]])
+    with pytest.raises(ValueError, match="now missing:\n- 2019\n"):
+        encode([2019, 2020], [2020, 2021])

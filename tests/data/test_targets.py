@@ -90,3 +90,10 @@ def test_faults_common_to_all(read, values, message):
 def test_particular_faults(read, values, message):
     with pytest.raises(ValueError, match=message):
         read(values, 2)
+
+
+@pytest.mark.parametrize("form", [np.asarray, np.rec.array, lambda y: pd.Series(y.tolist()), list])
+def test_records_are_not_classes(form):
+    y = np.array([(True, 1.5), (False, 2.5)], [("event", "?"), ("time", "f8")])
+    with pytest.raises(ValueError, match="y holds records"):
+        read_labels(form(y), 2)

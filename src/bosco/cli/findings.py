@@ -11,7 +11,7 @@ import bosco
 from bosco.cli.columns.units import PER_CENT
 from bosco.cli.errors import counted
 from bosco.cli.leaks import Leak
-from bosco.cli.models import is_forest
+from bosco.cli.models import as_seen_by, is_forest
 from bosco.cli.preparing import Dataset
 from bosco.cli.scoring import Evaluation
 from bosco.cli.settings import ModelSettings
@@ -35,9 +35,10 @@ class Findings:
         """Each column's name, importance and its standard error, the most important first."""
         model, X, y = self.trained.model, self.data.X, self.data.y
         weigh = bosco.held_out_importance if self.data.rows_elsewhere else bosco.oob_importance
-        trials = [partial(weigh, model, X, y)] if is_forest(model) else []
+        trials = [partial(weigh, model, as_seen_by(model, X), y)] if is_forest(model) else []
         for tree, held in self.trained.fold_trees:
-            trials.append(partial(bosco.held_out_importance, tree, X.filter(held), y.filter(held)))
+            X_held = as_seen_by(tree, X.filter(held))
+            trials.append(partial(bosco.held_out_importance, tree, X_held, y.filter(held)))
         tables = []
         with progress("Weighing the columns", known=len(trials) > 1) as advance:
             for done, trial in enumerate(trials, 1):

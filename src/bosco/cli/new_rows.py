@@ -41,6 +41,7 @@ class NewRows:
     ) -> None:
         columns = bosco.describe_columns(model)
         self._features: list[str] = list(columns["feature"])
+        self._labels: list[str] = list(columns.get("label", ()))
         self._is_named = hasattr(model, "feature_names_in_")
         self.source = open_source(path, settings, self._features, on_progress)
         if self.source.header is None:
@@ -129,6 +130,8 @@ class NewRows:
 
     def _find_features(self) -> list[str]:
         names = self.source.names
+        if self._labels and set(self._labels) <= set(names):
+            return self._labels
         if not self._is_named and len(names) == len(self._features):
             return names
         found = {feature: find_name(tidy_name(feature), names) for feature in self._features}

@@ -20,6 +20,7 @@ from bosco.cli.columns.reader import ColumnReader, Kind
 from bosco.cli.errors import InputError, counted, in_terms_of_options
 from bosco.cli.files.grid import ROW
 from bosco.cli.files.parquet import ParquetTable, Stretch, is_parquet, open_parquet
+from bosco.cli.models import as_seen_by
 from bosco.cli.preparing import Dataset, as_text_labels, prepare
 from bosco.cli.settings import ColumnSettings, FileSettings, ModelSettings
 from bosco.cli.terminal import notice, progress, shows_progress
@@ -81,7 +82,8 @@ def train_on_shards(
     )
     n_blank += data.rows_without_target
     data = replace(data, rows_elsewhere=n_fitted, rows_without_target=n_blank, copies=(n_held + copies)[kin])
-    return data, Trained(forest, data.y.to_numpy(), forest.predict(data.X), "held-out rows", {})
+    predicted = forest.predict(as_seen_by(forest, data.X))
+    return data, Trained(forest, data.y.to_numpy(), predicted, "held-out rows", {})
 
 
 def _choose_held(table: ParquetTable, seed: int) -> np.ndarray:

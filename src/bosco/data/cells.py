@@ -12,6 +12,7 @@ from bosco.data.column import LEVELLED_KINDS, Column, Kind, TextOf
 from bosco.data.times import array_to_microseconds, zone_name
 from bosco.data.values import family_of_kind, kind_of, level_key, plain, spelled_number
 from bosco.data.vectors import (
+    LARGEST_EXACT_INTEGER,
     Vector,
     factorize,
     is_categorical,
@@ -84,30 +85,60 @@ class Cells:
                 return self
         return Cells("number", self._look_up(numbers))
 
-    def encode(self, column: Column) -> np.ndarray:
-        """The matrix's numbers for these cells, read as `column` was in training."""
+    def encode(self, column: Column, in_training: bool = False) -> np.ndarray:
+        """The matrix's numbers for these cells, read as `column` was in training.
+
+        In training, a value that is no level occurs only in rows of weight 0, and is no misspelling.
+        """
         if column.empty or self.is_empty():
             return np.full(len(self.values), np.nan)
         if column.kind in LEVELLED_KINDS:
-            return self._positions(column)
+            return self._positions(column, in_training)
         expected = family_of_kind(column.kind, column.time_zone is not None)
         cells = self.with_numbers_parsed() if expected == "numbers" else self
         if family_of_kind(cells.kind, cells.time_zone is not None) != expected:
             raise cells._mismatch(column, {expected})
         return cells.numbers()
 
-    def _positions(self, column: Column) -> np.ndarray:
+    def _positions(self, column: Column, in_training: bool) -> np.ndarray:
         if self.levels is not None and _all_text(self.levels) and _all_text(column.levels):
+            cells, expected, is_foreign = self, {"text"}, False
+            levels, codes = self.coded()
             by_text = dict(zip(column.levels, range(len(column.levels)), strict=True))
-            return self._look_up(list(map(by_text.get, self.levels, repeat(np.nan))))
-        positions = {level_key(level): index for index, level in enumerate(column.levels)}
-        expected = {family for family, _ in positions}
-        cells = self if "text" in expected else self.with_numbers_parsed()
-        levels, codes = cells.coded()
-        keys = list(map(level_key, levels))
-        if keys and expected.isdisjoint(family for family, _ in keys):
+            found = np.array(list(map(by_text.get, levels, repeat(np.nan))), np.float64)
+        else:
+            positions = {level_key(level): index for index, level in enumerate(column.levels)}
+            expected = {family for family, _ in positions}
+            cells = self if "text" in expected else self._with_ids_parsed()
+            cells._check_not_rounded(column)
+            levels, codes = cells.coded()
+            keys = list(map(level_key, levels))
+            is_foreign = expected.isdisjoint(family for family, _ in keys)
+            found = np.array([positions.get(key, np.nan) for key in keys], np.float64)
+        if not in_training and not (is_foreign and "text" not in expected):
+            for code in np.flatnonzero(np.isnan(found) & occurring(len(levels), codes)).tolist():
+                found[code] = column.spellings.position(levels[code])
+        if is_foreign and len(levels) and np.isnan(found).all():
             raise cells._mismatch(column, expected)
-        return np.array([*(positions.get(key, np.nan) for key in keys), np.nan])[codes]
+        return np.append(found, np.nan)[codes]
+
+    def _with_ids_parsed(self) -> "Cells":
+        """`with_numbers_parsed`, but long whole numbers keep all their digits."""
+        cells = self.with_numbers_parsed()
+        if cells is self or not (np.abs(cells.values) >= LARGEST_EXACT_INTEGER).any():
+            return cells
+        levels = [int(level) if str(level).lstrip("-").isdecimal() else level for level in self.levels or ()]
+        return replace(self, levels=levels)
+
+    def _check_not_rounded(self, column: Column) -> None:
+        """A gap makes pandas turn long ids into floats, which no longer say which id they were."""
+        if self.values.dtype.kind != "f" or not (np.abs(self.values) >= LARGEST_EXACT_INTEGER).any():
+            return
+        if any(isinstance(level, int) and float(level) != level for level in column.levels):
+            raise ValueError(
+                f"Column {column.name!r} held whole numbers in training that are too long for a float, but "
+                "now holds floats. Read it as integers, such as pandas' Int64."
+            )
 
     def _look_up(self, numbers: list[Any]) -> np.ndarray:
         return np.array([*numbers, np.nan], dtype=np.float64)[self.values]

@@ -2,8 +2,10 @@
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Literal, TypeAlias
 
+from bosco.data.spelling import Spellings
 from bosco.data.times import from_microseconds
 
 Kind: TypeAlias = Literal["number", "boolean", "date", "datetime", "duration", "ordered", "category"]
@@ -28,6 +30,13 @@ class Column:
     """Training saw no value here. No split can use the column, so it may later hold any type."""
     text_of: TextOf | None = None
     """What the levels are the text of, if the user's values were not text, such as periods or enums."""
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in self.__dataclass_fields__}  # Not the cache.
+
+    @cached_property
+    def spellings(self) -> Spellings:
+        return Spellings(self.name, self.levels)
 
     def decode(self, number: float) -> Any:
         """The user's value for a number of the matrix, and None for NaN.

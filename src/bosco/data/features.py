@@ -1,5 +1,6 @@
 """Reading X for training: decide each column's kind and levels, and build the matrix."""
 
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -7,6 +8,7 @@ import numpy as np
 from bosco.data.cells import Cells, read_cells
 from bosco.data.column import Column, Kind
 from bosco.data.matrix import Matrix, with_columns
+from bosco.data.precision import are_long, check_precision, columns_to_check
 from bosco.data.schema import Schema, column_name
 from bosco.data.table import Table, open_table
 from bosco.data.times import are_midnights
@@ -15,7 +17,7 @@ from bosco.data.times import are_midnights
 def read_features(
     X: Any, categorical_features: Any = "auto", rows: np.ndarray | None = None
 ) -> tuple[Schema, Matrix]:
-    """The schema of X, and X as a matrix. A numeric array is returned as it is, with no scan.
+    """The schema of X, and X as a matrix. A numeric array is returned as it is.
 
     `rows` are the indices of the rows that count: a level seen only in other rows is missing there.
     """
@@ -29,29 +31,41 @@ def read_features(
 
     def read_column(index: int) -> np.ndarray:
         name = column_name(table.names, index)
-        cells = read_cells(table.vector(index), name)
-        cells = cells.factorized() if chosen[index] else cells.with_numbers_parsed()
+        given = read_cells(vector := table.vector(index), name)
+        cells = given.factorized() if chosen[index] else given.with_numbers_parsed()
         column = _describe(name, cells, "chosen" if chosen[index] else policy, rows)
+        if not (column.levels or column.empty):
+            check_precision(name, vector, given)
         if column != Column(name):
             described.append((index, column))
-        return cells.encode(column)
+        return cells.encode(column, in_training=True)
+
+    def check_columns(indices: Iterable[int]) -> None:
+        for index in indices:
+            name, vector = column_name(table.names, index), table.vector(index)
+            if not chosen[index]:
+                check_precision(name, vector, read_cells(vector, name))
+
+    def schema(default_kind: Any = "number") -> Schema:
+        return Schema(n_columns, table.names, tuple(described), chosen_indices, default_kind, table.labels)
 
     matrix = table.matrix
     if matrix is not None:
-        is_boolean = matrix.dtype == bool
+        default_kind = "boolean" if matrix.dtype == bool else "number"
+        check_columns(columns_to_check(matrix))
         if chosen_indices:
             matrix = with_columns(matrix, {index: read_column(index) for index in chosen_indices})
-        return Schema(
-            n_columns, table.names, tuple(described), chosen_indices, "boolean" if is_boolean else "number"
-        ), matrix
+        return schema(default_kind), matrix
 
     matrix, filled = table.copy_numbers(range(n_columns), ~chosen)
+    if (is_integer := filled & (table.number_kinds == "i")).any():
+        check_columns(np.flatnonzero(is_integer & are_long(matrix)).tolist())
     for index in np.flatnonzero(~filled | np.isnan(np.where(filled, matrix[0], 0))).tolist():
         if not filled[index]:
             matrix[:, index] = read_column(index)
         elif np.isnan(matrix[:, index]).all():
             described.append((index, Column(column_name(table.names, index), empty=True)))
-    return Schema(n_columns, table.names, tuple(described), chosen_indices), matrix
+    return schema(), matrix
 
 
 def _describe(name: str, cells: Cells, policy: str | None, rows: np.ndarray | None) -> Column:

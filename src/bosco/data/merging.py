@@ -15,8 +15,8 @@ from bosco.data.values import family_of_kind, level_key
 def merge_schemas(parts: Sequence[Schema]) -> Schema:
     first = parts[0]
     for part in parts:
-        if (part.n_columns, part.names) != (first.n_columns, first.names):
-            odd = sorted(set(part.names or ()) ^ set(first.names or ()))
+        if (part.n_columns, part.names, part.labels) != (first.n_columns, first.names, first.labels):
+            odd = sorted(set(part.names or part.labels or ()) ^ set(first.names or first.labels or ()))
             raise ValueError(
                 "Every partition must have the same columns in the same order"
                 + (f", but only some have {odd}." if odd else ".")

@@ -30,6 +30,8 @@ class Schema:
     """The columns that are more than a name and `default_kind`, with their positions, in order."""
     chosen_indices: tuple[int, ...] = ()
     default_kind: Literal["number", "boolean"] = "number"
+    labels: tuple[str, ...] | None = None
+    """In place of names, the text of a frame's labels that were numbers, dates or tuples."""
 
     def column(self, index: int) -> Column:
         if not 0 <= index < self.n_columns:
@@ -67,7 +69,7 @@ class Schema:
         ):
             return X
         table = open_table(X)
-        sources = self._find_columns(table, owner)
+        sources = self.find_columns(table, owner)
         matrix = table.matrix
         if matrix is not None:
             replacements = {index: self._encode_column(table, sources, index) for index in self._translated}
@@ -97,15 +99,20 @@ class Schema:
         column = self.column(index)
         return read_cells(table.vector(sources[index]), column.name).encode(column)
 
-    def _find_columns(self, table: Table, owner: str) -> Sequence[int]:
+    def find_columns(self, table: Table, owner: str) -> Sequence[int]:
         """Where each of the schema's columns is in the table."""
-        if table.names != self.names:
+        wanted, given = self.names or self.labels, table.names or table.labels
+        if wanted and given and wanted != given:
+            # Labels 0, 1, 2 and so on are what pandas gives to columns that have none.
+            is_unlabelled = any(labels and _count_up(labels) for labels in (self.labels, table.labels))
+            are_comparable = bool(self.names) == bool(table.names) and not is_unlabelled
+            if are_comparable or set(wanted) <= set(given):
+                return _match_names(wanted, given)
+        if bool(self.names) != bool(table.names) and wanted != given:
             if self.names is None:
                 message = f"X has feature names, but {owner} was fitted without feature names"
-            elif table.names is None:
-                message = f"X does not have valid feature names, but {owner} was fitted with feature names"
             else:
-                return _match_names(self.names, table.names)
+                message = f"X does not have valid feature names, but {owner} was fitted with feature names"
             warnings.warn(message, UserWarning, stacklevel=4)
         if table.shape[1] != self.n_columns:
             raise ValueError(
@@ -113,6 +120,10 @@ class Schema:
                 "features as input."
             )
         return range(self.n_columns)
+
+
+def _count_up(labels: tuple[str, ...]) -> bool:
+    return all(label == str(position) for position, label in enumerate(labels))
 
 
 def _match_names(wanted: tuple[str, ...], given: tuple[str, ...]) -> list[int]:

@@ -1,7 +1,9 @@
 """`Table`: any X that the user may pass, behind one way to ask for its shape, names and columns."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
+from numbers import Real
 from typing import Any
 
 import narwhals as nw
@@ -9,7 +11,9 @@ import numpy as np
 from scipy import sparse
 
 from bosco.data.matrix import Matrix, canonical_sparse, check_shape
-from bosco.data.vectors import Vector
+from bosco.data.vectors import LARGEST_EXACT_INTEGER, Vector
+
+_NUMBER_KINDS = {"i": "i", "u": "i", "f": "f"}
 
 
 @dataclass(frozen=True)
@@ -19,6 +23,8 @@ class Table:
     data: Any
     """A Narwhals frame, a 2-D array of any dtype, or a canonical sparse array."""
     names: tuple[str, ...] | None = None
+    labels: tuple[str, ...] | None = None
+    """In place of names, the text of a frame's labels that are numbers, dates or tuples."""
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -47,7 +53,7 @@ class Table:
         if not isinstance(self.data, nw.DataFrame):
             return matrix, np.zeros(len(sources), dtype=bool)
         native, library = self.data.to_native(), self.data.implementation
-        filled = wanted & self._are_numbers()[sources]
+        filled = wanted & (self.number_kinds[sources] != "")
         targets, taken = np.flatnonzero(filled), np.asarray(sources)[filled].tolist()
         if not taken:
             return matrix, filled
@@ -70,13 +76,17 @@ class Table:
         matrix[:, targets] = block
         return matrix, filled
 
-    def _are_numbers(self) -> np.ndarray:
-        """Which of a frame's columns are plain numbers. Narwhals takes microseconds for each dtype."""
+    @cached_property
+    def number_kinds(self) -> np.ndarray:
+        """For each column, "i" or "f" if it is a frame's plain integers or floats, and else nothing."""
+        if not isinstance(self.data, nw.DataFrame):
+            return np.full(self.shape[1], "")
+        # Narwhals takes microseconds for each dtype.
         native, library = self.data.to_native(), self.data.implementation
         if library.is_pandas_like():
-            return np.array([dtype.kind in "iuf" for dtype in native.dtypes.tolist()])
+            return np.array([_NUMBER_KINDS.get(dtype.kind, "") for dtype in native.dtypes.tolist()])
         dtypes = native.dtypes if library.is_polars() else self.data.schema.values()
-        return np.array([dtype.is_float() or dtype.is_integer() for dtype in dtypes])
+        return np.array(["f" if dtype.is_float() else "i" * dtype.is_integer() for dtype in dtypes])
 
 
 def open_table(X: Any) -> Table:
@@ -86,11 +96,12 @@ def open_table(X: Any) -> Table:
     check_shape(data.shape)
     if not isinstance(data, nw.DataFrame):
         return Table(data)
-    names = _string_names(data.columns)
+    names = _string_names(columns := data.columns)
+    labels = label_texts(columns) if names is None else None
     native = data.to_native()
     if data.implementation.is_pandas() and all(_is_sparse_zero(dtype) for dtype in native.dtypes):
-        return Table(canonical_sparse(native.sparse.to_coo()), names)
-    return Table(data, names)
+        return Table(canonical_sparse(native.sparse.to_coo()), names, labels)
+    return Table(data, names, labels)
 
 
 def frame_or_array(data: Any, what: str) -> Any:
@@ -117,6 +128,10 @@ def frame_or_array(data: Any, what: str) -> Any:
         objects = np.array(data, dtype=object)
         if not set(map(type, objects.flat)) <= {str, np.str_}:  # NumPy spelled out numbers and NaN.
             return objects
+    if array.dtype.kind == "f" and isinstance(data, list | tuple):
+        is_long = np.isfinite(array) & (np.abs(array) >= LARGEST_EXACT_INTEGER)
+        if is_long.any():  # NumPy may have rounded long ids to floats.
+            return np.array(data, dtype=object)
     return array
 
 
@@ -130,6 +145,18 @@ def _string_names(columns: Sequence[Any]) -> tuple[str, ...] | None:
             "Convert them with X.columns = X.columns.astype(str)."
         )
     return None
+
+
+def label_texts(labels: Iterable[Any]) -> tuple[str, ...] | None:
+    """Text that is the same for equal labels of any type, or None if it would not tell them apart."""
+    texts = tuple(str(label) if type(label) is int else _label_text(label) for label in labels)
+    return texts if len(set(texts)) == len(texts) else None
+
+
+def _label_text(label: Any) -> str:
+    if isinstance(label, tuple):
+        return f"({', '.join(map(_label_text, label))})"
+    return str(label).removesuffix(".0" if isinstance(label, Real) else " 00:00:00")
 
 
 def _is_sparse_zero(dtype: Any) -> bool:

@@ -104,6 +104,11 @@ def _typed_classes(array: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 def _coded_classes(vector: Vector) -> tuple[np.ndarray, np.ndarray]:
     """Classes that keep the user's own objects, so that predictions compare equal to y."""
     distinct, codes = factorize(vector, "y")
+    if records := [value for value in distinct if isinstance(value, tuple | np.void)]:
+        raise ValueError(
+            f"Unknown label type: y holds records, such as {records[0]}, and each would be a class. "
+            "Pass the field to predict, or a table with a column for each output."
+        )
     _refuse_rows(codes < 0, "y", "NaN or a missing value")
     distinct, codes = keep_only(distinct, codes, occurring(len(distinct), codes))
     keys = [level_key(plain(value, "y")) for value in distinct]

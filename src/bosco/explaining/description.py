@@ -14,16 +14,20 @@ def describe_columns(model: Any) -> Table:
 
     `feature` is its name. `kind` is "number", "boolean", "date", "datetime", "duration", "ordered" or
     "category". `levels` is a tuple, which is empty but for the last two. `time_zone` is a name or None.
+    If the frame's columns were labelled by numbers, dates or tuples, `label` has those as text.
     """
     schema = model_of(model).schema
     columns = [schema.column(index) for index in range(schema.n_columns)]
     fields = {"feature": "name", "kind": "kind", "levels": "levels", "time_zone": "time_zone"}
-    return Table(
+    table = Table(
         {
             heading: np.fromiter((getattr(column, field) for column in columns), object, len(columns))
             for heading, field in fields.items()
         }
     )
+    if schema.labels:
+        table["label"] = np.array(schema.labels, object)
+    return table
 
 
 def describe_tree(tree: Any, *, max_depth: int | None = None) -> Table:

@@ -9,7 +9,7 @@ import numpy as np
 import scipy.sparse
 
 from bosco.data import Matrix, Schema, read_weights
-from bosco.data.table import frame_or_array
+from bosco.data.table import Table, frame_or_array, label_texts
 from bosco.engine.memory import Span
 from bosco.estimators.training import UNSEEN, read_outputs, with_class_weights
 from bosco.explaining.naming import own_names
@@ -97,9 +97,11 @@ def read_row(schema: Schema, row: Any) -> Span:
 
 
 def _in_order(schema: Schema, row: Mapping[Any, Any]) -> list[Any]:
-    if schema.names is None and not any(isinstance(name, str) for name in row):
-        return list(row.values())
-    names = own_names(schema)
+    names, values = own_names(schema), list(row.values())
+    has_text = any(isinstance(name, str) for name in row)
+    if schema.names is None and (not has_text or row.keys() >= set(schema.labels or [None])):
+        labelled = Table(np.empty((1, len(row))), labels=label_texts(row))
+        return [values[index] for index in schema.find_columns(labelled, "the model")]
     if absent := [name for name in names if name not in row]:
         raise ValueError(f"The row lacks the columns {absent}. Give None for a value that is missing.")
     return [row[name] for name in names]

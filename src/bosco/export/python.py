@@ -69,8 +69,7 @@ def to_python(model: Any) -> str:
     fitted = model_of(model)
     trees = exported_trees(fitted)
     columns = used_columns(trees)
-    reader = files(__package__).joinpath("standalone.py").read_text("utf-8").partition("\n")[2]
-    parts = [_OPENING, reader, *_row_encoder(columns)]
+    parts = [_OPENING, _source("data/spelling.py"), _source("export/standalone.py"), *_row_encoder(columns)]
     write = _TreeWriter.text if sum(tree.n_leaves for tree in trees) > MANY_LEAVES else _TreeWriter.function
     for number, tree in enumerate(trees):
         parts += write(_TreeWriter(tree, fitted), f"_tree_{number}")
@@ -80,6 +79,12 @@ def to_python(model: Any) -> str:
         parts.append(f"_CLASSES = [{', '.join(lists)}]\n")
     parts += _MEAN.format(n_sums=trees[0].answers[0].size), _CLASSIFIER if fitted.classes else _REGRESSOR
     return "".join(parts)
+
+
+def _source(path: str) -> str:
+    """A module of Bosco's, less its first line and its imports from the others."""
+    lines = files("bosco").joinpath(path).read_text("utf-8").splitlines(keepends=True)[1:]
+    return "".join(line for line in lines if not line.startswith("from bosco"))
 
 
 def _literal(value: Any) -> str:
@@ -96,7 +101,8 @@ def _row_encoder(columns: dict[int, Column]) -> Iterator[str]:
     for index, column in columns.items():
         codes = {level_key(level): code for code, level in enumerate(column.levels)}
         families = {family for family, _ in codes} or {family_of_kind(column.kind, bool(column.time_zone))}
-        yield f"    {index}: {(column.name, sorted(families), codes or None)!a},\n"
+        levels = f", {codes!a}, Spellings({column.name!a}, [{', '.join(map(_literal, column.levels))}])"
+        yield f"    {index}: ({column.name!a}, {sorted(families)}{levels * bool(codes)}),\n"
     yield "}\n\n\ndef _encode_row(row):\n"
     yield "    return {index: _encode(row, *column) for index, column in _COLUMNS.items()}\n"
 

@@ -8,6 +8,8 @@ import operator
 from math import inf, nan  # noqa: F401 (the trees use both)
 from typing import Any
 
+from bosco.data.spelling import Spellings
+
 _EPOCH = datetime.datetime(1970, 1, 1)
 _SIGNS: dict[str, Any] = {"<=": operator.le, ">": operator.gt, "in": lambda code, codes: code in codes}
 
@@ -46,14 +48,21 @@ def _span(value: datetime.date | datetime.time | datetime.timedelta) -> tuple[st
     return "dates with a time zone", value - _EPOCH.replace(tzinfo=datetime.timezone.utc)  # noqa: UP017
 
 
-def _encode(row: Any, name: str, families: list[str], codes: dict[tuple[str, Any], int] | None = None) -> Any:
+def _encode(
+    row: Any, name: str, families: list[str], codes: Any = None, spellings: Spellings | None = None
+) -> Any:
     """A column's number, or the code of its level. Missing values and unseen levels are NaN."""
     family, key = _read(row[name])
-    if family not in families and family != "missing":
+    if family == "missing":
+        return nan
+    code = codes.get((family, key), nan) if spellings else nan
+    if spellings and code != code and (family in families or "text" in families):
+        code = spellings.position(key if family in ("text", "numbers") else row[name])
+    if family not in families and code != code:
         raise ValueError(
             f"Column {name!r} held {' and '.join(families)} in training, but now holds {row[name]!r}."
         )
-    return float(key) if codes is None else codes.get((family, key), nan)
+    return code if spellings else float(key)
 
 
 def _place(positions: tuple[int, ...], code: Any) -> float:

@@ -19,7 +19,8 @@ def write_schema(schema: Schema, codec: Codec) -> Record:
         "described": [{"index": index} | _write_column(column, codec) for index, column in schema.described],
         "named_as_categories": list(schema.chosen_indices),
     }
-    return record if schema.names is None else record | {"names": list(schema.names)}
+    headings = {"names": schema.names, "labels": schema.labels}
+    return record | {field: list(texts) for field, texts in headings.items() if texts is not None}
 
 
 def _write_column(column: Column, codec: Codec) -> Record:
@@ -32,11 +33,9 @@ def _write_column(column: Column, codec: Codec) -> Record:
 
 
 def read_schema(fields: Fields, codec: Codec) -> Schema:
-    count, names = fields.integer("count", 1), None
+    count = fields.integer("count", 1)
     codec.spend(count * _COLUMN_BYTES)
-    if "names" in fields:
-        names = tuple(fields.items("names", str))
-        fields.check(len(names) == len(set(names)) == count, "names", f"are not {count} different names")
+    names, labels = (_read_headings(fields, field, count) for field in ("names", "labels"))
     described = {}
     for part in fields.parts("described"):
         index = part.integer("index", 0, count - 1)
@@ -45,7 +44,15 @@ def read_schema(fields: Fields, codec: Codec) -> Schema:
     chosen = fields.items("named_as_categories", int)
     fields.check(all(0 <= index < count for index in chosen), "named_as_categories", "is out of range")
     usual_kind = fields.choice("usual_kind", NUMERIC_KINDS)
-    return Schema(count, names, tuple(described.items()), tuple(map(int, chosen)), usual_kind)
+    return Schema(count, names, tuple(described.items()), tuple(map(int, chosen)), usual_kind, labels)
+
+
+def _read_headings(fields: Fields, field: str, count: int) -> tuple[str, ...] | None:
+    if field not in fields:
+        return None
+    texts = tuple(fields.items(field, str))
+    fields.check(len(texts) == len(set(texts)) == count, field, f"are not {count} different {field}")
+    return texts
 
 
 def _read_column(fields: Fields, name: str, codec: Codec) -> Column:

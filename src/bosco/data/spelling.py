@@ -1,0 +1,56 @@
+"""Values that are not among a category's levels: the same level in another form, a misspelling, or new."""
+
+# This source is also copied into exported modules, so it needs only the standard library of Python 3.10.
+import re
+import unicodedata
+from collections.abc import Sequence
+from typing import Any
+
+# If this many levels differ from another only in spelling, they are codes in which the spelling counts.
+_MANY_ALIKE = 10
+
+
+def _exact_text(value: Any) -> str:
+    """Whole numbers lose their ".0", also in an interval: one gap in a column turns them all into floats."""
+    return re.sub(r"(?<=[0-9])\.0(?=$|, |[\])]$)", "", str(value))
+
+
+def _loose_text(value: Any) -> str:
+    """Without case, spare spaces, or the zeros around a number."""
+    text = " ".join(unicodedata.normalize("NFKC", _exact_text(value)).casefold().split())
+    number = re.fullmatch(r"(-?)([0-9]+)(?:\.([0-9]+))?", text)
+    return f"{number[1]}0{number[2].lstrip('0')}.{(number[3] or '').rstrip('0')}0" if number else text
+
+
+def _is_same(value: Any, level: Any) -> bool:
+    """Two texts must be intervals: "1.0" and "1" may be two versions or codes."""
+    if isinstance(value, str) and isinstance(level, str) and not value.startswith(("(", "[")):
+        return False
+    return _exact_text(value) == _exact_text(level)
+
+
+class Spellings:
+    """A column's levels, by how they are spelt."""
+
+    def __init__(self, name: str, levels: Sequence[Any]) -> None:
+        self._name, self._levels = name, levels
+        self._alike: dict[str, list[int]] = {}
+        for position, level in enumerate(levels):
+            self._alike.setdefault(_loose_text(level), []).append(position)
+        self._spelling_counts = len(levels) - len(self._alike) >= _MANY_ALIKE
+
+    def position(self, value: Any) -> float:
+        """The position of the level that a value stands for, though it equals none. NaN if it is new."""
+        alike = self._alike.get(_loose_text(value), [])
+        same = [position for position in alike if _is_same(value, self._levels[position])]
+        if len(same) == 1:
+            return same[0]
+        if not alike or self._spelling_counts:
+            return float("nan")
+        level = self._levels[alike[0]]
+        look_alike = len({unicodedata.normalize("NFC", str(one)) for one in (value, level)}) == 1
+        show = ascii if look_alike else repr
+        raise ValueError(
+            f"Column {self._name!r} holds {show(value)}, where training had {show(level)}. Spell it as in "
+            "training or, if it is really another level, make it missing."
+        )
