@@ -103,3 +103,11 @@ def test_bad_input_is_named():
         bosco.bias_variance(LinearRegression(), X, y, X, [0])
     with pytest.raises(ValueError, match="No label in y_test"):
         bosco.bias_variance(LogisticRegression(), X, y, X, ["a", "b"])
+
+
+@pytest.mark.parametrize("wrap", [lambda tree: tree, lambda tree: make_pipeline(StandardScaler(), tree)])
+def test_a_tree_that_prunes_itself_is_not_misled_by_the_bootstraps_copies(wrap):
+    X, y = np.split(np.random.default_rng(0).normal(size=(400, 3)), [2], axis=1)
+    tree = wrap(bosco.DecisionTreeRegressor(ccp_alpha="1se"))
+    parts = bosco.bias_variance(tree, X[:200], y[:200, 0], X[200:], y[200:, 0], 10, 0)
+    assert parts.variance < 0.05  # noise is pruned to its mean, where a full tree's variance is about 0.6

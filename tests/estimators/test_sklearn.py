@@ -5,8 +5,10 @@ import pickle
 import numpy as np
 import pandas as pd
 import pytest
+import sklearn
 import sklearn.ensemble
 import sklearn.tree
+from scipy import sparse
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.datasets import load_breast_cancer, load_diabetes
 from sklearn.ensemble import AdaBoostClassifier, BaggingClassifier, BaggingRegressor
@@ -124,3 +126,14 @@ def test_inspection_reads_a_frame_with_text():
         1,
     ]
     assert np.array_equal(pickle.loads(pickle.dumps(forest)).predict(X), forest.predict(X))
+
+
+@pytest.mark.parametrize(
+    ("interface", "kind"), [("spmatrix", sparse.csr_matrix), ("sparray", sparse.csr_array)]
+)
+def test_paths_come_in_the_configured_sparse_interface(interface, kind):
+    X = [[0], [1]]
+    forest = bosco.RandomForestClassifier(2).fit(X, [0, 1])
+    with sklearn.config_context(sparse_interface=interface):
+        found = forest.decision_path(X)[0], forest[0].decision_path(X), forest[0].tree_.decision_path(X)
+    assert list(map(type, found)) == [kind] * 3

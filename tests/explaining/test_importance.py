@@ -113,3 +113,44 @@ def test_what_cannot_be_done_is_refused_with_its_cause():
         held_out_importance(tree, X, np.where(y > 0, "yes", "no"))
     with pytest.raises(ValueError, match="n_repeats"):
         held_out_importance(tree, X, y > 0, n_repeats=0)
+
+
+KINDS = [bosco.DecisionTreeClassifier, bosco.RandomForestRegressor, bosco.ExtraTreesClassifier]
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_training_rows_are_refused_in_any_order_or_company(kind, tmp_path):
+    X, y = regression_table(3000)
+    y = classes(y)
+    model = kind(**{"n_estimators": 3} if "Decision" not in kind.__name__ else {}).fit(X[:2000], y[:2000])
+    bosco.save(model, tmp_path / "model")
+    shuffled = np.random.default_rng(0).permutation(2000)
+    for fitted in model, bosco.load(tmp_path / "model"), getattr(model, "estimators_", [model])[0]:
+        for rows in np.arange(2000), shuffled, shuffled[:60], np.arange(1, 2000, 2), np.arange(3000):
+            with pytest.raises(ValueError, match="rows that the model was fitted on"):
+                held_out_importance(fitted, pl.from_pandas(X.iloc[rows]), y[rows])
+        assert held_out_importance(fitted, X[1990:], y[1990:])["importance"].argmax() in (1, 3)
+
+
+def test_a_tiny_sparse_or_pruned_models_training_rows_are_refused():
+    X, y = scipy.sparse.csc_array(np.eye(4)), [0, 0, 1, 1]
+    tree = bosco.DecisionTreeClassifier().fit(X, y)
+    for fitted in tree, tree.prune(X, y):
+        with pytest.raises(ValueError, match="fitted on"):
+            held_out_importance(fitted, np.eye(4, dtype=np.float32), y)
+
+
+@pytest.mark.parametrize("n_values", [2, 5, 12, 30])
+@pytest.mark.parametrize("n_new", [20, 500, 20_000])
+def test_new_rows_that_equal_training_rows_by_chance_are_taken(n_values, n_new):
+    X = np.random.default_rng(n_values).integers(n_values, size=(500 + n_new, 2))
+    y = X[:, 0] % 2
+    tree = bosco.DecisionTreeClassifier().fit(X[:500], y[:500])
+    assert held_out_importance(tree, X[500:], y[500:])["importance"].argmax() == 0
+
+
+def test_rows_of_weight_zero_and_new_targets_count_as_held_out():
+    X, y = regression_table()
+    tree = bosco.DecisionTreeRegressor().fit(X, y, np.arange(150) < 100)
+    assert len(held_out_importance(tree, X[100:], y[100:])["importance"]) == 4
+    assert len(held_out_importance(tree, X[:100], y[:100] + 0.1)["importance"]) == 4

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from sklearn.base import clone, is_classifier, is_regressor
+from sklearn.pipeline import Pipeline
 from sklearn.utils import _safe_indexing, check_random_state, check_scalar, indexable
 from sklearn.utils.parallel import Parallel, delayed
 from sklearn.utils.validation import _num_samples
@@ -14,6 +15,7 @@ from bosco.data import read_labels, read_targets, read_weights
 from bosco.engine.memory import Span
 from bosco.estimators.base import SEED_LIMIT
 from bosco.estimators.training import UNSEEN, renumbered
+from bosco.estimators.trees import DecisionTree
 
 
 class BiasVariance(NamedTuple):
@@ -98,8 +100,20 @@ def _fit_and_predict(
     }
     model = clone(estimator).set_params(**seeds)
     weighted = {} if weights is None else {"sample_weight": weights[rows]}
+    if (prefix := _self_pruning_step(model)) is not None:
+        # Copies of a row would land in several of its folds, and it would prune too little.
+        rows, counts = np.unique(rows, return_counts=True)
+        weighted = {f"{prefix}sample_weight": counts if weights is None else counts * weights[rows]}
     model.fit(_safe_indexing(X, rows), _safe_indexing(y, rows), **weighted)
     return model.predict(X_test)
+
+
+def _self_pruning_step(model: Any) -> str | None:
+    """If the model is a tree that cross-validates, or a pipeline that ends in one: its parameters' prefix."""
+    if isinstance(model, Pipeline):
+        name, last = model.steps[-1]
+        return None if (prefix := _self_pruning_step(last)) is None else f"{name}__{prefix}"
+    return "" if isinstance(model, DecisionTree) and isinstance(model.ccp_alpha, str) else None
 
 
 def _split_squares(predictions: Iterable[Span], truth: Span) -> tuple[Span, Span]:

@@ -1,6 +1,5 @@
-"""Which rows each tree of a forest drew, and what the trees that left a row out say of it."""
+"""Which rows each tree of a forest drew."""
 
-import warnings
 import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -98,37 +97,3 @@ def require_same_rows(bags: Sequence[Bag], training: Training, parameter: str) -
         raise ValueError(
             f"{parameter} needs every tree to have been grown on these rows, and some were grown on others."
         )
-
-
-def out_of_bag_attributes(
-    model: Model, bags: Sequence[Bag], training: Training, scorer: Any, n_threads: int
-) -> dict[str, Any]:
-    """`oob_score_`, and the predictions that it scores. `scorer` is a function, or True for the usual one."""
-    answers = model.answers(training.given_matrix, n_threads, in_bag_bits(bags, n_threads))
-    counted = answers if training.rows is None else answers[training.rows]
-    known = ~np.isnan(counted[:, 0])
-    if not known.all():
-        warnings.warn(
-            f"Some inputs do not have OOB scores: {np.count_nonzero(~known)} rows were drawn by every tree. "
-            "They are NaN, and oob_score_ leaves them out. More trees would score them too.",
-            stacklevel=4,
-        )
-    score = _score(model, training.y[known], counted[known], scorer) if known.any() else np.nan
-    if not model.classes:
-        return {"oob_score_": score, "oob_prediction_": model.predictions(answers)}
-    tables = model.by_output(answers)
-    shares = np.zeros((len(answers), max(table.shape[1] for table in tables), len(tables)))
-    for output, table in enumerate(tables):
-        shares[:, : table.shape[1], output] = table
-    return {"oob_score_": score, "oob_decision_function_": shares[:, :, 0] if len(tables) == 1 else shares}
-
-
-def _score(model: Model, y: Span, answers: Span, scorer: Any) -> float:
-    predicted, truth = model.predictions(answers), model.decode(y)
-    if callable(scorer):
-        return scorer(truth, predicted)
-    if model.classes:
-        return float((predicted == truth).reshape(len(y), -1).all(axis=1).mean())
-    from sklearn.metrics import r2_score  # slow to import, and most fits do not need it
-
-    return float(r2_score(truth, predicted))

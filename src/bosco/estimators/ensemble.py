@@ -13,20 +13,17 @@ from sklearn.utils import check_random_state
 from sklearn.utils._param_validation import Interval, RealNotInt
 
 from bosco.engine.memory import Span
-from bosco.estimators.bagging import (
-    Bag,
-    fingerprint,
-    make_bootstrap,
-    out_of_bag_attributes,
-    require_same_rows,
-)
+from bosco.estimators.bagging import Bag, fingerprint, make_bootstrap, require_same_rows
 from bosco.estimators.base import GROWTH_CONSTRAINTS, SEED_LIMIT, BoscoEstimator, fitted_attributes, model_of
 from bosco.estimators.cores import thread_count
 from bosco.estimators.growing import Nursery
+from bosco.estimators.oob_scores import out_of_bag_attributes
 from bosco.estimators.planning import plan
 from bosco.estimators.training import Training, read_training
 from bosco.estimators.trees import DecisionTree
 from bosco.model import Model, Tree
+from bosco.model.seen import SeenRows
+from bosco.model.view import as_configured
 
 FOREST_CONSTRAINTS = GROWTH_CONSTRAINTS | {
     "n_estimators": [Interval(Integral, 1, None, closed="left")],
@@ -144,11 +141,11 @@ class Forest(MetaEstimatorMixin, BoscoEstimator):
         n_classes = tuple(map(len, training.classes))
         bootstrap = make_bootstrap(training, self.max_samples) if self.bootstrap else None
         problem = plan(self.estimator, training, n_threads, in_forest=True, borrows=borrows)
+        seen = SeenRows.of(training.matrix, training.y)
         if bootstrap is None:
-            return Nursery(problem, n_classes, training.weights)
-        return Nursery(
-            problem, n_classes, None, bootstrap, getattr(self, "class_weight", None) == "balanced_subsample"
-        )
+            return Nursery(problem, n_classes, training.weights, seen=seen)
+        balances_draws = getattr(self, "class_weight", None) == "balanced_subsample"
+        return Nursery(problem, n_classes, None, bootstrap, balances_draws, seen)
 
     def _grow(self, nursery: Nursery, seeds: list[int], n_threads: int) -> list[Tree]:
         if not self.verbose:
@@ -173,7 +170,7 @@ class Forest(MetaEstimatorMixin, BoscoEstimator):
         return members
 
     def _model_with(self, members: list[DecisionTree]) -> Model:
-        if not members:
+        if not len(members):
             raise ValueError("This forest has no trees: estimators_ is empty.")
         models = [model_of(member) for member in members]
         if not all(model.can_join(models[0]) for model in models):
@@ -189,10 +186,15 @@ class Forest(MetaEstimatorMixin, BoscoEstimator):
 
     def _current_model(self) -> Model:
         """Programs edit `estimators_` to shrink or merge forests, and set `voting` on a fitted one."""
-        trees = [member._model.trees[0] for member in self.estimators_]
-        if trees != self._model.trees or self._votes_hard() != self._model.hard_voting:
-            self._model = self._model_with(self.estimators_)
-        return self._model
+        trees, model = [member._model.trees[0] for member in self.estimators_], self._model
+        if trees != model.trees or self._votes_hard() != model.hard_voting:
+            fitted, model = model, self._model_with(self.estimators_)
+            if not model.looks_like(fitted):
+                raise ValueError(
+                    "The trees in estimators_ have other columns or classes than this forest was fitted on."
+                )
+            self._model = model
+        return model
 
     @property
     def estimator(self) -> DecisionTree:
@@ -224,13 +226,15 @@ class Forest(MetaEstimatorMixin, BoscoEstimator):
             [tree.numbers[found] for tree, found in zip(model.trees, leaves.T, strict=True)], np.intp
         ).T
 
-    def decision_path(self, X: Any) -> tuple[scipy.sparse.csr_matrix, Span]:
+    def decision_path(self, X: Any) -> tuple[Any, Span]:
         """Rows x the nodes of all trees, with a 1 where a row passes; and where each tree's nodes start."""
         leaves = self.apply(X)
         paths = [
             member.tree_.paths_to(found) for member, found in zip(self.estimators_, leaves.T, strict=True)
         ]
-        return scipy.sparse.hstack(paths, "csr"), np.cumsum([0, *(path.shape[1] for path in paths)])
+        return as_configured(scipy.sparse.hstack(paths, "csr")), np.cumsum(
+            [0, *(path.shape[1] for path in paths)]
+        )
 
     def __len__(self) -> int:
         return len(self.estimators_)
@@ -253,7 +257,7 @@ def bags_of(members: list[DecisionTree]) -> list[Bag]:
     if not all(hasattr(member, "_bag") for member in members):
         raise NoBagsError(
             "This forest has no record of the rows that each tree drew, as its trees were grown on shards "
-            "of a Dask collection or fitted one by one. So no row is known to be out of bag. Use rows "
+            "of a Dask collection, or fitted one by one. So no row is known to be out of bag. Use rows "
             "that were held out, with score or held_out_importance."
         )
     return [member._bag for member in members]

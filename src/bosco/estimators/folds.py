@@ -23,6 +23,7 @@ from bosco.estimators.training import Training, balancing_weights, read_training
 from bosco.model import Model, Tree
 from bosco.model.chunks import by_rows
 from bosco.model.losses import Scorer, by_step
+from bosco.model.seen import SeenRows
 
 N_FOLDS = 10
 
@@ -60,7 +61,8 @@ class TreeFit:
     def _nursery(self, training: Training, n_threads: int) -> Nursery:
         """Its trees are not pruned."""
         problem = plan(self.estimator, training, n_threads, in_forest=False, borrows=True)
-        return Nursery(problem, tuple(map(len, training.classes)), training.weights)
+        seen = SeenRows.of(training.matrix, training.y)
+        return Nursery(problem, tuple(map(len, training.classes)), training.weights, seen=seen)
 
     def grow(self) -> Tree:
         return self.nursery.grow([self.seed], self.n_threads)[0]

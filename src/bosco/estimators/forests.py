@@ -9,7 +9,7 @@ from sklearn.utils._param_validation import StrOptions
 from bosco.engine.memory import Span
 from bosco.estimators.bagging import Bag, require_same_rows
 from bosco.estimators.base import CLASSIFIER_CONSTRAINTS, REGRESSOR_CONSTRAINTS, Classifier, model_of
-from bosco.estimators.ensemble import FOREST_CONSTRAINTS, Forest, bags_of
+from bosco.estimators.ensemble import FOREST_CONSTRAINTS, Forest
 from bosco.estimators.manual import documented
 from bosco.estimators.quantiles import Quantiles, fit_quantiles
 from bosco.estimators.training import Training
@@ -58,7 +58,7 @@ class ForestRegressor(RegressorMixin, Forest):
         model = model_of(self)
         if self._quantiles is None:
             raise ValueError("This forest kept no quantiles. Fit it with quantiles=True.")
-        if not self._quantiles.describes(model, bags_of(self.estimators_)):
+        if self._quantiles.trees != model.trees:
             raise ValueError("estimators_ has changed since the quantiles were fitted. Fit the forest again.")
         return self._quantiles
 

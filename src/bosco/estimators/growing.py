@@ -14,6 +14,7 @@ from bosco.engine.threads import share
 from bosco.estimators.training import balancing_weights
 from bosco.model import Tree
 from bosco.model.pruning import Prices
+from bosco.model.seen import SeenRows
 
 # A tree below both limits grows in moments, whatever its shape, so Ctrl-C can wait for it.
 BRIEF_ROWS, BRIEF_CELLS = 2000, 100_000
@@ -30,6 +31,7 @@ class Nursery:
     weights: Span | None = None  # of the rows, where there is no bootstrap
     bootstrap: Bootstrap | None = None
     balances_draws: bool = False
+    seen: SeenRows | None = None
 
     def grow(
         self, seeds: Sequence[int], n_threads: int, on_tree: Callable[[], object] | None = None
@@ -93,9 +95,8 @@ class Nursery:
         settings = self.problem.settings
         if unit != 1:
             grown = grown._replace(leaf_weights=grown.leaf_weights * unit)
-        tree = Tree(
-            grown, settings.criterion, self.n_classes, settings.n_outputs, settings.max_leaves != NONE
-        )
+        best_first = settings.max_leaves != NONE
+        tree = Tree(grown, settings.criterion, self.n_classes, settings.n_outputs, best_first, self.seen)
         if self.n_classes and len(settings.directions):
             tree = tree.with_leaf_shares(tree.values()[tree.leaf_nodes()])
         return Prices(tree).pruned(self.problem.ccp_alpha) if self.problem.ccp_alpha else tree

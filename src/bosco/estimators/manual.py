@@ -22,7 +22,7 @@ PARAMETERS = {
     "share of the rows.",
     "bootstrap": "Whether each tree draws its rows with replacement, with weights as their chances.",
     "oob_score": "Whether to score each row with the trees that did not draw it: accuracy, R2, or a "
-    "function `score(y_true, y_predicted)`.",
+    "metric. One whose second argument is called `y_score` or `y_proba` gets probabilities.",
     "n_jobs": "Threads. None is every core that the process may use. Results do not depend on it.",
     "random_state": "The seed of every random choice, ties included. A single tree that has none, and "
     "tries every column, breaks ties by the first column and the lowest threshold.",

@@ -12,6 +12,7 @@ from bosco.engine import grower, state
 from bosco.engine.layout import Problem
 from bosco.engine.memory import Span
 from bosco.engine.ranking import NONE, rank_table
+from bosco.estimators.identifiers import find_identifiers
 from bosco.estimators.training import Training
 from bosco.model.tree import first_classes
 
@@ -27,9 +28,6 @@ REGRESSOR_CRITERIA = {
     "absolute_error": state.ABSOLUTE,
     "poisson": state.POISSON,
 }
-# A category with this many levels and so few rows for each is a name or an id to a single tree.
-MANY_LEVELS, FEW_ROWS_EACH = 24, 5
-ALL_DISTINCT_LEVELS = 10  # and so is one with this many, if no two rows share one
 _UNLIMITED = 2**31 - 1
 
 
@@ -60,7 +58,7 @@ def plan(tree: Any, training: Training, n_threads: int, in_forest: bool, borrows
         multiway=tree.multiway,
         gain_ratio=tree.criterion == "gain_ratio",
         directions=_directions(tree.monotonic_cst, training),
-        ignored=np.empty(0, np.int64) if in_forest else _identifiers(training),
+        ignored=np.empty(0, np.int64) if in_forest else find_identifiers(training),
         tile_limit=grower.TILE_LIMIT if suits_tiles else 0,
         pair_limit=grower.PAIR_LIMIT,
         max_slots=grower.slot_limit(sum(n_classes) or 2 * training.y.shape[1]),
@@ -80,7 +78,7 @@ def plan_for_rows(problem: Problem, tree: Any, training: Training, kept: Span) -
     """A single tree's problem as it would be with only the rows of a mask. The ranks are shared."""
     limits = _row_limits(tree, int(np.count_nonzero(kept)))
     return replace(
-        problem, settings=replace(problem.settings, ignored=_identifiers(training, kept), **limits)
+        problem, settings=replace(problem.settings, ignored=find_identifiers(training, kept), **limits)
     )
 
 
@@ -105,24 +103,6 @@ def _max_columns(max_features: str | float | None, n_columns: int) -> int:
     if isinstance(max_features, Integral):
         return min(int(max_features), n_columns)
     return max(1, int(max_features * n_columns))
-
-
-def _identifiers(training: Training, rows: Span | slice = slice(None)) -> Span:
-    """Categories that would win every split by naming rows, unless they are all that there is."""
-    schema = training.schema
-    if not schema.described:
-        return np.empty(0, np.int64)
-    suspects = np.flatnonzero((schema.n_levels >= ALL_DISTINCT_LEVELS) & ~schema.chosen)
-
-    def names_rows(index: int) -> bool:
-        codes = training.matrix[rows, index]
-        counts = np.bincount(codes[~np.isnan(codes)].astype(np.intp))
-        n_levels = np.count_nonzero(counts)
-        all_distinct = ALL_DISTINCT_LEVELS <= n_levels == counts.sum()
-        return bool(all_distinct) or bool(n_levels >= MANY_LEVELS and counts.sum() < FEW_ROWS_EACH * n_levels)
-
-    found = suspects.compress([names_rows(index) for index in suspects.tolist()])
-    return found[:0] if len(found) == schema.n_columns else found
 
 
 def _directions(constraints: Any, training: Training) -> Span:

@@ -1,6 +1,6 @@
 """A quantile regression forest: the training targets in its leaves, and what they say of new rows."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -18,7 +18,7 @@ from bosco.estimators.calibration import Calibration, calibrate
 from bosco.estimators.ensemble import bags_of
 from bosco.estimators.training import Training
 from bosco.estimators.trees import DecisionTree
-from bosco.model import Model
+from bosco.model import Model, Tree
 from bosco.model.chunks import by_rows, even_chunks, read_chunks, rows_at_once
 
 CHUNK_WALKS = 1 << 21  # rows times trees
@@ -30,14 +30,9 @@ _SHAPE_LEVELS = np.linspace(0.05, 0.95, 10)
 class Quantiles:
     """What `quantiles=True` keeps."""
 
-    seeds: Span  # int64: of the trees that all this describes
+    trees: list[Tree]  # the very ones that all this describes
     held: LeafTargets
     calibration: Calibration | None  # None if no row is out of bag
-
-    def describes(self, model: Model, bags: Sequence[Bag]) -> bool:
-        n_leaves = [len(tree.arrays.leaf_rows) for tree in model.trees]
-        same_seeds = self.seeds.tolist() == [bag.seed for bag in bags]
-        return same_seeds and np.diff(self.held.first_leaves).tolist() == n_leaves
 
     def at(self, levels: Any, model: Model, matrix: Matrix, n_threads: int) -> Span:
         given = np.asarray(levels)
@@ -78,12 +73,12 @@ def fit_quantiles(model: Model, members: list[DecisionTree], training: Training,
 
     held = _join(targets, map_shared(list_targets, range(len(bags)), n_threads))
     centres, spreads = _shapes(_quantiles(held, _SHAPE_LEVELS, model, matrix[checked], n_threads, in_bag))
-    seeds, known = np.array([bag.seed for bag in bags], np.int64), ~np.isnan(centres)
+    known = ~np.isnan(centres)
     if not known.any():
-        return Quantiles(seeds, held, None)
+        return Quantiles(model.trees, held, None)
     rows, misses = matrix[checked[known]], (y[checked] - centres)[known]
     return Quantiles(
-        seeds, held, calibrate(model.schema, rows, spreads[known], misses, members[0], n_threads)
+        model.trees, held, calibrate(model.schema, rows, spreads[known], misses, members[0], n_threads)
     )
 
 

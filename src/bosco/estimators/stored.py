@@ -72,7 +72,7 @@ def write_state(estimator: BoscoEstimator, keeper: Keeper) -> Record:
     if isinstance(estimator, Forest):
         state["members"] = _write_members(members, keeper)
     quantiles = getattr(estimator, "_quantiles", None)
-    if quantiles is not None and None not in bags and quantiles.describes(model, bags):
+    if quantiles is not None and quantiles.trees == model.trees:
         state["quantiles"] = write_quantiles(quantiles, model.schema, leaves)
     return state
 

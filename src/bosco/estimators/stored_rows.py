@@ -95,8 +95,7 @@ def write_quantiles(quantiles: Quantiles, schema: Schema, leaves: list[Span | sl
 
 
 def read_quantiles(fields: Fields, model: Model, bags: Sequence[Bag | None], codec: Codec) -> Quantiles:
-    seeds = [bag.seed for bag in bags if bag is not None]
-    is_suited = len(seeds) == len(bags) and not model.classes and model.n_outputs == 1
+    is_suited = None not in bags and not model.classes and model.n_outputs == 1
     fields.check(is_suited, "targets", "belong to no forest with bags and one numeric output")
     targets = fields.array("targets", np.float64, None, -np.inf)
     fields.check(len(targets) and (targets[1:] > targets[:-1]).all(), "targets", "do not rise")
@@ -114,7 +113,7 @@ def read_quantiles(fields: Fields, model: Model, bags: Sequence[Bag | None], cod
         if "calibration" in fields
         else None
     )
-    return Quantiles(np.array(seeds, np.int64), held, calibration)
+    return Quantiles(model.trees, held, calibration)
 
 
 def _write_calibration(calibration: Calibration, schema: Schema) -> Record:

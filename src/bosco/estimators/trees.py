@@ -5,7 +5,6 @@ from dataclasses import replace
 from functools import cached_property
 from typing import Any, ClassVar, Self
 
-import scipy.sparse
 from sklearn.base import RegressorMixin, clone
 from sklearn.utils import Bunch, metadata_routing
 from sklearn.utils._param_validation import StrOptions
@@ -26,6 +25,7 @@ from bosco.estimators.manual import documented
 from bosco.estimators.pruning import grow_pruned, pruned_on
 from bosco.model import TreeView
 from bosco.model.pruning import Prices
+from bosco.model.view import as_configured
 
 _TREE_CONSTRAINTS = GROWTH_CONSTRAINTS | {
     "splitter": [StrOptions({"best", "random"})],
@@ -52,6 +52,7 @@ class DecisionTree(BoscoEstimator):
         set_aside = [model.schema.column(index).name for index in settings.ignored.tolist()]
         grown_with = {"max_features_": settings.max_columns, "set_aside_": set_aside}
         self._adopt(model, fitted_attributes(model) | grown_with | chosen)
+        self.__dict__.pop("_bag", None)  # a forest's member no longer rests on its draw
         return self
 
     def cost_complexity_pruning_path(self, X: Any, y: Any, sample_weight: Any = None) -> Bunch:
@@ -95,9 +96,9 @@ class DecisionTree(BoscoEstimator):
         _, matrix, n_threads = self._encode(X)
         return self.tree_.leaves(matrix, n_threads)
 
-    def decision_path(self, X: Any, check_input: bool = True) -> scipy.sparse.csr_matrix:
+    def decision_path(self, X: Any, check_input: bool = True) -> Any:
         """Rows x nodes, with a 1 where a row passes through a node."""
-        return self.tree_.paths_to(self.apply(X))
+        return as_configured(self.tree_.paths_to(self.apply(X)))
 
 
 @documented

@@ -25,6 +25,7 @@ from bosco.estimators.training import UNSEEN, read_outputs
 from bosco.explaining.naming import own_names
 from bosco.model import Model
 from bosco.model.chunks import by_rows, dense_rows
+from bosco.model.seen import row_hashes
 from bosco.model.tree import first_classes
 from bosco.table import Table
 
@@ -63,6 +64,7 @@ def held_out_importance(
     """The table of `oob_importance`, for a tree or a forest and rows that it was not fitted on.
 
     Each tree shuffles each column `n_repeats` times: by default, often enough to make 10 in all.
+    Raises ValueError if many of the rows are training rows.
     """
     fitted = model_of(model)
     if n_repeats is None:
@@ -71,6 +73,7 @@ def held_out_importance(
         raise ValueError(f"n_repeats must be a whole number of at least 1; got {n_repeats!r}.")
     matrix = fitted.schema.encode(X, type(model).__name__)
     truth, rows = read_outputs(fitted, y, matrix.shape[0]), np.arange(matrix.shape[0])
+    _check_held_out(model, row_hashes(matrix, truth, rows))
     if fitted.classes:
         # Every tree is wrong about a class that it never saw, whichever column is shuffled.
         rows = rows[(truth != UNSEEN).all(axis=1)]
@@ -78,6 +81,15 @@ def held_out_importance(
         raise ValueError(f"y holds none of the model's classes, such as {fitted.classes[0].tolist()[0]!r}.")
     trial = _Trial(fitted, by_rows(matrix), truth, None, int(n_repeats))
     return trial.importance(rows, random_state, thread_count(model.n_jobs))
+
+
+def _check_held_out(model: Any, hashes: Span) -> None:
+    if any(seen and seen.abound_in(hashes) for seen in {tree.seen for tree in model_of(model).trees}):
+        has_out_of_bag = getattr(model, "bootstrap", False) and not hasattr(model, "n_shards_")
+        raise ValueError(
+            "Many of these are the rows that the model was fitted on, where even noise looks important. "
+            f"Pass rows that were held out{', or use oob_importance' * bool(has_out_of_bag)}."
+        )
 
 
 @dataclass(frozen=True)

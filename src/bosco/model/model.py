@@ -133,10 +133,17 @@ class Model:
             return True  # grown in one fit
         return (
             self.schema == other.schema
-            and (mine.n_classes, mine.n_outputs) == (theirs.n_classes, theirs.n_outputs)
-            and all(map(np.array_equal, self.classes, other.classes))
+            and self.looks_like(other)
             and np.array_equal(mine.arrays.order_starts, theirs.arrays.order_starts)
         )
+
+    def looks_like(self, other: "Model") -> bool:
+        """Whether two models have the same columns, outputs and classes."""
+        mine, theirs = (
+            (model.schema.n_columns, model.schema.names, model.n_outputs, len(model.classes))
+            for model in (self, other)
+        )
+        return mine == theirs and all(map(np.array_equal, self.classes, other.classes))
 
     def _for_chunks(self, matrix: Matrix, n_threads: int, visit: Callable[[slice, Chunk], None]) -> None:
         n_rows, source, n_trees = matrix.shape[0], by_rows(matrix), len(self.trees)

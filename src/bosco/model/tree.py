@@ -24,6 +24,7 @@ from bosco.engine.ranking import NONE
 from bosco.engine.state import ENTROPY, POISSON
 from bosco.engine.summary import TIE
 from bosco.engine.threads import blocks
+from bosco.model.seen import SeenRows
 
 _CLASSES_AT_ONCE = 32  # keeps the memory of a pass over the nodes from growing with the classes
 
@@ -42,6 +43,7 @@ class Tree:
     n_classes: tuple[int, ...]  # by output; empty for regression
     n_outputs: int
     best_first: bool  # such a tree's nodes are numbered in the order in which they were made
+    seen: SeenRows | None = None
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: getattr(self, name) for name in self.__dataclass_fields__}

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 import scipy.sparse
+import sklearn
 
 from bosco.data import Matrix
 from bosco.engine.folding import trace_paths
@@ -13,6 +14,11 @@ from bosco.engine.nodes import CONTINUES, MISSING_LEFT, SAW_MISSING
 from bosco.model.model import Model
 
 TREE_LEAF, TREE_UNDEFINED = -1, -2
+
+
+def as_configured(paths: scipy.sparse.csr_array) -> Any:
+    """The kind of sparse result that scikit-learn's `sparse_interface` asks for."""
+    return paths if sklearn.get_config()["sparse_interface"] == "sparray" else scipy.sparse.csr_matrix(paths)
 
 
 class TreeView:
@@ -127,19 +133,19 @@ class TreeView:
         values = self.value[self.apply(X)]
         return values[:, 0] if self.n_outputs == 1 else values
 
-    def decision_path(self, X: Any) -> scipy.sparse.csr_matrix:
-        return self.paths_to(self.apply(X))
+    def decision_path(self, X: Any) -> Any:
+        return as_configured(self.paths_to(self.apply(X)))
 
     def leaves(self, matrix: Matrix, n_threads: int = 1) -> Span:
         """`apply`, for rows that the schema has already encoded."""
         return self.tree.numbers[self.model.leaves(matrix, n_threads)[:, 0]].astype(np.intp)
 
-    def paths_to(self, leaves: Span) -> scipy.sparse.csr_matrix:
+    def paths_to(self, leaves: Span) -> scipy.sparse.csr_array:
         """A row for each of these nodes, with a 1 for it and for each of its ancestors."""
         lengths = self.renumbered(self.tree.depths(by_question=False) + 1, np.int64)[leaves]
         starts = np.concatenate([[0], np.cumsum(lengths)])
         nodes = np.empty(starts[-1], np.int32)
         trace_paths(self.parents, np.ascontiguousarray(leaves, np.int64), starts[1:], nodes)
-        return scipy.sparse.csr_matrix(
+        return scipy.sparse.csr_array(
             (np.ones(len(nodes), np.intp), nodes, starts), (len(leaves), self.node_count)
         )

@@ -37,17 +37,6 @@ def _bar_chart(ax: Axes | None, x_label: str, names: list[Any]) -> Axes:
     return ax
 
 
-def _check_held_out(tree: DecisionTree, X: Any) -> None:
-    counts, view = np.bincount(tree.apply(X), minlength=tree.tree_.node_count), tree.tree_
-    leaves = view.children_left < 0
-    # With few leaves, other rows can fill them alike by chance, and the tree cannot have learned much noise.
-    if view.n_leaves > 4 and np.array_equal(counts[leaves], view.n_node_samples[leaves]):
-        raise ValueError(
-            "These are the rows that the tree was fitted on, where even noise looks important. "
-            "Pass rows that were held out."
-        )
-
-
 def plot_importance(
     model: Any, X: Any = None, y: Any = None, *, max_features: int = 20, ax: Axes | None = None
 ) -> Axes:
@@ -61,7 +50,6 @@ def plot_importance(
     if isinstance(model, Mapping):
         table, rows = model, ""
     elif isinstance(model, DecisionTree):
-        _check_held_out(model, X)
         table, rows = held_out_importance(model, X, y), " on held-out rows"
     else:
         table, rows = oob_importance(model, X, y), " out of bag"

@@ -61,13 +61,13 @@ def _number_bins(column: Column, values: Span, cut: float) -> tuple[Span, list[i
     """One edge lies on the cut, and values on a coarse grid, such as counts, get whole steps."""
     distinct, limit = np.unique(values), cut / N_BINS
     shrunk = distinct / N_BINS  # so that no difference overflows
-    width = float(np.ptp([shrunk[0], shrunk[-1], limit])) or 1.0
+    width = max(shrunk[-1], limit) - min(shrunk[0], limit) or 1.0
     if len(distinct) > 1 and width / N_BINS**2 < (step := np.diff(shrunk).min()) < width:
         width = step * np.ceil(width / step / N_BINS - 1e-9) * N_BINS
     bins = np.ceil(values / width - cut / width).astype(np.intp)
     bins = np.where(values <= cut, np.minimum(bins, 0), np.maximum(bins, 1))
     ends = [value_words(column, Threshold(end, width / 4), int(width <= 4)) for end in distinct[[0, -1]]]
-    first = min(bins.min(), 0)
+    first = min(int(bins.min()), 0)
     return bins - first, [1 - first], ends
 
 

@@ -11,6 +11,7 @@ from bosco.engine.listing import Listing
 from bosco.engine.memory import Span
 from bosco.engine.nodes import MIXED, NODE
 from bosco.engine.ranking import NONE
+from bosco.model.seen import MOST_ROWS, SeenRows
 from bosco.model.stored.fields import LARGEST, Codec, Fields, starts_of
 from bosco.model.stored.trees import IMPURITIES, NO_FLOATS, NO_INTEGERS, each_tree, rises
 from bosco.model.tree import Tree
@@ -54,6 +55,7 @@ class _Reader:
         self.n_splits = [tree.integer("splits", 0, LARGEST // 2) for tree in self.each]
         self.first_splits = starts_of(self.n_splits).tolist()
         self.pieces: dict[str, list[Span]] = {}  # by array, and then by tree
+        self.seen = list(map(_read_seen, fields.parts("seen"))) if "seen" in fields else []
         self._read_positions()
         self.listing = self._read_listing()
         self._read_turns()
@@ -192,7 +194,16 @@ class _Reader:
         )
         impurities = IMPURITIES[bool(self.n_classes)]
         criterion = impurities[described.choice("impurity", impurities)]
-        return Tree(arrays, criterion, self.n_classes, self.n_outputs, described.get("best_first", bool))
+        seen = self.seen[described.integer("seen", 0, len(self.seen) - 1)] if "seen" in described else None
+        return Tree(
+            arrays, criterion, self.n_classes, self.n_outputs, described.get("best_first", bool), seen
+        )
+
+
+def _read_seen(fields: Fields) -> SeenRows:
+    hashes = fields.array("hashes", np.uint32, None)
+    fields.check(0 < len(hashes) <= MOST_ROWS, "hashes", "are too few or too many")
+    return SeenRows(fields.integer("rows", len(hashes)), hashes.tobytes())
 
 
 def _leaf_lists(own: dict[str, Span]) -> tuple[Span, Span]:

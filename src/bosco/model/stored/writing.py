@@ -7,6 +7,7 @@ from bosco.engine.listing import Listing
 from bosco.engine.memory import Span
 from bosco.engine.ranking import NONE
 from bosco.model.model import Model
+from bosco.model.seen import HASH, SeenRows
 from bosco.model.stored.fields import Record, regrouped, starts_of
 from bosco.model.stored.trees import IMPURITIES, NO_FLOATS, NO_INTEGERS, each_tree, rises
 from bosco.model.tree import Tree
@@ -52,6 +53,10 @@ def write_trees(model: Model, n_threads: int) -> tuple[Record, list[Span | slice
         }
         for tree, part in zip(model.trees, parts, strict=True)
     ]
+    seen = dict[SeenRows, int]()
+    for record, tree in zip(described, model.trees, strict=True):
+        if tree.seen:
+            record["seen"] = seen.setdefault(tree.seen, len(seen))
     leaves = [part.pop("leaves") for part in parts]
     keys = list(parts[0])
 
@@ -59,6 +64,7 @@ def write_trees(model: Model, n_threads: int) -> tuple[Record, list[Span | slice
         return np.concatenate([part[keys[index]] for part in parts], dtype=_WIDENED.get(keys[index]))
 
     arrays = dict(zip(keys, each_tree(join, [sum(sizes) // len(keys)] * len(keys), n_threads), strict=True))
+    listed["seen"] = [{"rows": rows.n_rows, "hashes": np.frombuffer(rows.hashes, HASH)} for rows in seen]
     return {"each": described, "placed_columns": placed.astype(np.int32)} | listed | arrays, leaves
 
 
