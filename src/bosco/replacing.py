@@ -1,12 +1,16 @@
 """Writing a file so that it is either all there or as it was, and open to the same people as before."""
 
+import errno
 import os
 import secrets
 import stat
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO
+
+_POSIX_LIST, _NFS_LIST = "system.posix_acl_access", "system.nfs4_acl"
 
 
 @contextmanager
@@ -26,7 +30,7 @@ def replacing(path: Path) -> Iterator[IO[bytes]]:
             draft, "xb", opener=lambda name, flags: os.open(name, flags, 0o600 if old else 0o666)
         ) as file:
             if old:
-                _copy_access(old, draft)
+                _copy_access(path, old, draft)
             yield file
             file.flush()
             os.fsync(file.fileno())
@@ -40,9 +44,33 @@ def replacing(path: Path) -> Iterator[IO[bytes]]:
             draft.unlink()
 
 
-def _copy_access(old: os.stat_result, draft: Path) -> None:
+def _copy_access(path: Path, old: os.stat_result, draft: Path) -> None:
+    """Whatever cannot be kept is narrowed, so that no one gains access."""
     if os.name == "posix":
         for owner, group in (-1, old.st_gid), (old.st_uid, -1):
             with suppress(OSError):  # only root may give a file away
                 os.chown(draft, owner, group)
-    draft.chmod(stat.S_IMODE(old.st_mode))
+    mode, lists = stat.S_IMODE(old.st_mode), _access_lists(path)
+    if draft.stat().st_gid != old.st_gid:  # so people move between "group" and "others"
+        for_both = 0 if lists else mode & mode >> 3 & 0o7
+        mode, lists = mode & 0o700 | for_both << 3 | for_both, {}
+    if sys.platform == "linux":
+        if _POSIX_LIST in _access_lists(draft):  # from the folder's default
+            os.removexattr(draft, _POSIX_LIST)
+        for name, entries in lists.items():
+            os.setxattr(draft, name, entries)
+    if not lists:  # a list sets the mode itself
+        draft.chmod(mode)
+
+
+def _access_lists(path: Path) -> dict[str, bytes]:
+    """Linux's. With one, a mode's bits for the group are only the most that its entries may give."""
+    if sys.platform != "linux":
+        return {}
+    try:
+        names = os.listxattr(path)
+    except OSError as error:
+        if error.errno != errno.ENOTSUP:
+            raise
+        return {}
+    return {name: os.getxattr(path, name) for name in names if name in (_POSIX_LIST, _NFS_LIST)}

@@ -1,3 +1,6 @@
+import copy
+import tracemalloc
+
 import numpy as np
 import pandas as pd
 import polars as pl
@@ -120,3 +123,36 @@ def test_a_time_of_day_is_shown_for_a_column_of_dates():
     assert "x is 2024-01-02, so x > 2024-01-01 (" in str(bosco.explain(tree, [pd.Timestamp("2024-01-02")]))
     evening = str(bosco.explain(tree, [pd.Timestamp("2024-01-01 18:00")]))
     assert "x is 2024-01-01 18:00, so x > 2024-01-01 12:00" in evening
+
+
+@pytest.mark.parametrize("multiple", [1, 2], ids=["one output", "two"])
+def test_with_many_classes_a_nodes_shares_are_those_of_the_whole_table(multiple):
+    rng = np.random.default_rng(0)
+    X, y = rng.normal(size=(400, 2)), rng.integers(50, size=(400, multiple))
+    nodes = bosco.DecisionTreeClassifier(max_leaf_nodes=60).fit(X, y, rng.random(400)).tree_
+    found, is_leaf = nodes.values_at(np.arange(nodes.node_count)), nodes.children_left < 0
+    np.testing.assert_allclose(found, nodes.value, rtol=1e-12)
+    np.testing.assert_array_equal(found[is_leaf], nodes.value[is_leaf])
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda tree, X: bosco.explain(tree, X[0]),
+        lambda tree, X: bosco.export_text(tree, max_depth=2),
+        lambda tree, X: bosco.export_graphviz(tree, max_depth=2),
+        lambda tree, X: bosco.describe_tree(tree, max_depth=2),
+        lambda tree, X: bosco.rules(tree),
+        lambda tree, X: bosco.to_sql(tree),
+        lambda tree, X: bosco.to_python(tree),
+    ],
+)
+def test_memory_does_not_grow_with_nodes_times_classes(call):
+    X = np.arange(1500.0)[:, None]
+    tree = bosco.DecisionTreeClassifier(criterion="entropy").fit(X, np.arange(1500))
+    call(copy.deepcopy(tree), X)  # for what it imports and compiles
+    tracemalloc.start()
+    call(tree, X)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 8 * tree.tree_.node_count * 1500 / 4

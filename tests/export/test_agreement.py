@@ -149,7 +149,7 @@ def test_sklearn(make_case):
     model, rows = make_case(kinds)
     for name in rows.select_dtypes(float):
         rows[name] = rows[name].clip(-1e38, 1e38).astype(np.float32)
-    converted = bosco.to_sklearn(model, rows)
+    converted = bosco.to_sklearn(model, rows, allow_numeric_levels=True)
     assert type(converted).__module__.startswith("sklearn.")
     assert type(converted).__name__ == type(model).__name__
     np.testing.assert_array_equal(converted.apply(rows), model.apply(rows))

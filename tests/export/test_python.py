@@ -23,7 +23,10 @@ def test_numpys_values_are_read_and_a_wrong_type_is_named():
     module = {}
     exec(bosco.to_python(bosco.DecisionTreeClassifier().fit(X, list("abcd"))), module)
     on_the_cut = np.datetime64("2024-01-02T00:00:00", "ns")
-    found = [module["predict"]({"when": on_the_cut + step, "n": np.float32(1)}) for step in (0, 500)]
+    found = [
+        module["predict"]({"when": on_the_cut + step, "n": np.float32(1)})
+        for step in np.array([0, 500], "m8[ns]")
+    ]
     assert found == ["a", "b"]
     with pytest.raises(ValueError, match="'n' held numbers in training, but now holds 'five'"):
         module["predict"]({"when": None, "n": "five"})

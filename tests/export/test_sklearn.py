@@ -72,3 +72,41 @@ def test_levels_that_only_bosco_reads_as_text_are_refused():
             bosco.to_sklearn(tree, given)
         texts = rows.astype(str)
         np.testing.assert_array_equal(bosco.to_sklearn(tree, texts).predict(texts), tree.predict(rows))
+
+
+@pytest.mark.parametrize(("scale", "decimals"), [(1, 1), (0.01, 4), (100, 0), (100, 2)])
+@pytest.mark.parametrize("kind", [bosco.RandomForestRegressor, bosco.ExtraTreesRegressor])
+def test_rounded_rows_reach_the_same_leaves_without_being_given(kind, scale, decimals):
+    rows = (np.random.default_rng(0).normal(size=(4000, 3)) * scale).round(decimals)
+    forest = kind(5, random_state=0).fit(rows[:500], rows[:500].sum(axis=1))
+    for given in None, rows[:9]:
+        np.testing.assert_array_equal(bosco.to_sklearn(forest, given).apply(rows), forest.apply(rows))
+
+
+def test_rounded_float32_rows_reach_the_same_leaves_too():
+    rows = np.random.default_rng(0).normal(size=(4000, 3)).round(1).astype(np.float32)
+    forest = bosco.RandomForestRegressor(5, random_state=0).fit(rows[:500], rows[:500].sum(axis=1))
+    np.testing.assert_array_equal(bosco.to_sklearn(forest).apply(rows), forest.apply(rows))
+
+
+def test_the_shap_package_finds_boscos_values_in_the_result():
+    import shap
+
+    rows = X.astype(np.float64).round(1)
+    forest = bosco.RandomForestRegressor(5, random_state=0).fit(rows, X.sum(axis=1))
+    theirs = shap.TreeExplainer(bosco.to_sklearn(forest, rows)).shap_values(rows)
+    np.testing.assert_allclose(theirs, bosco.shap_values(forest, rows).values, atol=1e-9)
+
+
+@pytest.mark.skipif(not HAS_CATEGORIES, reason="It needs scikit-learn's category splits.")
+@pytest.mark.parametrize(
+    "levels", [[1, 2, 3], ["1", "2", "03"], pd.Categorical([1, 2, 3], [3, 1, 2], ordered=True)]
+)
+def test_levels_that_shap_would_take_for_numbers_are_refused_unless_allowed(levels):
+    rows = pd.DataFrame({"x": levels})
+    tree = bosco.DecisionTreeRegressor(
+        categorical_features=["x"] if isinstance(levels, list) else "auto"
+    ).fit(rows, [5, -5, 4])
+    with pytest.raises(ValueError, match=r"category of numbers.*allow_numeric_levels=True"):
+        bosco.to_sklearn(tree, rows)
+    assert bosco.to_sklearn(tree, allow_numeric_levels=True).predict(rows).tolist() == [5, -5, 4]

@@ -1,5 +1,7 @@
 from datetime import datetime
+from pathlib import Path
 
+import duckdb
 import numpy as np
 import pandas as pd
 import pytest
@@ -84,3 +86,70 @@ def test_a_column_of_bytes_is_refused_also_after_saving(tmp_path):
     bosco.save(tree_on("code", [b"a", b"b"]), tmp_path / "model.bosco")
     with pytest.raises(ValueError, match=r"\['code'\] held bytes"):
         bosco.to_sql(bosco.load(tmp_path / "model.bosco"))
+
+
+@pytest.mark.parametrize("trees", [1, 3])
+def test_columns_named_true_and_false_are_not_taken_for_constants(engine, trees):
+    random = np.random.default_rng(0)
+    X = pd.DataFrame({"x": random.normal(size=90), "c": random.choice(list("abc"), 90)})
+    X = X.mask(random.random(X.shape) < 0.2)
+    model = bosco.RandomForestClassifier(trees).fit(X, X["c"].isna() ^ (X["x"] > 0))
+    engine.fill(X.assign(true=random.integers(3, size=90), false=random.integers(3, size=90)))
+    assert engine.select(bosco.to_sql(model, engine.dialect)) == model.predict(X).tolist()
+
+
+def agrees_on_what_the_driver_fetches(engine, declared, literals, fetched="c"):
+    run = engine.connection.execute
+    run("DROP TABLE IF EXISTS t")
+    run(f"CREATE TEMPORARY TABLE t (row_number INT, c {declared})")
+    run("INSERT INTO t VALUES " + ", ".join(f"({k}, {cell})" for k, cell in enumerate([*literals, "NULL"])))
+    X = pd.DataFrame({"c": pd.Series(engine.select(fetched), dtype=object)})
+    y = np.random.default_rng(0).normal(size=len(X))
+    models = bosco.DecisionTreeRegressor(), bosco.RandomForestRegressor(5)
+    return all(
+        engine.select(bosco.to_sql(model.fit(X, y), engine.dialect)) == model.predict(X).tolist()
+        for model in models
+    )
+
+
+def test_a_columns_own_collation_does_not_merge_levels(engine):
+    if engine.dialect == "postgres":
+        rules = "provider = icu, locale = 'und-u-ks-level2', deterministic = false"
+        engine.connection.execute(f"CREATE COLLATION pg_temp.nocase ({rules})")
+    declared = "TEXT COLLATE " + ("pg_temp.nocase" if engine.dialect == "postgres" else "NOCASE")
+    assert agrees_on_what_the_driver_fetches(engine, declared, ["'a'", "'A'", "'b'", "'B'"])
+
+
+TENTHS, YEARS = [str(k / 10) for k in range(100)], [f"'{k} years {6 * (k % 3)} hours'" for k in range(40)]
+
+
+@pytest.mark.parametrize("engine", ["postgres"], indirect=True)
+@pytest.mark.parametrize(
+    ("declared", "literals", "fetched"),
+    [
+        ("CHAR(5)", ["'a'", "'bb'", "''", "'ccccc'"], "c"),
+        ("CHAR(5)", ["'a'", "'bb'", "''", "'ccccc'"], "c::text"),
+        ("CHAR(5)", [f"'{k}x'" for k in range(40)], "c"),
+        ("INET", ["'10.0.0.1'", "'10.0.0.2'", "'10.0.0.0/8'", "'::1'"], "c"),
+        ("INET", ["'10.0.0.1'", "'10.0.0.2'", "'10.0.0.0/8'", "'::1'"], "c::text"),
+        ("BOOLEAN", ["TRUE", "FALSE"], "c::text"),
+        ("NUMERIC", TENTHS, "c"),
+        ("REAL", TENTHS, "c::float8"),
+        ("INTERVAL", YEARS, "EXTRACT(EPOCH FROM c) * INTERVAL '1 second'"),
+    ],
+)
+def test_postgresql_types_are_read_as_they_were_fetched(engine, declared, literals, fetched):
+    assert agrees_on_what_the_driver_fetches(engine, declared, literals, fetched)
+    if declared in ("REAL", "INTERVAL"):
+        assert f"`{fetched}`" in (Path(__file__).parents[2] / "docs" / "exports.md").read_text("utf-8")
+
+
+@pytest.mark.parametrize("kind", [bosco.RandomForestRegressor, bosco.RandomForestClassifier])
+def test_duckdb_keeps_the_order_of_the_rows(kind):
+    random = np.random.default_rng(0)
+    X = pd.DataFrame({"x": random.normal(size=40_000), "c": random.choice(list("abcdefghijklmnop"), 40_000)})
+    forest = kind(4, max_depth=5).fit(X, (X["x"] > 0) * 1 + (X["c"] > "g"))
+    with duckdb.connect(config={"threads": 4}) as connection:
+        connection.from_df(X).create("t")
+        found = connection.sql(f"SELECT {bosco.to_sql(forest)} FROM t").fetchall()
+    assert [answer for (answer,) in found] == forest.predict(X).tolist()

@@ -2,6 +2,7 @@ import errno
 import os
 import pickle
 import stat
+import zipfile
 
 import numpy as np
 import pandas as pd
@@ -185,3 +186,25 @@ def test_what_would_not_load_is_not_saved(path):
     with pytest.raises(ValueError, match="Cannot save this model: metadata_ is of the wrong type"):
         bosco.save(tree, path)
     assert not path.exists()
+
+
+def squeezable_models():
+    """Each unpacks to far more than its compressed size, in another way."""
+    X = np.arange(900.0)[:, None]
+    yield bosco.RandomForestClassifier(30, oob_score=True).fit(X, np.arange(900) // 3)
+    yield bosco.RandomForestRegressor(300, quantiles=True).fit(X[:3], [1, 1, 1])
+    yield bosco.DecisionTreeRegressor().fit(scipy.sparse.eye_array(2, 100_000), [0, 1])
+    yield bosco.DecisionTreeClassifier().fit(X[:2], np.array(["a", "b"], "U500000"))
+    tree = bosco.DecisionTreeRegressor().fit(X[:2], [0, 1])
+    tree.metadata_ = {"text": "a" * 100_000, "array": np.zeros([1] * 12)}
+    yield tree
+
+
+def test_what_save_writes_is_never_too_large_for_load(tmp_path, monkeypatch):
+    monkeypatch.setattr("bosco.storage.file.LEAST_LIMIT", 1000)
+    monkeypatch.setattr("bosco.storage.file.MOST_GROWTH", 20)
+    for model in squeezable_models():
+        bosco.save(model, path := tmp_path / "model")
+        with zipfile.ZipFile(path) as archive:
+            assert "padding" in archive.namelist()
+        assert type(bosco.load(path)) is type(model)

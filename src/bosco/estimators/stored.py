@@ -58,7 +58,7 @@ def check_version(fields: Fields) -> int:
 def write_state(estimator: BoscoEstimator, keeper: Keeper) -> Record:
     """All but the estimator's own class and settings."""
     model = model_of(estimator)
-    trees, leaves = write_trees(model, thread_count(None))
+    trees, leaves = write_trees(model, keeper, thread_count(None))
     members = list(estimator.estimators_) if isinstance(estimator, Forest) else [estimator]
     bags = [getattr(member, "_bag", None) for member in members]
     state: Record = {
@@ -73,7 +73,7 @@ def write_state(estimator: BoscoEstimator, keeper: Keeper) -> Record:
         state["members"] = _write_members(members, keeper)
     quantiles = getattr(estimator, "_quantiles", None)
     if quantiles is not None and quantiles.trees == model.trees:
-        state["quantiles"] = write_quantiles(quantiles, model.schema, leaves)
+        state["quantiles"] = write_quantiles(quantiles, model.schema, leaves, keeper)
     return state
 
 

@@ -75,7 +75,7 @@ def _read_table(fields: Fields) -> tuple[int, Span | None, Bootstrap | None, int
     return n_given, rows, bootstrap, fields.integer("fingerprint", 0, 2**32 - 1)
 
 
-def write_quantiles(quantiles: Quantiles, schema: Schema, leaves: list[Span | slice]) -> Record:
+def write_quantiles(quantiles: Quantiles, schema: Schema, leaves: list[Span | slice], codec: Codec) -> Record:
     """`leaves` is as `write_trees` gives it."""
     held = quantiles.held
     by_tree = np.split(held.heads, held.first_leaves[1:-1])
@@ -90,7 +90,7 @@ def write_quantiles(quantiles: Quantiles, schema: Schema, leaves: list[Span | sl
         "listed_share": held.shares[entries],
     }
     if quantiles.calibration is not None:
-        record["calibration"] = _write_calibration(quantiles.calibration, schema)
+        record["calibration"] = _write_calibration(quantiles.calibration, schema, codec)
     return record
 
 
@@ -116,11 +116,11 @@ def read_quantiles(fields: Fields, model: Model, bags: Sequence[Bag | None], cod
     return Quantiles(model.trees, held, calibration)
 
 
-def _write_calibration(calibration: Calibration, schema: Schema) -> Record:
+def _write_calibration(calibration: Calibration, schema: Schema, codec: Codec) -> Record:
     return {
         "band_spread": calibration.spreads,
         "band_scale": calibration.scales,
-        "noise_trees": write_trees(Model(schema, [], calibration.noise_trees), 1)[0],
+        "noise_trees": write_trees(Model(schema, [], calibration.noise_trees), codec, 1)[0],
         "errors": calibration.errors,
     }
 

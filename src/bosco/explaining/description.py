@@ -53,5 +53,5 @@ def describe_tree(tree: Any, *, max_depth: int | None = None) -> Table:
         leaves=outline.n_leaves[nodes],
     )
     if len(outcomes.labels) == 1:
-        table["shares"] = np.fromiter(map(tuple, outline.view.value[nodes, 0].tolist()), object)
+        table["shares"] = np.fromiter(map(tuple, outline.view.values_at(nodes)[:, 0].tolist()), object)
     return table

@@ -8,12 +8,14 @@ from scipy import special
 
 from bosco.engine.memory import Span
 from bosco.engine.state import ABSOLUTE, ENTROPY, POISSON, SQUARED
+from bosco.engine.threads import blocks
 from bosco.explaining.naming import class_labels
 from bosco.model import TreeView
 from bosco.table import figure
 
 FEW_ROWS = 10  # a leaf with fewer is too small to trust
 CLASSES_SHOWN = 4
+_VALUES_AT_ONCE = 1 << 18
 _UPPER = 0.975  # of a 95% interval
 _MEASURES = {SQUARED: "squared error", ENTROPY: "entropy", POISSON: "deviance", ABSOLUTE: "absolute error"}
 
@@ -75,12 +77,15 @@ class Outcomes:
 
     def predictions(self, nodes: Span) -> Span:
         """As `predict` gives them."""
-        values = self.view.value[nodes]
-        return self.view.model.decode(values.argmax(axis=2) if self.labels else values[:, :, 0])
+        return self.view.model.decode(self._of_values(np.argmax if self.labels else np.max, nodes))
 
     def estimates(self, nodes: Span) -> Span:
         """The share of the predicted class, or the predicted number."""
-        return self.view.value[nodes].max(axis=2)
+        return self._of_values(np.max, nodes)
+
+    def _of_values(self, reduce: Any, nodes: Span) -> Span:
+        parts = blocks(len(nodes), _VALUES_AT_ONCE // self.view.max_n_classes)
+        return np.concatenate([reduce(self.view.values_at(nodes[part]), axis=2) for part in parts])
 
     def intervals(self, nodes: Span) -> tuple[Span, Span]:
         """95% intervals for `estimates`, and NaN where the tree keeps too little for one."""
@@ -99,7 +104,7 @@ class Outcomes:
         return estimates - reach, estimates + reach
 
     def shares(self, node: int, output: int = 0) -> Span:
-        return self.view.value[node, output, : len(self.labels[output])]
+        return self.view.values_at([node])[0, output, : len(self.labels[output])]
 
     def counts(self, node: int, output: int = 0) -> Span:
         """Each class's part of the node, in `unit`."""
@@ -107,7 +112,7 @@ class Outcomes:
         return counts if self.unit == "weight" else counts.round()
 
     def prediction_words(self, node: int) -> str:
-        values = self.view.value[node]
+        (values,) = self.view.values_at([node])
         if self.labels:
             return ", ".join(labels[row.argmax()] for labels, row in zip(self.labels, values, strict=True))
         return ", ".join(self.number_words(value, output) for output, value in enumerate(values[:, 0]))

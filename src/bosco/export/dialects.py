@@ -1,5 +1,6 @@
 """What differs between SQL engines: names, exact literals, and how a column becomes the trees' number."""
 
+import ipaddress
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -31,7 +32,7 @@ class Dialect:
     title: str
     microseconds: str
     greatest: str = "GREATEST"
-    fence: str = " LIMIT 1 OFFSET 0"  # keeps the planner from copying a step's expressions into each use
+    collation: str = '"C"'
     most_nesting: int = 64
 
     def identifier(self, name: str) -> str:
@@ -50,6 +51,29 @@ class Dialect:
         for column in used:
             if len(names := alike.get(self.folded(column.name), [])) > 1:
                 raise ValueError(f"{self.title} cannot tell the columns {names} apart. Rename one and refit.")
+
+    def denied(self, test: str) -> str:
+        """True where the test is false or NULL."""
+        return f"({test}) IS NOT {self.label(True)}"
+
+    def member(self, name: str, prefix: str) -> str:
+        """How a step of a forest's expression refers to a result of the step before."""
+        return name
+
+    def chained(self, steps: list[dict[str, str]], result: str, prefix: str) -> str:
+        """One expression that works out each step's named results in turn, and then `result`."""
+        queries = []
+        for number, step in enumerate(steps):
+            columns = ",\n".join(name if sql == name else f"{sql} AS {name}" for name, sql in step.items())
+            source = f"\nFROM {prefix}step{number - 1}" if number else ""
+            # The limit keeps the planner from copying a step's expressions into each use.
+            queries.append(f"{prefix}step{number} AS (SELECT\n{columns}{source} LIMIT 1 OFFSET 0)")
+        named = ",\n".join(queries)
+        return f"(WITH {named}\nSELECT {result} FROM {prefix}step{len(steps) - 1})"
+
+    def text(self, column: Column) -> str:
+        """The column as text that is compared letter for letter, whatever its own collation."""
+        return f"{self.cast(self.identifier(column.name), 'text')} COLLATE {self.collation}"
 
     def cast(self, sql: str, to: str) -> str:
         return f"CAST({sql} AS {_type_name(to, self.name)})"
@@ -94,7 +118,7 @@ class Dialect:
         if kind in TIME_KINDS:
             return self.cast(self.microseconds.format(name), "double")
         if kind == "category":
-            return self.cast(name, "text")
+            return self.text(column)
         if kind == "boolean":
             return self.cast(self.cast(name, "int"), "double")
         if any(isinstance(level, int) and abs(level) >= LARGEST_EXACT_INTEGER for level in column.levels):
@@ -107,12 +131,25 @@ class DuckDB(Dialect):
         text = super().number(value)
         return text if "e" in text or not math.isfinite(value) else f"{text}e0"  # or it is a DECIMAL
 
+    def member(self, name: str, prefix: str) -> str:
+        return f"{prefix}row.{name}"
+
+    def chained(self, steps: list[dict[str, str]], result: str, prefix: str) -> str:
+        """By functions on a list of one struct. A subquery would become a join, which reorders the rows."""
+        first, *others = (
+            "STRUCT_PACK(\n" + ",\n".join(f"{name} := {sql}" for name, sql in step.items()) + ")"
+            for step in steps
+        )
+        rest = "".join(f",\nLAMBDA {prefix}row: {sql})" for sql in [*others, result])
+        return f"{'LIST_TRANSFORM(' * len(steps)}[{first}]{rest}[1]"
+
     def operand(self, column: Column) -> str:
-        whole = super().operand(column)
+        whole, name = super().operand(column), self.identifier(column.name)
         if column.time_zone or family(column, self.title) != "datetime":
             return whole
-        fine = f"TRY_CAST({self.identifier(column.name)} AS TIMESTAMP_NS)"  # NULL past the year 2262
-        return f"({whole} + COALESCE(NANOSECOND({fine}) % 1000, 0) / 1000)"
+        rest = f"((EPOCH_NS({name}) % 1000 + 1000) % 1000)"  # also before 1970
+        fine = f"{self.cast(f'(EPOCH_NS({name}) - {rest}) // 1000', 'double')} + {rest} / 1000"
+        return f"CASE WHEN TYPEOF({name}) = 'TIMESTAMP_NS' THEN {fine} ELSE {whole} END"
 
 
 class PostgreSQL(Dialect):
@@ -121,6 +158,21 @@ class PostgreSQL(Dialect):
 
     def doubles(self, case: str) -> str:
         return self.cast(case, "double")
+
+    def text(self, column: Column) -> str:
+        """A cast strips the padding of `char(n)` and adds "/32" to an `inet`, which drivers do not."""
+        if not any(level.endswith(" ") or _is_host_address(level) for level in column.levels):
+            return super().text(column)
+        name = self.identifier(column.name)
+        return f"CASE WHEN {name} IS NOT NULL THEN CONCAT({name}) END COLLATE {self.collation}"
+
+
+def _is_host_address(text: str) -> bool:
+    try:
+        ipaddress.ip_address(text)
+    except ValueError:
+        return False
+    return True
 
 
 class SQLite(Dialect):
@@ -148,6 +200,8 @@ class SQLite(Dialect):
     def label(self, value: Any) -> str:
         if isinstance(value, timedelta):
             raise ValueError("The classes are durations, and SQLite has no type for those.")
+        if isinstance(value, bool):
+            return str(int(value))  # TRUE and FALSE mean a column of that name, if the table has one
         return super().label(str(value) if isinstance(value, date) else value)
 
     def operand(self, column: Column) -> str:
@@ -166,8 +220,10 @@ _SQLITE_MICROSECONDS = (
 )
 _POSTGRESQL = PostgreSQL("postgres", "PostgreSQL", "EXTRACT(EPOCH FROM {0}) * 1000000")
 DIALECTS: dict[str, Dialect] = {
-    "duckdb": DuckDB("duckdb", "DuckDB", "EPOCH_US({0})", fence=""),
-    "sqlite": SQLite("sqlite", "SQLite", _SQLITE_MICROSECONDS, greatest="MAX", most_nesting=13),
+    "duckdb": DuckDB("duckdb", "DuckDB", "EPOCH_US({0})"),
+    "sqlite": SQLite(
+        "sqlite", "SQLite", _SQLITE_MICROSECONDS, greatest="MAX", collation="BINARY", most_nesting=13
+    ),
     "postgres": _POSTGRESQL,
     "postgresql": _POSTGRESQL,
 }

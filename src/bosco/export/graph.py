@@ -1,12 +1,14 @@
 """A model as an ONNX graph around one `TreeEnsemble`, in doubles throughout.
 
 A leaf of that operator adds to one target, and runtimes add the trees in any order. So each tree is a target
-of its own, whose value numbers the leaf's answer. The graph then looks the answers up and adds them in turn.
+of its own, whose value numbers the leaf's answer in one table for all the trees. The graph then looks the
+answers up and adds them in turn.
 """
 
 from typing import Any
 
 import numpy as np
+import scipy.sparse
 
 try:
     import onnx
@@ -20,20 +22,26 @@ from bosco.data.column import NUMERIC_KINDS
 from bosco.data.values import level_key
 from bosco.engine.memory import Span
 from bosco.export.columns import family, free_prefix, plain_labels, writable
-from bosco.export.trees import ExportedTree, exported_trees, used_columns
+from bosco.export.trees import ExportedTree, distinct_rows, exported_trees, used_columns
 from bosco.model import Listed, Model, Placed
 
 ML = "ai.onnx.ml"
 OPSETS, IR_VERSION = {"": 21, ML: 5}, 10
 _UP_TO, _MEMBER = 0, 6  # TreeEnsemble's kinds of node
+MOST_BYTES = 2**31 - 2**27  # protobuf's limit, less room for levels, labels and the graph
+_LEAF_BYTES = 56  # at most, with its split
 
 
 def as_graph(fitted: Model, name: str) -> onnx.ModelProto:
     graph, trees = _Graph(fitted.schema), exported_trees(fitted)
     features = _Features(graph, fitted.schema, used_columns(trees))
-    ensemble = _ensemble(trees, features)
+    answers, numbers = distinct_rows(scipy.sparse.vstack([tree.distinct_answers[0] for tree in trees], "csr"))
+    _check_size(trees, answers.shape[0] * answers.shape[1])
+    by_tree = np.split(numbers, np.cumsum([tree.distinct_answers[0].shape[0] for tree in trees])[:-1])
+    ensemble = _ensemble(trees, by_tree, features)
     found = graph.add("TreeEnsemble", features.matrix(), domain=ML, n_targets=len(trees), **ensemble)
-    _answer(graph, fitted, _mean(graph, trees, graph.add("Cast", found, to=TensorProto.INT64)))
+    found = graph.add("Cast", found, to=TensorProto.INT64)
+    _answer(graph, fitted, _mean(graph, graph.constant(answers.toarray()), found, len(trees)))
     return helper.make_model(
         helper.make_graph(graph.nodes, name, graph.inputs, graph.outputs, graph.constants),
         opset_imports=[helper.make_opsetid(*opset) for opset in OPSETS.items()],
@@ -41,6 +49,18 @@ def as_graph(fitted: Model, name: str) -> onnx.ModelProto:
         producer_name="bosco",
         producer_version=bosco.__version__,
     )
+
+
+def _check_size(trees: list[ExportedTree], n_answer_cells: int) -> None:
+    n_bytes = 8 * n_answer_cells
+    for tree in trees:
+        arrays = tree.tree.arrays
+        n_bytes += _LEAF_BYTES * tree.n_leaves + 8 * (len(arrays.order_positions) + len(arrays.subset_levels))
+    if n_bytes > MOST_BYTES:
+        raise ValueError(
+            f"This model would take about {n_bytes / 2**30:.1f} GiB in ONNX, where a file holds under 2. "
+            "Fit fewer trees or leaves, or use to_python."
+        )
 
 
 class _Graph:
@@ -53,12 +73,12 @@ class _Graph:
 
     def add(self, operator: str, *inputs: str | Span | list[int], **attributes: Any) -> str:
         """Add a node, whose inputs are names or constants. Returns the name of its result."""
-        names = [value if isinstance(value, str) else self._constant(np.asarray(value)) for value in inputs]
+        names = [value if isinstance(value, str) else self.constant(np.asarray(value)) for value in inputs]
         result = f"{self.prefix}{operator}{len(self.nodes)}"
         self.nodes.append(helper.make_node(operator, names, [result], **attributes))
         return result
 
-    def _constant(self, array: Span) -> str:
+    def constant(self, array: Span) -> str:
         self.constants.append(numpy_helper.from_array(array, f"{self.prefix}constant{len(self.constants)}"))
         return self.constants[-1].name
 
@@ -109,11 +129,17 @@ class _Features:
             keys = [level_key(level)[1] for level in column.levels]
             if any(float(key) != key for key in keys):
                 raise ValueError(f"Column {column.name!r} has levels with more digits than a double holds.")
+        # onnxruntime 1.25 and 1.26 refuse a tensor of text in which every text is empty.
+        listed = (
+            {"keys_strings": keys}
+            if is_text
+            else {"keys_tensor": numpy_helper.from_array(np.array(keys, np.float64))}
+        )
         return self.graph.add(
             "LabelEncoder",
             values,
             domain=ML,
-            keys_tensor=numpy_helper.from_array(np.array(keys, object if is_text else np.float64)),
+            **listed,
             values_tensor=numpy_helper.from_array(np.arange(len(keys), dtype=np.int64)),
             default_tensor=numpy_helper.from_array(np.array([-1], np.int64)),
         )
@@ -130,7 +156,7 @@ class _Features:
         return self.parts[0] if len(self.parts) == 1 else self.graph.add("Concat", *self.parts, axis=1)
 
 
-def _ensemble(trees: list[ExportedTree], features: _Features) -> dict[str, Any]:
+def _ensemble(trees: list[ExportedTree], answer_numbers: list[Span], features: _Features) -> dict[str, Any]:
     """The operator's attributes. It numbers splits and leaves apart, each on from one tree to the next."""
     parts, members, n_splits, n_leaves = [], list[float](), 0, 0
     for target, tree in enumerate(trees):
@@ -141,7 +167,9 @@ def _ensemble(trees: list[ExportedTree], features: _Features) -> dict[str, Any]:
         for side in ("true", "false"):
             children = np.maximum(part.pop(side), 0)  # a lone leaf is both sides of a split
             part |= {f"nodes_{side}nodeids": numbers[children], f"nodes_{side}leafs": tree.is_leaf[children]}
-        part["leaf_weights"] = tree.distinct_answers[1][tree.is_leaf].astype(np.float64)
+        part["leaf_weights"] = answer_numbers[target][tree.distinct_answers[1][tree.is_leaf]].astype(
+            np.float64
+        )
         parts.append(
             part | {"leaf_targetids": np.full(tree.n_leaves, target), "tree_roots": np.array([n_splits])}
         )
@@ -184,26 +212,23 @@ def _splits(tree: ExportedTree, features: _Features, members: list[float]) -> di
     }
 
 
-def _mean(graph: _Graph, trees: list[ExportedTree], found: str) -> str:
-    """Rows x outputs x classes."""
+def _mean(graph: _Graph, table: str, found: str, n_trees: int) -> str:
+    """Rows x the outputs, or x all their classes."""
     total = ""
-    for index, tree in enumerate(trees):
-        answers = graph.add(
-            "Gather", tree.distinct_answers[0], graph.add("Gather", found, np.array(index), axis=1)
-        )
+    for index in range(n_trees):
+        answers = graph.add("Gather", table, graph.add("Gather", found, np.array(index), axis=1))
         total = graph.add("Add", total, answers) if total else answers
-    return graph.add("Div", total, np.array(float(len(trees))))
+    return graph.add("Div", total, np.array(float(n_trees)))
 
 
 def _answer(graph: _Graph, model: Model, mean: str) -> None:
-    double, several = np.dtype(np.float64), model.n_outputs > 1
+    double, several, first = np.dtype(np.float64), model.n_outputs > 1, 0
     if not model.classes:
-        values = graph.add("Squeeze", mean, [2] if several else [1, 2])
+        values = mean if several else graph.add("Squeeze", mean, [1])
         graph.give("prediction", values, double, *[model.n_outputs] * several)
     for output, labels in enumerate(plain_labels(model)):
         suffix, classes = f"_{output}" * several, _class_tensor(labels)
-        padded = graph.add("Gather", mean, np.array(output), axis=1)
-        shares = graph.add("Slice", padded, [0], [len(labels)], [1])
+        shares = graph.add("Slice", mean, [first], [first := first + len(labels)], [1])
         winners = graph.add("ArgMax", shares, axis=1, keepdims=0)
         graph.give(f"prediction{suffix}", graph.add("Gather", classes, winners), classes.dtype)
         graph.give(f"probabilities{suffix}", shares, double, len(labels))

@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterator
 from datetime import date, datetime, timedelta
 from importlib.resources import files
+from itertools import pairwise
 from typing import Any
 
 from bosco.data import Column
@@ -13,7 +14,7 @@ from bosco.estimators.base import model_of
 from bosco.export.cases import Cases, known_side
 from bosco.export.columns import plain_labels
 from bosco.export.trees import ExportedTree, exported_trees, used_columns
-from bosco.model import Condition, Listed, Model, Placed
+from bosco.model import Condition, Listed, Placed
 
 MANY_LEAVES = 10_000  # Python takes over 10 kB to compile each, so a larger model's trees are written as text
 
@@ -44,8 +45,8 @@ def predict(row):
 _CLASSIFIER = '''
 
 def _shares(row):
-    means, width = _mean(row), max(map(len, _CLASSES))
-    return [means[output * width :][: len(labels)] for output, labels in enumerate(_CLASSES)]
+    means = iter(_mean(row))
+    return [[next(means) for _ in labels] for labels in _CLASSES]
 
 
 def predict_proba(row):
@@ -72,12 +73,12 @@ def to_python(model: Any) -> str:
     parts = [_OPENING, _source("data/spelling.py"), _source("export/standalone.py"), *_row_encoder(columns)]
     write = _TreeWriter.text if sum(tree.n_leaves for tree in trees) > MANY_LEAVES else _TreeWriter.function
     for number, tree in enumerate(trees):
-        parts += write(_TreeWriter(tree, fitted), f"_tree_{number}")
+        parts += write(_TreeWriter(tree), f"_tree_{number}")
     parts.append(f"\n\n_TREES = [{', '.join(f'_tree_{number}' for number in range(len(trees)))}]\n")
     if fitted.classes:
         lists = (f"[{', '.join(map(_literal, labels))}]" for labels in plain_labels(fitted))
         parts.append(f"_CLASSES = [{', '.join(lists)}]\n")
-    parts += _MEAN.format(n_sums=trees[0].answers[0].size), _CLASSIFIER if fitted.classes else _REGRESSOR
+    parts += _MEAN.format(n_sums=fitted.trees[0].n_values), _CLASSIFIER if fitted.classes else _REGRESSOR
     return "".join(parts)
 
 
@@ -108,14 +109,12 @@ def _row_encoder(columns: dict[int, Column]) -> Iterator[str]:
 
 
 class _TreeWriter:
-    def __init__(self, tree: ExportedTree, model: Model) -> None:
+    def __init__(self, tree: ExportedTree) -> None:
         self.cases, self.tables = Cases(tree), dict[int, tuple[int, ...]]()
         answers, which = tree.distinct_answers
         self.which = which.tolist()
-        self.answers = [
-            tuple((place, value) for place, value in enumerate(answer) if value or not model.classes)
-            for answer in answers.reshape(len(answers), -1).tolist()
-        ]
+        entries = list(zip(answers.indices.tolist(), answers.data.tolist(), strict=True))
+        self.answers = [tuple(entries[start:end]) for start, end in pairwise(answers.indptr.tolist())]
 
     def function(self, name: str) -> list[str]:
         body = list(self._block(0, "    "))

@@ -9,16 +9,16 @@ import sklearn.ensemble
 import sklearn.tree
 from sklearn.tree import _tree
 
-from bosco.data import Column, Matrix, Schema
+from bosco.data import Column, Schema
 from bosco.data.column import TIME_KINDS
 from bosco.data.vectors import LARGEST_EXACT_INTEGER
 from bosco.engine.memory import Span
 from bosco.estimators.base import fitted_attributes, model_of
 from bosco.estimators.ensemble import Forest
 from bosco.export.columns import with_levels
+from bosco.export.narrowing import checked_cuts, cuts_for_rows
 from bosco.export.trees import ExportedTree, exported_trees, passing_levels, used_columns
 from bosco.model import Model
-from bosco.model.chunks import by_rows
 
 HAS_CATEGORIES = "left_cat_bitset" in _tree.NODE_DTYPE.names  # from scikit-learn 1.10
 MOST_LEVELS = 255
@@ -27,22 +27,33 @@ _NEAREST_CRITERIA = {"gain_ratio": "entropy", "friedman_mse": "squared_error"}
 _CARRIED = ("max_features_", "oob_score_", "oob_prediction_", "oob_decision_function_")
 
 
-def to_sklearn(model: Any, X: Any = None) -> Any:
-    """A fitted scikit-learn estimator that predicts as `model` does on the finite values that float32 holds.
+def to_sklearn(model: Any, X: Any = None, *, allow_numeric_levels: bool = False) -> Any:
+    """A fitted scikit-learn estimator with the same trees, and cuts that suit its float32 input.
 
-    scikit-learn narrows its input to float32, so a model is refused if that could send a tree's own rows
-    down another branch. Other float64 values may still cross a cut that they lie on. With `X`, the cuts move
-    just enough for its rows to reach the same leaves, and only rows that float32 cannot part are refused.
+    Parameters
+    ----------
+    model : estimator
+        One of Bosco's fitted trees or forests.
+    X : table, optional
+        Rows that must reach the same leaves. Without them, a model is refused if narrowing to float32
+        could send its training rows down another branch.
+    allow_numeric_levels : bool, default=False
+        Whether to convert splits on a category whose levels are or spell numbers. scikit-learn follows
+        those, but tools that read only its thresholds, such as `shap.TreeExplainer`, silently do not.
+
+    Returns
+    -------
+    estimator
+        scikit-learn's class of the same name.
     """
     fitted = model_of(model)
     trees = exported_trees(fitted)
     used = used_columns(trees)
     for column in used.values():
         _check_form(column)
-    if X is None:
-        for tree in trees:
-            _check_margins(tree)
-    cuts = [tree.threshold for tree in trees] if X is None else _cuts_for_rows(fitted, trees, X)
+        if not allow_numeric_levels:
+            _check_not_numeric(column)
+    cuts = list(map(checked_cuts, trees)) if X is None else cuts_for_rows(fitted, trees, X)
     result = _converted(model, trees, cuts)
     _check_texts(result, model, used.values(), X)
     return result
@@ -87,6 +98,20 @@ def _check_form(column: Column) -> None:
     raise ValueError(f"A split on column {column.name!r} has no form in scikit-learn: {reason}.")
 
 
+def _check_not_numeric(column: Column) -> None:
+    """Other levels are safe, since a tool that takes only numbers refuses them."""
+    try:
+        numbers = list(map(float, column.levels))
+    except ValueError:
+        return
+    if numbers:
+        raise ValueError(
+            f"Column {column.name!r} is a category of numbers, which tools such as shap.TreeExplainer would "
+            "silently misread. Use bosco.shap_values for SHAP or, if only scikit-learn is to read the "
+            "trees, pass allow_numeric_levels=True."
+        )
+
+
 def _check_texts(result: Any, model: Any, used: Iterable[Column], X: Any) -> None:
     """Bosco reads an interval, a period or an enum as its text. To scikit-learn it is an unseen level."""
     texts = [column for column in used if column.levels and isinstance(column.levels[0], str)]
@@ -115,61 +140,6 @@ def _has_plain_levels(column: Column) -> bool:
     return all(
         isinstance(level, int | float) and abs(level) < LARGEST_EXACT_INTEGER for level in column.levels
     )
-
-
-def _splits_by_number(tree: ExportedTree) -> Span:
-    levelled = list(with_levels(tree.model.schema))
-    return ~tree.is_leaf & ~np.isin(tree.feature, levelled) & np.isfinite(tree.threshold)
-
-
-def _check_margins(tree: ExportedTree) -> None:
-    """Narrowing moves a cut to the point halfway between the two float32 values around it."""
-    nodes = np.flatnonzero(_splits_by_number(tree))
-    cuts = tree.threshold[nodes]
-    with np.errstate(over="ignore", invalid="ignore"):
-        nearest = cuts.astype(np.float32)
-        other = np.nextafter(nearest, np.where(nearest <= cuts, np.inf, -np.inf).astype(np.float32))
-        unsafe = nodes[~(np.abs((nearest.astype(np.float64) + other) / 2 - cuts) < tree.rooms[nodes])]
-    if len(unsafe):
-        name = tree.model.schema.column(int(tree.feature[unsafe[0]])).name
-        raise ValueError(
-            f"scikit-learn narrows values to float32, which could send training rows to the other side of "
-            f"the cut at {float(tree.threshold[unsafe[0]])!r} in column {name!r}. Fit on float32 values, or "
-            "call to_sklearn(model, X) to suit the cuts to the rows that you will use."
-        )
-
-
-def _cuts_for_rows(model: Model, trees: list[ExportedTree], X: Any) -> list[Span]:
-    """Each tree's thresholds, such that the rows reach the same leaves once they are narrowed."""
-    matrix = model.schema.encode(X, "to_sklearn")
-    with np.errstate(over="ignore"):
-        is_rerouted = (model.leaves(matrix) != model.leaves(matrix.astype(np.float32))).any(axis=0)
-    return [
-        _moved_cuts(tree, matrix) if moves else tree.threshold
-        for tree, moves in zip(trees, is_rerouted, strict=True)
-    ]
-
-
-def _moved_cuts(tree: ExportedTree, matrix: Matrix) -> Span:
-    """A row that a tree left out often lies on a cut, as 0.15 does between 0.1 and 0.2, and may cross it."""
-    rows, nodes = tree.paths_to(tree.leaves(matrix)).nonzero()
-    is_asked = _splits_by_number(tree)[nodes]
-    rows, nodes = rows[is_asked], nodes[is_asked]
-    by_cell = by_rows(matrix)
-    values, cuts = by_cell[rows, tree.feature[nodes]].astype(np.float64), tree.threshold[nodes]
-    below, above = np.full((2, tree.node_count), np.nan)  # the nearest value on each side of each cut
-    np.fmax.at(below, nodes, np.where(values <= cuts, values, np.nan))
-    np.fmin.at(above, nodes, np.where(values > cuts, values, np.nan))
-    with np.errstate(over="ignore"):
-        low, high = below.astype(np.float32), above.astype(np.float32)
-    if len(merged := np.flatnonzero(low == high)):
-        node = merged[0]
-        raise ValueError(
-            f"scikit-learn narrows values to float32, which cannot tell {float(below[node])!r} from "
-            f"{float(above[node])!r} in column {tree.model.schema.column(int(tree.feature[node])).name!r}, "
-            "and the model cuts between them. Fit on float32 values, or use bosco.shap_values for SHAP."
-        )
-    return np.fmin(np.fmax(tree.threshold, low), np.nextafter(high, np.float32(-np.inf)))
 
 
 def _estimator(kind: type, source: Any, model: Model) -> Any:

@@ -1,15 +1,17 @@
 """`to_sql`: a model as one SQL expression over its columns.
 
-A single tree is a plain CASE. A forest is a subquery of steps, so that no tree or table is written twice:
+A single tree is a plain CASE. A forest is a chain of steps, so that no tree or table is written twice:
 turn dates and large categories into numbers; then, for each batch of trees, look up the levels' positions,
 walk the trees, and add their answers to the sums, in the order in which `predict` adds them.
 """
 
 from collections.abc import Callable, Iterable
-from functools import cache
+from functools import cache, partial
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
+import scipy.sparse
 
 from bosco.data import Column
 from bosco.data.column import TIME_KINDS
@@ -65,12 +67,13 @@ class _Writer:
             raise ValueError(f"Columns {binary} held bytes, which SQL does not match with text. Fit on text.")
         dialect.check_names(model.schema, list(self.columns.values()))
         self.prefix, self.number = free_prefix("b_", model.schema), cache(dialect.number)
+        self.member = partial(dialect.member, prefix=self.prefix)
         self.operands = {index: dialect.operand(column) for index, column in self.columns.items()}
         self.known = {index: dialect.without_nan(operand) for index, operand in self.operands.items()}
         self.levels = {
             index: list(map(dialect.level, column.levels)) for index, column in self.columns.items()
         }
-        self.steps: list[str] = []
+        self.steps: list[dict[str, str]] = []
         self.tables: dict[str, str] = {}  # the look-ups that the trees written so far need, by name
         self.is_large = sum(tree.n_leaves for tree in self.trees) > MANY_LEAVES
         self.names = {index: dialect.identifier(column.name) for index, column in self.columns.items()}
@@ -82,14 +85,14 @@ class _Writer:
         """A regressor's value, or the probability of the class at this position."""
         if len(self.trees) == 1:
             return self._values(0, position)
-        (total,) = self._add_up(lambda tree: self._values(tree, position), lambda tree, name: [name], 1)
+        (total,) = self._add_up(lambda tree: self._values(tree, position), lambda tree, value: [value], 1)
         return self._query(f"{total} / {len(self.trees)}")
 
     def likeliest(self, labels: list[Any]) -> str:
         literals = list(map(self.dialect.label, labels))
         if len(self.trees) == 1 or len(labels) == 1:
             self.codes = {}
-            winners = self.trees[0].answers[:, self.output].argmax(axis=1).tolist()
+            winners = self._answers(0).argmax(axis=1)[self.trees[0].distinct_answers[1]].tolist()
             return self._case(0, lambda node: literals[winners[node]])
         sums = self._add_up(self._answer_number, self._shares, len(labels))
         means = [f"{total} / {len(self.trees)}" for total in sums]  # dividing can make a tie
@@ -101,28 +104,38 @@ class _Writer:
             values = [self._greatest(values[part]) for part in blocks(len(values), MOST_ARGUMENTS)]
         return values[0] if len(values) == 1 else f"{self.dialect.greatest}({', '.join(values)})"
 
+    def _answers(self, tree: int) -> scipy.sparse.csc_array:
+        """The tree's distinct answers x this output's classes, or its one number."""
+        exported = self.trees[tree]
+        first = int(exported.n_classes[: self.output].sum())
+        return exported.distinct_answers[0][:, first : first + exported.n_classes[self.output]].tocsc()
+
     def _values(self, tree: int, position: int) -> str:
-        values = self.trees[tree].answers[:, self.output, position].tolist()
+        values = (
+            self._answers(tree)[:, [position]].toarray()[self.trees[tree].distinct_answers[1], 0].tolist()
+        )
         return self.dialect.doubles(self._case(tree, lambda node: self.number(values[node])))
 
     def _answer_number(self, tree: int) -> str:
         numbers = self.trees[tree].distinct_answers[1].tolist()
         return self._case(tree, lambda node: str(numbers[node]))
 
-    def _shares(self, tree: int, name: str) -> list[str]:
-        """For each class, its share in the answer whose number is in the column `name`."""
-        exported, zero, shares = self.trees[tree], self.number(0.0), []
-        for by_answer in exported.distinct_answers[0][:, self.output, : exported.n_classes[self.output]].T:
-            arms = [f"WHEN {k} THEN {self.number(float(by_answer[k]))}" for k in np.flatnonzero(by_answer)]
-            shares.append(
-                self.dialect.doubles(f"CASE {name} {' '.join(arms)} ELSE {zero} END" if arms else zero)
-            )
+    def _shares(self, tree: int, number: str) -> list[str]:
+        """For each class, its share in the answer that has this number."""
+        answers, zero, shares = self._answers(tree), self.number(0.0), []
+        arms = [
+            f"WHEN {k} THEN {self.number(share)}"
+            for k, share in zip(answers.indices.tolist(), answers.data.tolist(), strict=True)
+        ]
+        for start, end in pairwise(answers.indptr.tolist()):
+            case = f"CASE {number} {' '.join(arms[start:end])} ELSE {zero} END"
+            shares.append(self.dialect.doubles(case if end > start else zero))
         return shares
 
     def _add_up(
         self, walk: Callable[[int], str], terms: Callable[[int, str], list[str]], n_sums: int
     ) -> list[str]:
-        """Add the steps that walk every tree and sum its `terms`. Returns the names of the sums."""
+        """Add the steps that walk every tree and sum its `terms`. Returns the sums."""
         codes, sums = list(self.codes.values()), list[str]()
         self._step({self.codes[index]: self._code(index) for index in self.codes}, [])
         room = MOST_COLUMNS - len(codes) - n_sums
@@ -136,21 +149,18 @@ class _Writer:
             walks = {f"{self.prefix}tree{tree}": walk(tree) for tree in trees}
             self._step(self.tables, codes + sums)
             self._step(walks, codes + sums)
-            by_tree = [sums] * bool(sums) + list(map(terms, trees, walks))
+            by_tree = [list(map(self.member, sums))] * bool(sums)
+            by_tree += map(terms, trees, map(self.member, walks))
             sums = [f"{self.prefix}sum{k}_{batch.stop}" for k in range(n_sums)]
             self._step(dict(zip(sums, map(" + ".join, zip(*by_tree, strict=True)), strict=True)), codes)
-        return sums
+        return list(map(self.member, sums))
 
     def _step(self, new: dict[str, str], kept: list[str]) -> None:
         if new:
-            columns = ",\n".join([*kept, *(f"{sql} AS {name}" for name, sql in new.items())])
-            source = f"\nFROM {self.prefix}step{len(self.steps) - 1}" if self.steps else ""
-            select = f"SELECT\n{columns}{source}{self.dialect.fence}"
-            self.steps.append(f"{self.prefix}step{len(self.steps)} AS ({select})")
+            self.steps.append({name: self.member(name) for name in kept} | new)
 
     def _query(self, result: str) -> str:
-        steps = ",\n".join(self.steps)
-        return f"(WITH {steps}\nSELECT {result} FROM {self.prefix}step{len(self.steps) - 1})"
+        return self.dialect.chained(self.steps, result, self.prefix)
 
     def _code(self, index: int) -> str:
         if not self.levels[index]:
@@ -182,7 +192,7 @@ class _Writer:
     def _test(self, condition: Condition, tree: int) -> str:
         """A test is never true of NULL, so a branch that takes missing values denies the other one's."""
         test = self._known_test(condition, tree)
-        return f"({test}) IS NOT TRUE" if condition.missing else test
+        return self.dialect.denied(test) if condition.missing else test
 
     def _known_test(self, condition: Condition, tree: int) -> str:
         """True of the values that go the other way than missing ones."""
@@ -191,11 +201,13 @@ class _Writer:
             return self._among(index, np.flatnonzero(passing_levels(condition) != condition.missing))
         assert not isinstance(condition, Listed)
         is_low, cut = known_side(condition)
-        value = self.codes.get(index) or (self.operands if is_low else self.known)[index]
+        value = (self.operands if is_low else self.known)[index]
+        if index in self.codes:
+            value = self.member(self.codes[index])
         if isinstance(condition, Placed):
-            value = f"{self.prefix}place{tree}_{index}"
-            if value not in self.tables:
-                self.tables[value] = self._look_up(condition.positions, self.codes[index])
+            if (name := f"{self.prefix}place{tree}_{index}") not in self.tables:
+                self.tables[name] = self._look_up(condition.positions, value)
+            value = self.member(name)
         limit = self.number(cut)
         if self.is_large:
             limit = self.dialect.one_of_many(limit, self.names[index])
@@ -203,7 +215,7 @@ class _Writer:
 
     def _among(self, index: int, codes: Iterable[int]) -> str:
         levels = [self.levels[index][code] for code in codes]
-        return f"{self.operands[index]} IN ({', '.join(levels)})" if levels else "FALSE"
+        return f"{self.operands[index]} IN ({', '.join(levels)})" if levels else self.dialect.label(False)
 
     def _look_up(self, positions: Span, code: str) -> str:
         """The table is a string of numbers of one width, which every engine can index."""

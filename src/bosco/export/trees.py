@@ -3,11 +3,13 @@
 from functools import cached_property
 
 import numpy as np
+import scipy.sparse
 
 from bosco.data import Column
 from bosco.engine.memory import Span
 from bosco.engine.nodes import EXACT
 from bosco.model import Condition, Model, TreeView, branches
+from bosco.model.tree import first_classes
 
 
 class ExportedTree(TreeView):
@@ -35,18 +37,41 @@ class ExportedTree(TreeView):
         """Nodes x outputs x classes: `value`, but where trees vote a leaf has 1 for its winner."""
         if not self.votes:
             return self.value
-        ballots = np.eye(self.max_n_classes)[self.value.argmax(axis=2)]
+        ballots = self.value.argmax(axis=2, keepdims=True) == np.arange(self.max_n_classes)
         return np.where(self.is_leaf[:, None, None], ballots, self.value)
 
     @cached_property
-    def distinct_answers(self) -> tuple[Span, Span]:
-        """The leaves' different answers, and for each node which of them it gives (0 if it is no leaf)."""
-        rows = np.ascontiguousarray(self.answers[self.is_leaf]).reshape(self.n_leaves, -1)
-        as_bytes = rows.view(f"V{rows[0].nbytes}").ravel()  # far quicker to sort than rows
-        _, first, found = np.unique(as_bytes, return_index=True, return_inverse=True)
-        which = np.zeros(self.node_count, np.intp)
-        which[self.is_leaf] = found
-        return rows[first].reshape(len(first), self.n_outputs, -1), which
+    def distinct_answers(self) -> tuple[scipy.sparse.csr_array, Span]:
+        """The leaves' different answers, and for each node which of them it gives (0 if it is no leaf).
+
+        An answer lists the classes of all outputs side by side, or the outputs' numbers.
+        """
+        tree, which = self.tree, np.zeros(self.node_count, np.intp)
+        given = tree.leaf_lists() if tree.n_classes else tree.leaf_answers()
+        answers = scipy.sparse.csr_array(given, (self.n_leaves, tree.n_values))
+        distinct, found = distinct_rows(_ballots(answers, tree.n_classes) if self.votes else answers)
+        which[tree.numbers[tree.leaf_nodes()]] = found
+        return distinct, which
+
+
+def _ballots(shares: scipy.sparse.csr_array, n_classes: tuple[int, ...]) -> scipy.sparse.csr_array:
+    """For each leaf and output, a 1 for the first of the commonest classes."""
+    entries = shares.tocoo()
+    contests = entries.row * len(n_classes) + np.searchsorted(first_classes(n_classes), entries.col, "right")
+    order = np.lexsort((entries.col, -entries.data, contests))
+    winners = order[np.unique(contests[order], return_index=True)[1]]
+    places = entries.row[winners], entries.col[winners]
+    return scipy.sparse.csr_array((np.ones(len(winners)), places), shares.shape)
+
+
+def distinct_rows(table: scipy.sparse.csr_array) -> tuple[scipy.sparse.csr_array, Span]:
+    """The different rows, and which of them each row is."""
+    table, sizes = table.sorted_indices(), np.diff(table.indptr)
+    lists = np.zeros((len(sizes), max(sizes.max(), 1), 2))
+    lists[np.arange(lists.shape[1]) < sizes[:, None]] = np.column_stack([table.indices, table.data])
+    as_bytes = lists.reshape(len(lists), -1).view(f"V{lists[0].nbytes}").ravel()  # far quicker to sort
+    _, first, found = np.unique(as_bytes, return_index=True, return_inverse=True)
+    return table[first], found
 
 
 def passing_levels(condition: Condition) -> Span:

@@ -14,6 +14,7 @@ from bosco.engine.nodes import CONTINUES, MISSING_LEFT, SAW_MISSING
 from bosco.model.model import Model
 
 TREE_LEAF, TREE_UNDEFINED = -1, -2
+FEW_CLASSES = 32
 
 
 def as_configured(paths: scipy.sparse.csr_array) -> Any:
@@ -97,10 +98,41 @@ class TreeView:
     @cached_property
     def value(self) -> Span:
         """Nodes x outputs x classes: class shares, or for regression one number."""
-        values, padded = self.tree.values(), np.zeros((self.node_count, self.n_outputs, self.max_n_classes))
+        return self.renumbered(self._by_output(self.tree.values()))
+
+    def _by_output(self, values: Span) -> Span:
+        padded = np.zeros((len(values), self.n_outputs, self.max_n_classes))
         for output, part in enumerate(np.split(values, np.cumsum(self.n_classes[:-1]), axis=1)):
             padded[:, output, : part.shape[1]] = part
-        return self.renumbered(padded)
+        return padded
+
+    def values_at(self, nodes: Span | list[int]) -> Span:
+        """`value[nodes]`. With many classes that table would be huge, so each row comes from its leaves."""
+        if sum(self.tree.n_classes) <= FEW_CLASSES:
+            return self.value[nodes]
+        shares, weights, firsts, ends = self._leaves_in_order
+        values = np.empty((len(nodes), shares.shape[1]))
+        for row, node in enumerate(self.engine_nodes[nodes].tolist()):
+            first, end = firsts[node], ends[node]
+            starts, parts = (
+                shares.indptr[first : end + 1],
+                weights[first:end] if end - first > 1 else np.ones(1),
+            )
+            entries = slice(starts[0], starts[-1])
+            amounts = shares.data[entries] * np.repeat(parts, np.diff(starts))
+            values[row] = np.bincount(shares.indices[entries], amounts, shares.shape[1]) / parts.sum()
+        return self._by_output(values)
+
+    @cached_property
+    def _leaves_in_order(self) -> tuple[scipy.sparse.csr_array, Span, Span, Span]:
+        """The leaves' shares and weights from left to right, and where each node's leaves start and end."""
+        tree, numbers = self.tree, self.tree.depth_first_numbers()
+        leaf_numbers = numbers[tree.leaf_nodes()]
+        order = np.argsort(leaf_numbers)
+        firsts = np.searchsorted(leaf_numbers[order], numbers).astype(np.int32)
+        ends = firsts + tree.summed(np.ones(self.n_leaves)).astype(np.int32)
+        shares = scipy.sparse.csr_array(tree.leaf_lists(), (self.n_leaves, tree.n_values))[order]
+        return shares, tree.arrays.leaf_weights[order].astype(np.float64), firsts, ends
 
     @cached_property
     def impurity(self) -> Span:
@@ -130,7 +162,7 @@ class TreeView:
         return self.leaves(self.model.schema.encode(X, "Tree"))
 
     def predict(self, X: Any) -> Span:
-        values = self.value[self.apply(X)]
+        values = self.values_at(self.apply(X))
         return values[:, 0] if self.n_outputs == 1 else values
 
     def decision_path(self, X: Any) -> Any:

@@ -134,7 +134,7 @@ def _rectangles(tree: DecisionTree, limits: list[Limits]) -> tuple[list[list[Lim
             for (left, right), (bottom, top) in product(*sides):
                 corners.append([(left, bottom), (right, bottom), (right, top), (left, top)])
                 nodes.append(stop.node)
-    return corners, outline.view.value[nodes, 0]
+    return corners, outline.view.values_at(nodes)[:, 0]
 
 
 def _grid(column: Column, limits: Limits, resolution: int) -> Span:

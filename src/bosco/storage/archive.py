@@ -17,6 +17,7 @@ from bosco.model.stored import DamagedError, Fields, Record, require
 from bosco.storage.packing import Packed, pack
 
 DOCUMENT, FORMAT, SIGNATURE = "model.json", "bosco", b"PK\x03\x04"
+PADDING = "padding"
 THREAD_BYTES = 1 << 20
 _PICKLE = b"\x80"  # how one starts
 _JSON_GROWTH = 16  # from its text to Python's objects
@@ -43,8 +44,11 @@ def _largest_first(task: Callable[[str], Any], sizes: dict[str, int]) -> Record:
     return dict(zip(names, map_shared(task, names, n_threads), strict=True))
 
 
-def write_archive(state: Record, file: IO[bytes]) -> None:
-    """The same state always gives the same bytes."""
+def write_archive(state: Record, file: IO[bytes], least_size: Callable[[int], int] = lambda _: 0) -> None:
+    """The same state always gives the same bytes.
+
+    `least_size` hears what reading the archive will spend, and answers with the size to pad it to.
+    """
     arrays: dict[str, Span] = {}
 
     def set_aside(value: Any, path: str) -> Any:
@@ -73,6 +77,9 @@ def write_archive(state: Record, file: IO[bytes]) -> None:
         archive.writestr(zipfile.ZipInfo(DOCUMENT), text, zipfile.ZIP_DEFLATED)
         for name in arrays:
             archive.writestr(zipfile.ZipInfo(name), packed[name][1])
+        n_unpacked = len(text) * _JSON_GROWTH + sum(array.nbytes for array in arrays.values())
+        if (shortfall := least_size(n_unpacked) - file.tell()) > 0:
+            archive.writestr(zipfile.ZipInfo(PADDING), bytes(shortfall))
 
 
 def read_archive(file: IO[bytes], spend: Callable[[int], None]) -> Record:

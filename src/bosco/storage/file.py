@@ -54,7 +54,7 @@ def save(model: Any, path: str | os.PathLike[str]) -> None:
     _check_loadable(type(model), state, keeper)
     state |= stored.write_state(model, keeper)
     with replacing(Path(path)) as file:
-        write_archive(state, file)
+        write_archive(state, file, keeper.least_size)
 
 
 def _check_loadable(kind: type[BoscoEstimator], state: Record, keeper: "_FileKeeper") -> None:
@@ -127,6 +127,11 @@ class _FileKeeper(Values, stored.Keeper):
                 f"This file would unpack to at least {self.spent:,} bytes, past the limit of {self.limit:,}. "
                 "If you trust it, pass a larger max_bytes."
             )
+
+    def least_size(self, n_more: int) -> int:
+        """Of a file that `load` takes by default, if reading spends what writing has and this much more."""
+        self.spend(n_more)
+        return -(-self.spent // MOST_GROWTH) if self.spent > LEAST_LIMIT else 0
 
     def name_class(self, estimator: BoscoEstimator) -> str:
         name = type(estimator).__name__

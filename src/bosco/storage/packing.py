@@ -22,7 +22,7 @@ DTYPES = (
 )
 MOST_DISTINCT = 1 << 21
 LEAST_REPEATS = 3  # on average, for a dictionary to pay
-_MOST_DIMENSIONS = 8
+_MOST_DIMENSIONS = 64  # NumPy's
 # Planes are skewed but seldom repeat, so short matches cost more time and space than they save.
 _COMPRESSION = zstandard.ZstdCompressionParameters.from_level(1, min_match=7, write_content_size=1)
 

@@ -84,6 +84,7 @@ class Values(Codec):
         record = {"type": _LISTED_DTYPES[array.dtype.kind], "items": self.encode(array.tolist())}
         if array.dtype.kind in "US":
             record["width"] = array.itemsize // (4 if array.dtype.kind == "U" else 1)
+            self.spend(4 * record["width"] * len(array))
         return record
 
     def decode(self, stored: Any) -> Any:

@@ -32,7 +32,7 @@ def test_the_page_folds_fits_a_phone_and_loads_nothing(run, students, browser, o
     page = browser.new_page(viewport=PHONE)
     page.on("request", lambda request: requests.append(request.url))
     page.on("console", lambda message: complaints.append(message.text))
-    page.on("pageerror", complaints.append)
+    page.on("pageerror", lambda error: complaints.append(error))
     page.goto(address)
 
     root, branch = page.locator("#tree summary").first, page.locator("#tree details .branch").nth(1)

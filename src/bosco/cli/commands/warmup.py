@@ -45,7 +45,7 @@ def _exercise(X: pl.DataFrame, y: pl.Series, task: Task, family: Family, path: P
         bosco.oob_curve(model, X, y)
         bosco.oob_importance(model, X, y)
     else:
-        bosco.held_out_importance(model, X, y.reverse())  # its own rows would be refused
+        bosco.held_out_importance(model, X.with_columns(-pl.col("x")), y)  # its own rows would be refused
     bosco.save(model, path)
     loaded = bosco.load(path)
     loaded.predict(X)

@@ -115,7 +115,8 @@ def _pruning_curve(tree: Any) -> Curve | None:
 def _class_colours(tree: Any) -> list[str]:
     if not is_classifier(tree):
         return []
-    commonest = sorted(np.argsort(-tree.tree_.value[0, 0], kind="stable")[: len(COLOURS)].tolist())
+    (shares,) = bosco.describe_tree(tree, max_depth=0)["shares"]
+    commonest = sorted(np.argsort(np.negative(shares), kind="stable")[: len(COLOURS)].tolist())
     own = dict(zip(commonest, COLOURS, strict=False))
     return [own.get(index, GREY) for index in range(len(tree.classes_))]
 
@@ -130,7 +131,7 @@ def _branches(tree: Any, colours: list[str]) -> Branch:
     """The root, with as many whole levels below it as a page can hold."""
     table = bosco.describe_tree(tree, max_depth=DEEPEST)
     last = max(1, int(np.searchsorted(np.bincount(table["depth"]).cumsum(), MOST_BRANCHES, "right")) - 1)
-    values = tree.tree_.value[table["node"], 0, 0]
+    values = np.zeros(1) if colours else tree.tree_.value[table["node"], 0, 0]
     spread, path = np.ptp(values) or 1, list[Branch]()
     for row in np.flatnonzero(table["depth"] <= last):
         depth, leaves, outcome = table["depth"][row], table["leaves"][row], table["prediction"][row]

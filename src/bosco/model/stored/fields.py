@@ -32,7 +32,7 @@ class Codec:
         return stored
 
     def spend(self, n_bytes: int) -> None:
-        """Called before memory is taken on the word of a stored number."""
+        """Called before memory is taken on the word of a stored number, and as that number is written."""
 
 
 class Fields:

@@ -13,10 +13,9 @@ from bosco.engine.nodes import MIXED, NODE
 from bosco.engine.ranking import NONE
 from bosco.model.seen import MOST_ROWS, SeenRows
 from bosco.model.stored.fields import LARGEST, Codec, Fields, starts_of
-from bosco.model.stored.trees import IMPURITIES, NO_FLOATS, NO_INTEGERS, each_tree, rises
+from bosco.model.stored.trees import IMPURITIES, NO_FLOATS, NO_INTEGERS, TREE_BYTES, each_tree, rises
 from bosco.model.tree import Tree
 
-_TREE_BYTES = 4000  # what the objects around a tree's arrays take
 _FINITE = float(np.finfo(np.float64).max)
 _FAULTS = {
     listing.BAD_SHAPE: ("is_split", "does not describe a tree for"),
@@ -27,7 +26,7 @@ _FAULTS = {
 def read_trees(
     fields: Fields, schema: Schema, n_classes: tuple[int, ...], n_outputs: int, codec: Codec, n_threads: int
 ) -> list[Tree]:
-    codec.spend(len(fields.get("each", list)) * _TREE_BYTES)
+    codec.spend(len(fields.get("each", list)) * TREE_BYTES)
     reader = _Reader(fields, schema, n_classes, n_outputs)
     return each_tree(reader.tree, [2 * n for n in reader.n_splits], n_threads)
 

@@ -13,6 +13,7 @@ _LEVEL_TYPES = (str, int, float, date, timedelta)
 
 
 def write_schema(schema: Schema, codec: Codec) -> Record:
+    codec.spend(schema.n_columns * _COLUMN_BYTES)
     record: Record = {
         "count": schema.n_columns,
         "usual_kind": schema.default_kind,

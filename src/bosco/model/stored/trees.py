@@ -10,6 +10,7 @@ from bosco.engine.memory import Span
 from bosco.engine.threads import map_shared
 
 THREAD_NODES = 2000  # for each tree: smaller ones spend their time in Python, where threads only queue
+TREE_BYTES = 4000  # what the objects around a tree's arrays take
 # The impurities, by whether the model classifies.
 IMPURITIES = {
     True: {"gini": state.SQUARED, "entropy": state.ENTROPY},

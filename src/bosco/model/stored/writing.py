@@ -8,8 +8,8 @@ from bosco.engine.memory import Span
 from bosco.engine.ranking import NONE
 from bosco.model.model import Model
 from bosco.model.seen import HASH, SeenRows
-from bosco.model.stored.fields import Record, regrouped, starts_of
-from bosco.model.stored.trees import IMPURITIES, NO_FLOATS, NO_INTEGERS, each_tree, rises
+from bosco.model.stored.fields import Codec, Record, regrouped, starts_of
+from bosco.model.stored.trees import IMPURITIES, NO_FLOATS, NO_INTEGERS, TREE_BYTES, each_tree, rises
 from bosco.model.tree import Tree
 
 _BY_SPLIT: dict[str, type] = {
@@ -23,8 +23,9 @@ _BY_SPLIT: dict[str, type] = {
 _WIDENED = {"leaf_rows": np.int32, "leaf_weight": np.float64, "leaf_impurity": np.float64}
 
 
-def write_trees(model: Model, n_threads: int) -> tuple[Record, list[Span | slice]]:
+def write_trees(model: Model, codec: Codec, n_threads: int) -> tuple[Record, list[Span | slice]]:
     """The records; and for each tree, the index that puts an array by leaf in the order of the listing."""
+    codec.spend(len(model.trees) * TREE_BYTES)
     sizes, first = [tree.n_nodes for tree in model.trees], model.trees[0].arrays
     placed = np.flatnonzero(first.order_starts != NONE)
     has_subsets = (model.schema.n_levels > 0) & (first.order_starts == NONE)
