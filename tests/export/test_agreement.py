@@ -63,6 +63,13 @@ def test_sql(make_case, engine):
         assert found == [row[-1] for row in table]
 
 
+@pytest.mark.parametrize("engine", ["duckdb"], indirect=True)
+@pytest.mark.parametrize("seed", SEEDS)
+def test_duckdbs_form_for_large_categories(seed, engine, monkeypatch):
+    monkeypatch.setattr("bosco.export.dialects.MANY_LEVELS", -1)
+    test_sql(lambda kinds: random_case(seed, kinds), engine)
+
+
 def by_output(answers, n_outputs):
     return [answers] if n_outputs == 1 else list(map(list, zip(*answers, strict=True)))
 

@@ -31,6 +31,7 @@ def test_the_form_for_large_models_agrees(engine, monkeypatch):
     )
     forest = bosco.RandomForestRegressor(4).fit(X, random.normal(size=90))
     monkeypatch.setattr(sql, "MANY_LEAVES", 0)
+    monkeypatch.setattr("bosco.export.dialects.MANY_LEVELS", 30)
     monkeypatch.setattr(sql, "BATCH_TREES", 3)
     engine.fill(X)
     expression = bosco.to_sql(forest, engine.dialect)
@@ -117,7 +118,9 @@ def test_a_columns_own_collation_does_not_merge_levels(engine):
         rules = "provider = icu, locale = 'und-u-ks-level2', deterministic = false"
         engine.connection.execute(f"CREATE COLLATION pg_temp.nocase ({rules})")
     declared = "TEXT COLLATE " + ("pg_temp.nocase" if engine.dialect == "postgres" else "NOCASE")
-    assert agrees_on_what_the_driver_fetches(engine, declared, ["'a'", "'A'", "'b'", "'B'"])
+    assert agrees_on_what_the_driver_fetches(
+        engine, declared, [f"'{letter}'" for letter in "abcdefghABCDEFGH"]
+    )
 
 
 TENTHS, YEARS = [str(k / 10) for k in range(100)], [f"'{k} years {6 * (k % 3)} hours'" for k in range(40)]
@@ -144,12 +147,21 @@ def test_postgresql_types_are_read_as_they_were_fetched(engine, declared, litera
         assert f"`{fetched}`" in (Path(__file__).parents[2] / "docs" / "exports.md").read_text("utf-8")
 
 
-@pytest.mark.parametrize("kind", [bosco.RandomForestRegressor, bosco.RandomForestClassifier])
-def test_duckdb_keeps_the_order_of_the_rows(kind):
-    random = np.random.default_rng(0)
-    X = pd.DataFrame({"x": random.normal(size=40_000), "c": random.choice(list("abcdefghijklmnop"), 40_000)})
-    forest = kind(4, max_depth=5).fit(X, (X["x"] > 0) * 1 + (X["c"] > "g"))
+@pytest.mark.parametrize(
+    "model",
+    [
+        bosco.RandomForestRegressor(3, max_depth=3),
+        bosco.RandomForestClassifier(3, max_depth=3),
+        bosco.DecisionTreeClassifier(max_depth=3),
+    ],
+)
+@pytest.mark.parametrize("n_levels", [30, 300])
+def test_duckdb_keeps_the_order_of_the_rows(model, n_levels):
+    random, n_rows = np.random.default_rng(0), 260_000  # several of the groups that its threads share
+    codes = random.integers(n_levels, size=n_rows)
+    X = pd.DataFrame({"x": random.normal(size=n_rows), "c": pd.Categorical(codes).rename_categories(str)})
+    model.fit(X[:5000], ((X["x"] > 0) + codes % 2)[:5000])
     with duckdb.connect(config={"threads": 4}) as connection:
         connection.from_df(X).create("t")
-        found = connection.sql(f"SELECT {bosco.to_sql(forest)} FROM t").fetchall()
-    assert [answer for (answer,) in found] == forest.predict(X).tolist()
+        found = connection.sql(f"SELECT {bosco.to_sql(model)} AS answer FROM t").fetchnumpy()["answer"]
+    assert np.array_equal(found, model.predict(X))

@@ -18,6 +18,9 @@ from bosco.data.values import level_key
 from bosco.data.vectors import LARGEST_EXACT_INTEGER
 from bosco.export.columns import family, writable
 
+FEW_LEVELS = 24  # up to here a split lists its levels, which reads better than a table of positions
+MANY_LEVELS = 200  # and past here such lists would make the expression too long
+
 
 @cache
 def _type_name(name: str, dialect: str) -> str:
@@ -56,7 +59,23 @@ class Dialect:
         """True where the test is false or NULL."""
         return f"({test}) IS NOT {self.label(True)}"
 
-    def member(self, name: str, prefix: str) -> str:
+    def among(self, value: str, levels: Sequence[str]) -> str:
+        return f"{value} IN ({', '.join(levels)})"
+
+    def choice(self, value: str, keys: Sequence[str], results: Sequence[str], otherwise: str = "") -> str:
+        """The result for the first key that equals the value."""
+        arms = " ".join(f"WHEN {key} THEN {result}" for key, result in zip(keys, results, strict=True))
+        return f"CASE {value} {arms}{otherwise and f' ELSE {otherwise}'} END"
+
+    def coded_first(self, columns: dict[int, Column]) -> list[int]:
+        """The columns that a forest turns into numbers once, and not at each split."""
+        return [
+            index
+            for index, column in columns.items()
+            if len(column.levels) > FEW_LEVELS or column.kind in TIME_KINDS
+        ]
+
+    def member(self, name: str, position: int, prefix: str) -> str:
         """How a step of a forest's expression refers to a result of the step before."""
         return name
 
@@ -131,15 +150,27 @@ class DuckDB(Dialect):
         text = super().number(value)
         return text if "e" in text or not math.isfinite(value) else f"{text}e0"  # or it is a DECIMAL
 
-    def member(self, name: str, prefix: str) -> str:
-        return f"{prefix}row.{name}"
+    def among(self, value: str, levels: Sequence[str]) -> str:
+        """It would turn a longer IN, or LIST_CONTAINS, into a join, which reorders rows."""
+        if len(levels) < 4:
+            return super().among(value, levels)
+        return f"LIST_POSITION([{', '.join(levels)}], {value}) > 0"
+
+    def choice(self, value: str, keys: Sequence[str], results: Sequence[str], otherwise: str = "") -> str:
+        """A CASE would work out the value again for each key."""
+        found = f"[{', '.join(results)}][LIST_POSITION([{', '.join(keys)}], {value})]"
+        return f"COALESCE({found}, {otherwise})" if otherwise else found
+
+    def coded_first(self, columns: dict[int, Column]) -> list[int]:
+        """Trees run fastest in the first step, and slowest in a later one that also reads the table."""
+        return list(columns) if any(len(column.levels) > MANY_LEVELS for column in columns.values()) else []
+
+    def member(self, name: str, position: int, prefix: str) -> str:
+        return f"{prefix}row[{position + 1}]"
 
     def chained(self, steps: list[dict[str, str]], result: str, prefix: str) -> str:
-        """By functions on a list of one struct. A subquery would become a join, which reorders the rows."""
-        first, *others = (
-            "STRUCT_PACK(\n" + ",\n".join(f"{name} := {sql}" for name, sql in step.items()) + ")"
-            for step in steps
-        )
+        """Each step maps a list of doubles to the next. A subquery would be a join, which reorders rows."""
+        first, *others = ("CAST([\n" + ",\n".join(step.values()) + "] AS DOUBLE[])" for step in steps)
         rest = "".join(f",\nLAMBDA {prefix}row: {sql})" for sql in [*others, result])
         return f"{'LIST_TRANSFORM(' * len(steps)}[{first}]{rest}[1]"
 
@@ -147,8 +178,7 @@ class DuckDB(Dialect):
         whole, name = super().operand(column), self.identifier(column.name)
         if column.time_zone or family(column, self.title) != "datetime":
             return whole
-        rest = f"((EPOCH_NS({name}) % 1000 + 1000) % 1000)"  # also before 1970
-        fine = f"{self.cast(f'(EPOCH_NS({name}) - {rest}) // 1000', 'double')} + {rest} / 1000"
+        fine = f"EPOCH_NS({name}) // 1000 + EPOCH_NS({name}) % 1000 / 1000"
         return f"CASE WHEN TYPEOF({name}) = 'TIMESTAMP_NS' THEN {fine} ELSE {whole} END"
 
 

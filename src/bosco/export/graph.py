@@ -165,15 +165,15 @@ def _ensemble(trees: list[ExportedTree], answer_numbers: list[Span], features: _
         numbers = np.where(tree.is_leaf, leaves_so_far, splits_so_far) - 1
         part = {name: values[splits] for name, values in _splits(tree, features, members).items()}
         for side in ("true", "false"):
-            children = np.maximum(part.pop(side), 0)  # a lone leaf is both sides of a split
+            children = np.maximum(part.pop(side), 0)
             part |= {f"nodes_{side}nodeids": numbers[children], f"nodes_{side}leafs": tree.is_leaf[children]}
-        part["leaf_weights"] = answer_numbers[target][tree.distinct_answers[1][tree.is_leaf]].astype(
-            np.float64
-        )
-        parts.append(
-            part | {"leaf_targetids": np.full(tree.n_leaves, target), "tree_roots": np.array([n_splits])}
-        )
-        n_splits, n_leaves = n_splits + len(splits), n_leaves + tree.n_leaves
+        answers = answer_numbers[target][tree.distinct_answers[1][tree.is_leaf]].astype(np.float64)
+        if tree.node_count == 1:
+            # A lone leaf becomes a split with a copy on each side: older runtimes misread one that is shared.
+            answers, part["nodes_falsenodeids"] = answers.repeat(2), part["nodes_falsenodeids"] + 1
+        part |= {"leaf_weights": answers, "leaf_targetids": np.full(len(answers), target)}
+        parts.append(part | {"tree_roots": np.array([n_splits])})
+        n_splits, n_leaves = n_splits + len(splits), n_leaves + len(answers)
     joined = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
     if members:
         joined["membership_values"] = np.array(members)

@@ -1,20 +1,18 @@
 """`to_sql`: a model as one SQL expression over its columns.
 
 A single tree is a plain CASE. A forest is a chain of steps, so that no tree or table is written twice:
-turn dates and large categories into numbers; then, for each batch of trees, look up the levels' positions,
+turn costly columns into numbers; then, for each batch of trees, look up the levels' positions,
 walk the trees, and add their answers to the sums, in the order in which `predict` adds them.
 """
 
 from collections.abc import Callable, Iterable
-from functools import cache, partial
+from functools import cache
 from itertools import pairwise
 from typing import Any
 
 import numpy as np
 import scipy.sparse
 
-from bosco.data import Column
-from bosco.data.column import TIME_KINDS
 from bosco.data.values import plain
 from bosco.engine.memory import Span
 from bosco.engine.threads import blocks
@@ -25,7 +23,6 @@ from bosco.export.dialects import DIALECTS, Dialect
 from bosco.export.trees import exported_trees, passing_levels, used_columns
 from bosco.model import Condition, Listed, Model, Placed
 
-FEW_LEVELS = 24  # up to here a split lists its levels, which reads better than a table of positions
 MANY_LEAVES = 2000
 BATCH_TREES = 100  # engines limit the depth of a sum
 MOST_COLUMNS = 1600  # in one step: PostgreSQL's limit is the lowest
@@ -67,7 +64,7 @@ class _Writer:
             raise ValueError(f"Columns {binary} held bytes, which SQL does not match with text. Fit on text.")
         dialect.check_names(model.schema, list(self.columns.values()))
         self.prefix, self.number = free_prefix("b_", model.schema), cache(dialect.number)
-        self.member = partial(dialect.member, prefix=self.prefix)
+        self.positions: dict[str, int] = {}  # of each named result, in every step that has it
         self.operands = {index: dialect.operand(column) for index, column in self.columns.items()}
         self.known = {index: dialect.without_nan(operand) for index, operand in self.operands.items()}
         self.levels = {
@@ -75,10 +72,11 @@ class _Writer:
         }
         self.steps: list[dict[str, str]] = []
         self.tables: dict[str, str] = {}  # the look-ups that the trees written so far need, by name
+        self.n_kept = 0  # results that come before those
         self.is_large = sum(tree.n_leaves for tree in self.trees) > MANY_LEAVES
         self.names = {index: dialect.identifier(column.name) for index, column in self.columns.items()}
         # A forest works out some columns' numbers first. A lone tree does not, so that it stays one CASE.
-        costly = [index for index, column in self.columns.items() if _is_costly(column)]
+        costly = dialect.coded_first(self.columns)
         self.codes = {index: f"{self.prefix}code{index}" for index in costly if len(self.trees) > 1}
 
     def mean(self, position: int) -> str:
@@ -96,8 +94,7 @@ class _Writer:
             return self._case(0, lambda node: literals[winners[node]])
         sums = self._add_up(self._answer_number, self._shares, len(labels))
         means = [f"{total} / {len(self.trees)}" for total in sums]  # dividing can make a tie
-        arms = " ".join(f"WHEN {mean} THEN {label}" for mean, label in zip(means, literals, strict=True))
-        return self._query(f"CASE {self._greatest(means)} {arms} END")
+        return self._query(self.dialect.choice(self._greatest(means), means, literals))
 
     def _greatest(self, values: list[str]) -> str:
         if len(values) > MOST_ARGUMENTS:
@@ -122,15 +119,14 @@ class _Writer:
 
     def _shares(self, tree: int, number: str) -> list[str]:
         """For each class, its share in the answer that has this number."""
-        answers, zero, shares = self._answers(tree), self.number(0.0), []
-        arms = [
-            f"WHEN {k} THEN {self.number(share)}"
-            for k, share in zip(answers.indices.tolist(), answers.data.tolist(), strict=True)
+        answers, zero = self._answers(tree), self.number(0.0)
+        keys, shares = list(map(str, answers.indices.tolist())), list(map(self.number, answers.data.tolist()))
+        return [
+            self.dialect.doubles(
+                self.dialect.choice(number, keys[start:end], shares[start:end], zero) if end > start else zero
+            )
+            for start, end in pairwise(answers.indptr.tolist())
         ]
-        for start, end in pairwise(answers.indptr.tolist()):
-            case = f"CASE {number} {' '.join(arms[start:end])} ELSE {zero} END"
-            shares.append(self.dialect.doubles(case if end > start else zero))
-        return shares
 
     def _add_up(
         self, walk: Callable[[int], str], terms: Callable[[int, str], list[str]], n_sums: int
@@ -141,30 +137,34 @@ class _Writer:
         room = MOST_COLUMNS - len(codes) - n_sums
         if room < max(len(codes), 1):
             raise ValueError(
-                f"This forest has {n_sums} sums and {len(codes)} dates or large categories to keep, "
+                f"This forest has {n_sums} sums and {len(codes)} coded columns to keep, "
                 f"and an SQL query is limited to {MOST_COLUMNS} columns."
             )
         for batch in blocks(len(self.trees), min(BATCH_TREES, room // max(len(codes), 1))):
-            self.tables, trees = {}, range(batch.start, batch.stop)
+            self.tables, self.n_kept, trees = {}, len(codes + sums), range(batch.start, batch.stop)
             walks = {f"{self.prefix}tree{tree}": walk(tree) for tree in trees}
             self._step(self.tables, codes + sums)
             self._step(walks, codes + sums)
-            by_tree = [list(map(self.member, sums))] * bool(sums)
-            by_tree += map(terms, trees, map(self.member, walks))
+            by_tree = [list(map(self._member, sums))] * bool(sums)
+            by_tree += map(terms, trees, map(self._member, walks))
             sums = [f"{self.prefix}sum{k}_{batch.stop}" for k in range(n_sums)]
             self._step(dict(zip(sums, map(" + ".join, zip(*by_tree, strict=True)), strict=True)), codes)
-        return list(map(self.member, sums))
+        return list(map(self._member, sums))
 
     def _step(self, new: dict[str, str], kept: list[str]) -> None:
         if new:
-            self.steps.append({name: self.member(name) for name in kept} | new)
+            self.steps.append({name: self._member(name) for name in kept} | new)
+            self.positions |= {name: position for position, name in enumerate(self.steps[-1])}
+
+    def _member(self, name: str) -> str:
+        return self.dialect.member(name, self.positions[name], self.prefix)
 
     def _query(self, result: str) -> str:
         return self.dialect.chained(self.steps, result, self.prefix)
 
     def _code(self, index: int) -> str:
         if not self.levels[index]:
-            return self.operands[index]
+            return self.known[index]
         arms = " ".join(f"WHEN {level} THEN {code}" for code, level in enumerate(self.levels[index]))
         return f"CASE {self.operands[index]} {arms} END"
 
@@ -203,11 +203,12 @@ class _Writer:
         is_low, cut = known_side(condition)
         value = (self.operands if is_low else self.known)[index]
         if index in self.codes:
-            value = self.member(self.codes[index])
+            value = self._member(self.codes[index])
         if isinstance(condition, Placed):
             if (name := f"{self.prefix}place{tree}_{index}") not in self.tables:
+                self.positions[name] = self.n_kept + len(self.tables)
                 self.tables[name] = self._look_up(condition.positions, value)
-            value = self.member(name)
+            value = self._member(name)
         limit = self.number(cut)
         if self.is_large:
             limit = self.dialect.one_of_many(limit, self.names[index])
@@ -215,14 +216,12 @@ class _Writer:
 
     def _among(self, index: int, codes: Iterable[int]) -> str:
         levels = [self.levels[index][code] for code in codes]
-        return f"{self.operands[index]} IN ({', '.join(levels)})" if levels else self.dialect.label(False)
+        return self.dialect.among(self.operands[index], levels) if levels else self.dialect.label(False)
 
     def _look_up(self, positions: Span, code: str) -> str:
         """The table is a string of numbers of one width, which every engine can index."""
         width = len(str(len(positions)))
         digits = "".join(np.strings.zfill(positions.astype(str), width).tolist())
-        return self.dialect.cast(f"SUBSTR('{digits}', {code} * {width} + 1, {width})", "int")
-
-
-def _is_costly(column: Column) -> bool:
-    return len(column.levels) > FEW_LEVELS or column.kind in TIME_KINDS
+        return self.dialect.cast(
+            f"SUBSTR('{digits}', {self.dialect.cast(code, 'int')} * {width} + 1, {width})", "int"
+        )

@@ -59,3 +59,9 @@ def test_no_cell_name_or_label_of_a_csv_can_run(run, write):
         ["+1 (555) 0100", "b"],
     ]
     assert "before 3 cells" in outcome.err
+
+
+def test_text_that_looks_like_a_workbooks_markup_stays_text():
+    frame = pl.DataFrame({"text": ["<r>a & b</r>"]})
+    write_table([frame], Path("out.xlsx"), Style(frame.columns))
+    assert pl.read_excel("out.xlsx").equals(frame)
