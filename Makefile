@@ -1,7 +1,8 @@
 # Each target sets up what it needs in .venv. ARGS goes on to pytest or to the benchmark.
 
 PYTHON ?= python3
-VENV := .venv
+VENV ?= .venv
+PIP_ARGS ?=
 RUN := $(VENV)/bin/python
 # joblib, unlike pytest's "-n auto", honours a container's CPU limit.
 CORES = $$($(RUN) -c "import joblib; print(joblib.cpu_count())")
@@ -29,9 +30,9 @@ $(VENV)/created:
 	touch $@
 
 $(VENV)/installed: pyproject.toml $(VENV)/created
-	$(RUN) -m pip install --quiet --editable .
+	$(RUN) -m pip install --quiet $(PIP_ARGS) --editable .
 	touch $@
 
 $(VENV)/installed-%: pyproject.toml $(VENV)/created
-	$(RUN) -m pip install --quiet --editable ".[$*]"
+	$(RUN) -m pip install --quiet $(PIP_ARGS) --editable ".[$*]"
 	touch $@

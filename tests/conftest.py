@@ -1,3 +1,5 @@
+import gc
+
 import numpy as np
 import pytest
 from hypothesis import HealthCheck, settings
@@ -21,6 +23,13 @@ STRATEGIES = {
     "histogram": {"TILE_LIMIT": 0, "PAIR_LIMIT": 0, "MAX_SLOTS": 2048},
     "buckets": {"TILE_LIMIT": 0, "PAIR_LIMIT": 0, "MAX_SLOTS": 16},
 }
+
+
+def pytest_collection_finish():
+    """Searching the libraries' and the tests' own objects for cycles, again and again, is wasted time."""
+    gc.collect()
+    gc.freeze()
+    gc.set_threshold(50_000)
 
 
 @pytest.fixture(autouse=True)

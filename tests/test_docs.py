@@ -1,6 +1,5 @@
 """The Python examples in the docs run. A page's blocks share their names, as a reader's would."""
 
-import importlib.util
 import re
 from pathlib import Path
 
@@ -21,8 +20,6 @@ def test_the_examples_run(page, tmp_path, monkeypatch):
     monkeypatch.setenv("MPLBACKEND", "Agg")
     names = {"__name__": "example"}
     for block in BLOCK.findall(page.read_text("utf-8")):
-        if "import shap" in block and not importlib.util.find_spec("shap"):
-            continue  # a peer, which only the benchmark installs
         exec(compile(block, page.name, "exec"), names)
 
 

@@ -14,6 +14,7 @@ from benchmarks.tables import noise_levels
 TINY = ["--sides", "bosco", "sklearn", "--rows", "500", "--trees", "2", "--threads", "1", "--repeats", "1"]
 
 
+@pytest.mark.benchmark_suite
 @pytest.mark.parametrize("suite", suites.NAMES)
 def test_a_suite_is_measured_and_published(suite, tmp_path):
     if suite == "memory" and sys.platform == "win32":

@@ -14,7 +14,7 @@ from sklearn.base import clone
 
 import bosco
 from bosco.dask import growing, sizes
-from bosco.model.stored.writing import write_trees
+from bosco.model.stored import Codec, write_trees
 
 
 def table(n_rows=1200):
@@ -40,7 +40,8 @@ def classifier(n_trees=20, **parameters):
 
 
 def bits(forest):
-    records, _ = write_trees(forest._model, n_threads=1)
+    records, _ = write_trees(forest._model, Codec(), n_threads=1)
+    records["seen"] = [tree.seen for tree in forest._model.trees]
     return {name: part.tobytes() if isinstance(part, np.ndarray) else part for name, part in records.items()}
 
 
@@ -76,8 +77,8 @@ def test_one_shard_gives_the_trees_of_one_machine(client):
 def test_an_array_in_any_chunks(client, form):
     cells = X[["a", "b"]].to_numpy()
     lazy = da.from_array(cells, (170, 1 if form is np.asarray else 2)).map_blocks(form)
-    forest = bosco.dask.fit(bosco.RandomForestRegressor(4, random_state=0), lazy, cells[:, 0] ** 2)
-    assert bits(forest) == bits(clone(forest).fit(form(cells), cells[:, 0] ** 2))
+    alone = bosco.RandomForestRegressor(4, random_state=0).fit(form(cells), cells[:, 0] ** 2)
+    assert bits(bosco.dask.fit(clone(alone), lazy, cells[:, 0] ** 2)) == bits(alone)
 
 
 def test_shards_depend_on_neither_partitions_nor_order_of_classes(client):

@@ -110,7 +110,6 @@ def test_a_row_has_the_same_bits_on_any_threads_and_in_any_company():
 
 
 def test_the_shap_package_takes_the_result():
-    pytest.importorskip("shap")
     X, y = regression_table()
     result = bosco.shap_values(bosco.DecisionTreeClassifier().fit(X, np.where(y > 1, "yes", "no")), X)
     explanation = result.to_shap()

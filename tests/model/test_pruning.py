@@ -2,6 +2,8 @@
 
 import os
 import pickle
+import shutil
+import subprocess
 from pathlib import Path
 
 import numpy as np
@@ -62,6 +64,32 @@ def test_rparts_table():
     nodes = tree.set_params(ccp_alpha=table["alpha"][3]).fit(X, y).tree_
     assert X.columns[nodes.feature[nodes.feature >= 0]].tolist() == ["failures", "Mjob", "absences"]
     assert nodes.threshold[[0, 4]].tolist() == [0.5, 1]
+
+
+RPART = """
+rows <- read.csv(file("stdin"), stringsAsFactors = TRUE)
+tree <- rpart::rpart(y ~ ., rows, cp = 0, xval = 0, minsplit = 20, minbucket = 7)
+cat(format(predict(tree), digits = 15), "\\n", format(t(tree$cptable[1:4, ]), digits = 15))
+"""
+
+
+@pytest.mark.skipif(not shutil.which("Rscript"), reason="R and its rpart are not installed")
+@pytest.mark.parametrize("seed", range(3))
+def test_rpart_grows_the_same_tree_and_prices_it_alike(seed):
+    numbers, y = make_friedman1(400, 5, noise=1, random_state=seed)
+    groups = np.random.default_rng(seed).integers(6, size=400)
+    X, y = pd.DataFrame(numbers).add_prefix("x").assign(group=[f"g{k}" for k in groups]), y + 2 * (groups % 3)
+    said = subprocess.check_output(
+        ["Rscript", "-e", RPART], input=X.assign(y=y).to_csv(index=False), text=True
+    )
+    fitted, table = (np.array(line.split(), float) for line in said.splitlines())
+    cp, n_splits, error = table.reshape(4, 3).T
+    tree = bosco.DecisionTreeRegressor(min_samples_split=20, min_samples_leaf=7).fit(X, y)
+    path = {name: column[:-5:-1] for name, column in tree.cost_complexity_pruning_path(X, y).items()}
+    assert tree.predict(X) == pytest.approx(fitted)
+    assert path["n_leaves"].tolist() == (n_splits + 1).tolist()
+    assert path["impurities"] / y.var() == pytest.approx(error)
+    assert path["ccp_alphas"] / y.var() == pytest.approx(cp)
 
 
 @pytest.mark.parametrize("scale", [1, 0.1, 1e-100, 1e100])
