@@ -15,7 +15,7 @@ demo: $(VENV)/installed
 	$(RUN) -m bosco fit examples/students.csv --target passed -o build/students.bosco --report build/students.html
 
 test: $(VENV)/installed-test
-	$(RUN) -m pytest -n $(CORES) $(ARGS)
+	$(RUN) -m pytest -n $(CORES) --dist worksteal $(ARGS)
 
 lint: $(VENV)/installed-dev
 	$(RUN) -m ruff check .

@@ -9,6 +9,7 @@ import contextlib
 import functools
 import sys
 from collections.abc import Callable, Hashable, Iterator
+from graphlib import TopologicalSorter
 from typing import Any, Concatenate, Generic, ParamSpec, TypeVar, cast
 
 import llvmlite.binding as llvm
@@ -30,6 +31,11 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 
 class _StepLibrary(codegen.JITCodeLibrary):
+    callees: tuple[Any, ...] = ()
+
+    def add_linking_library(self, library: Any) -> None:
+        self.callees += (library,)  # only the kernel links them, or each would be copied at every level
+
     def _optimize_functions(self, module: Any) -> None:
         module.data_layout = self._codegen._data_layout
 
@@ -41,6 +47,16 @@ class _StepLibrary(codegen.JITCodeLibrary):
 
 
 class _KernelLibrary(codegen.JITCodeLibrary):
+    def finalize(self) -> None:
+        # Callers come first, since the linker drops a function that nothing has called so far.
+        order: TopologicalSorter[Any] = TopologicalSorter()
+        waiting: list[Any] = list(self._linking_libraries)
+        for library in waiting:
+            order.add(library, *(callees := getattr(library, "callees", ())))
+            waiting += [callee for callee in dict.fromkeys(callees) if callee not in waiting]
+        self._linking_libraries = list(order.static_order())[::-1]
+        super().finalize()
+
     def _optimize_final_module(self) -> None:
         # Loops are vectorised by hand, and most run a few times: unrolling them only adds branches.
         options = llvm.create_pipeline_tuning_options(speed_level=3)

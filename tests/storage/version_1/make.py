@@ -12,6 +12,7 @@ import pandas as pd
 import bosco
 
 FOLDER = Path(__file__).parent
+YEARS = range(2020, 2025)
 
 
 def table():
@@ -40,6 +41,7 @@ def models():
         "tree_pruned": bosco.DecisionTreeRegressor(ccp_alpha="cv").fit(X, y),
         "tree_medians": bosco.DecisionTreeRegressor(criterion="absolute_error", max_depth=4).fit(X, y),
         "tree_monotonic": bosco.DecisionTreeClassifier(monotonic_cst={"size": 1}).fit(X, y > 7),
+        "tree_labelled": bosco.DecisionTreeRegressor().fit(X.set_axis(YEARS, axis=1), y),
         "forest_classifier": forest,
         "forest_member": forest[1],
         "forest_quantiles": bosco.RandomForestRegressor(
@@ -59,6 +61,7 @@ def answers(model):
         X[::4].assign(colour=["unseen", *X["colour"][4::4]]),
         getattr(model, "estimators_", [model])[0],
     )
+    rows = rows if hasattr(model, "feature_names_in_") else rows.set_axis(YEARS, axis=1)
     found = {
         name: getattr(model, name)(rows)
         for name in ("predict", "predict_proba", "apply")
