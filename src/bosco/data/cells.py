@@ -115,7 +115,7 @@ class Cells:
             keys = list(map(level_key, levels))
             is_foreign = expected.isdisjoint(family for family, _ in keys)
             found = np.array([positions.get(key, np.nan) for key in keys], np.float64)
-        if not in_training and not (is_foreign and "text" not in expected):
+        if not in_training and ("text" in expected or not is_foreign) and np.isnan(found).any():
             for code in np.flatnonzero(np.isnan(found) & occurring(len(levels), codes)).tolist():
                 found[code] = column.spellings.position(levels[code])
         if is_foreign and len(levels) and np.isnan(found).all():

@@ -47,10 +47,12 @@ class _StepLibrary(codegen.JITCodeLibrary):
 
 
 class _KernelLibrary(codegen.JITCodeLibrary):
+    _linking_libraries: list[Any]
+
     def finalize(self) -> None:
         # Callers come first, since the linker drops a function that nothing has called so far.
         order: TopologicalSorter[Any] = TopologicalSorter()
-        waiting: list[Any] = list(self._linking_libraries)
+        waiting = list(self._linking_libraries)
         for library in waiting:
             order.add(library, *(callees := getattr(library, "callees", ())))
             waiting += [callee for callee in dict.fromkeys(callees) if callee not in waiting]
