@@ -5,7 +5,7 @@ from pathlib import Path
 
 import joblib
 
-from benchmarks import markdown, sides, suites
+from benchmarks import headlines, markdown, sides, suites
 from benchmarks.processes import ROOT
 from benchmarks.results import Results
 from benchmarks.settings import Settings
@@ -58,17 +58,23 @@ def run(name: str, options: argparse.Namespace) -> None:
     print(f"\n{section(name, results)}\n", flush=True)
 
 
+def rewrite(page: Path, name: str, text: str) -> None:
+    page.write_text(markdown.replace_section(page.read_text(encoding="utf-8"), name, text), encoding="utf-8")
+
+
 def publish(name: str, output: Path, root: Path = ROOT) -> None:
-    """Keep a suite's last results in the repository, and rewrite its section of the docs from them."""
-    measured, kept = output / f"{name}.json", root / "benchmarks" / "results" / f"{name}.json"
+    """Keep a suite's last results in the repository, and rewrite its full tables and the headlines."""
+    folder = root / "benchmarks" / "results"
+    measured, kept = output / f"{name}.json", folder / f"{name}.json"
     if not (measured.exists() or kept.exists()):
         print(f"{name}: not measured yet")
         return
     results = Results.load(measured if measured.exists() else kept)
-    page = root / "docs" / "performance.md"
-    text = markdown.replace_section(page.read_text(encoding="utf-8"), name, section(name, results))
-    page.write_text(text, encoding="utf-8")
+    rewrite(folder / "README.md", name, section(name, results))
     results.save(kept)
+    stored = {path.stem: Results.load(path) for path in folder.glob("*.json")}
+    for place, lines in headlines.SECTIONS.items():
+        rewrite(root / "docs" / "performance.md", place, headlines.report(lines, stored))
     print(f"{name}: published {len(results.rows)} rows")
 
 

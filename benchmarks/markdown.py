@@ -80,6 +80,10 @@ def table(rows: Sequence[Row], columns: dict[str, Column], summarise: bool = Tru
     for title, *cells in zip(["Geometric mean", "Worst"], *summaries, strict=True):
         if summarise and any(cells):
             lines.append([f"*{title}*", *[""] * (len(labels) - 1), *cells])
+    return grid(lines)
+
+
+def grid(lines: Sequence[Sequence[str]]) -> str:
     return "\n".join("| " + " | ".join(cell.replace("|", r"\|") for cell in line) + " |" for line in lines)
 
 
@@ -87,11 +91,14 @@ def forest_size(results: Results) -> str:
     return "{trees} trees, {threads} threads.".format(**results.settings)
 
 
+def machine(results: Results) -> str:
+    return "Measured on {date}: {system}, {cores} cores ({processor}).".format(**results.machine)
+
+
 def provenance(results: Results) -> str:
     versions = ", ".join(f"{name} {version}" for name, version in results.machine["versions"].items())
-    machine = "Measured on {date}: {system}, {cores} cores ({processor}).".format(**results.machine)
     turns = "Up to {repeats} turns within {budget:g} s.".format(**results.settings)
-    return f"{machine} {turns}\n{versions}."
+    return f"{machine(results)} {turns}\n{versions}."
 
 
 def replace_section(page: str, name: str, text: str) -> str:

@@ -2,7 +2,7 @@
 
 TREES                the size of its forests, unless --trees says otherwise
 measure(settings)    yields each `Row` as soon as it is measured
-report(results)      the Markdown for its section of docs/performance.md
+report(results)      the Markdown for its section of benchmarks/results/README.md
 """
 
 import importlib
