@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from hypothesis import HealthCheck, settings
 
-from bosco.engine import grower
+from bosco.engine.growing import grower
 
 settings.register_profile(
     "bosco",

@@ -3,6 +3,8 @@
 import ast
 import subprocess
 import sys
+from collections import Counter
+from graphlib import TopologicalSorter
 from pathlib import Path
 
 import pytest
@@ -10,40 +12,68 @@ import pytest
 import bosco
 
 PACKAGE = Path(bosco.__file__).parent
-BASICS = {"engine", "data", "table"}
-FITTED = BASICS | {"model", "estimators"}
-MAY_IMPORT = {
-    "engine": {"replacing"},
-    "data": set(),
-    "table": set(),
-    "replacing": set(),
-    "model": BASICS,
-    "estimators": BASICS | {"model"},
-    "diagnostics": FITTED,
-    "explaining": FITTED,
-    "export": FITTED,
-    "storage": FITTED | {"replacing"},
-    "dask": FITTED,
-    "plots": FITTED | {"diagnostics", "explaining"},
-    "cli": {"dask", "replacing"},  # and the public names of `bosco` itself
+# A part may import those on the lines above its own. The longest name that fits a module is its part.
+LAYERS = [
+    ["atomic_writes", "cores", "data", "table"],
+    ["engine.jit", "engine.constants"],
+    ["engine.nodes", "engine.sorting", "engine.threads"],
+    ["engine.ranking", "engine.predicting"],
+    ["engine.state", "engine.analysis"],
+    ["engine.splitting"],
+    ["engine.growing"],
+    ["model"],
+    ["fitting"],
+    ["storage.records"],
+    ["estimators"],
+    ["dask", "diagnostics", "explaining", "export", "storage"],
+    ["plots"],
+    ["cli"],
+]
+LEVELS = {f"bosco.{part}": level for level, parts in enumerate(LAYERS) for part in parts}
+MOST_FILES = 15
+MODULES = {
+    ".".join(path.relative_to(PACKAGE.parent).with_suffix("").parts).removesuffix(".__init__"): path
+    for path in sorted(PACKAGE.rglob("*.py"))
 }
 
 
-def layers_imported(path):
-    nodes = list(ast.walk(ast.parse(path.read_text(encoding="utf-8"))))
-    froms = [node for node in nodes if isinstance(node, ast.ImportFrom)]
-    assert not any(node.level for node in froms), f"{path} has a relative import, which hides its layer"
-    modules = [f"{node.module}.{alias.name}" for node in froms for alias in node.names]
-    modules += [alias.name for node in nodes if isinstance(node, ast.Import) for alias in node.names]
-    return {module.split(".")[1] for module in modules if module.startswith("bosco.")} & set(MAY_IMPORT)
+def imported_by(path):
+    """Bosco's modules, wherever in the file they are imported."""
+    found = set()
+    for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
+        if isinstance(node, ast.Import):
+            found |= {alias.name for alias in node.names}
+        elif isinstance(node, ast.ImportFrom):
+            assert not node.level, f"{path} has a relative import, which hides its layer"
+            names = [f"{node.module}.{alias.name}" for alias in node.names]
+            found |= {name if name in MODULES else node.module for name in names}
+    return found & MODULES.keys() - {"bosco"}
 
 
-@pytest.mark.parametrize(
-    "layer", sorted({path.stem for path in PACKAGE.iterdir() if path.name[0] != "_"} - {"py"})
-)
-def test_a_layer_imports_only_what_it_may(layer):
-    paths = [*PACKAGE.glob(f"{layer}.py"), *PACKAGE.glob(f"{layer}/**/*.py")]
-    assert set().union(*map(layers_imported, paths)) - {layer} <= MAY_IMPORT[layer]
+IMPORTS = {module: imported_by(path) for module, path in MODULES.items()}
+
+
+def part_of(module):
+    return max((part for part in LEVELS if f"{module}.".startswith(f"{part}.")), key=len)
+
+
+def test_imports_point_only_to_lower_layers():
+    parts = {
+        (part_of(module), part_of(other))
+        for module in IMPORTS
+        if module != "bosco.__main__"
+        for other in IMPORTS[module]
+    }
+    assert {(own, other) for own, other in parts if own != other and LEVELS[own] <= LEVELS[other]} == set()
+
+
+def test_there_is_no_import_cycle_even_inside_functions():
+    assert len(list(TopologicalSorter(IMPORTS).static_order())) == len(MODULES)
+
+
+def test_no_folder_is_a_heap():
+    sizes = Counter(path.parent for path in MODULES.values() if path.stem != "__init__")
+    assert {folder: size for folder, size in sizes.items() if size > MOST_FILES} == {}
 
 
 @pytest.mark.parametrize("name", bosco.__all__)
@@ -56,7 +86,7 @@ def test_fitting_imports_no_library_that_it_does_not_need():
     loaded = subprocess.run(
         [sys.executable, "-c", program], capture_output=True, text=True, check=True
     ).stdout.split()
-    assert "bosco.engine.growth" in loaded
+    assert "bosco.engine.growing.loop" in loaded
     assert not {"matplotlib", "sqlglot", "onnx", "dask", "typer", "sklearn.tree"} & set(loaded)
 
 

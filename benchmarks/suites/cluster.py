@@ -67,9 +67,9 @@ def sent(data: tables.Table) -> dict[str, list[float]]:
     """The pickled sizes of what goes to each worker, and of a tree that comes back."""
     sizes = {}
 
-    def weigh(nursery: Any, seeds: list[int], n_threads: int) -> Any:
-        trees = nursery.grow(seeds, n_threads)
-        sizes.update(table=[len(pickle.dumps(nursery))], tree=[len(pickle.dumps(tree)) for tree in trees])
+    def weigh(factory: Any, seeds: list[int], n_threads: int) -> Any:
+        trees = factory.grow(seeds, n_threads)
+        sizes.update(table=[len(pickle.dumps(factory))], tree=[len(pickle.dumps(tree)) for tree in trees])
         return trees
 
     make_model(BOSCO, data.task, n_estimators=2, random_state=0)._fit(data.X_train, data.y_train, None, weigh)

@@ -45,13 +45,13 @@ def recipe_figures(data: Table, settings: Settings, seed: int) -> dict[str, floa
 
 
 def path_row(settings: Settings) -> Row:
-    from bosco.model.pruning import Prices
+    from bosco.model.pruning import CostComplexityPath
 
     data = coded(split("generated_regression", tables.continuous_regression(min(settings.rows, LEAVES))))
     tree = tree_for(BOSCO, data, settings).fit(data.X_train, data.y_train)
 
     def path() -> object:
-        return Prices(tree.tree_.tree).path()
+        return CostComplexityPath(tree.tree_.tree).path()
 
     path()
     trials = {GROWTH: partial(fit_figures, clone(tree), data), PATH: lambda _: {"seconds": seconds(path)}}

@@ -6,8 +6,8 @@ from pathlib import Path
 
 import pytest
 
+from bosco.cli.fitting.preparing import prepare
 from bosco.cli.main import main
-from bosco.cli.preparing import prepare
 from bosco.cli.settings import ColumnSettings, FileSettings
 
 Outcome = namedtuple("Outcome", "status out err")

@@ -10,8 +10,8 @@ import pytest
 from distributed import Client, LocalCluster
 
 import bosco
+from bosco.cores import thread_count
 from bosco.dask import cluster as reaching
-from bosco.estimators.cores import thread_count
 
 X, y = [[0], [1], [2], [3]] * 9, [0, 0, 1, 1] * 9
 QUIET = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "scheduler_kwargs": {"dashboard": False}}

@@ -13,8 +13,9 @@ import scipy.sparse
 from sklearn.base import clone
 
 import bosco
-from bosco.dask import growing, sizes
-from bosco.model.stored import Codec, write_trees
+from bosco.dask import batches, sizes
+from bosco.storage.records.fields import Codec
+from bosco.storage.records.tree_writing import write_trees
 
 
 def table(n_rows=1200):
@@ -183,6 +184,6 @@ def test_killed_workers_change_nothing(client, monkeypatch, sharded, n_killed):
         for process in map(psutil.Process, victims):
             process.kill()
 
-    monkeypatch.setattr(growing, "check_forest_fits", kill)
+    monkeypatch.setattr(batches, "check_forest_fits", kill)
     assert bits(bosco.dask.fit(classifier(64), *data, **options)) == bits(expected)
     assert not set(victims) & set(client.run(os.getpid, on_error="ignore").values())

@@ -7,7 +7,7 @@ from sklearn.base import clone, is_classifier
 
 import bosco
 from bosco.diagnostics import curves
-from bosco.estimators.folds import deal_folds
+from bosco.fitting.folds import deal_folds
 from subtrees import losses, mixed_table
 from tables import tree_for
 

@@ -8,19 +8,20 @@ import numpy as np
 import pytest
 
 from bosco import DecisionTreeClassifier
-from bosco.engine import grower, threads
-from bosco.engine.threads import share
+from bosco.engine import threads
+from bosco.engine.growing import grower
+from bosco.engine.threads import parallel_loop
 
 
 def test_every_job_is_taken_once():
     taken = []
-    share(lambda jobs, _: taken.extend(jobs), range(1000), 5)
+    parallel_loop(lambda jobs, _: taken.extend(jobs), range(1000), 5)
     assert sorted(taken) == list(range(1000))
 
 
 def test_an_error_in_a_thread_reaches_the_caller():
     with pytest.raises(ZeroDivisionError):
-        share(lambda jobs, _: [1 / job for job in jobs], range(10), 2, brief=False)
+        parallel_loop(lambda jobs, _: [1 / job for job in jobs], range(10), 2, brief=False)
 
 
 @pytest.mark.parametrize("brief", [False, True])
@@ -31,7 +32,7 @@ def test_the_caller_does_the_work_if_no_thread_can_start(monkeypatch, brief):
     taken = []
     monkeypatch.setattr(threads, "_idle", [])
     monkeypatch.setattr(threading.Thread, "start", refuse)
-    share(lambda jobs, _: taken.extend(jobs), range(10), 3, brief)
+    parallel_loop(lambda jobs, _: taken.extend(jobs), range(10), 3, brief)
     assert (taken, threads._idle) == (list(range(10)), [])
 
 
@@ -42,15 +43,17 @@ def wait_at_barriers(jobs, _):
 
 def test_jobs_that_share_in_turn_get_all_their_threads():
     barrier = threading.Barrier(9)
-    share(lambda jobs, _: [share(wait_at_barriers, [barrier] * 3, 3) for _ in jobs], range(3), 3)
+    parallel_loop(
+        lambda jobs, _: [parallel_loop(wait_at_barriers, [barrier] * 3, 3) for _ in jobs], range(3), 3
+    )
     assert not barrier.broken
 
 
 def test_threads_are_used_again():
-    share(lambda jobs, _: list(jobs), range(8), 4)
+    parallel_loop(lambda jobs, _: list(jobs), range(8), 4)
     before = threading.active_count()
     for _ in range(2000):
-        share(lambda jobs, _: list(jobs), range(8), 4)
+        parallel_loop(lambda jobs, _: list(jobs), range(8), 4)
     assert threading.active_count() <= before
 
 
@@ -58,7 +61,7 @@ def test_threads_are_used_again():
 @pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
 def test_a_forked_process_starts_its_own_threads():
     def meet():
-        share(wait_at_barriers, [threading.Barrier(3)] * 3, 3)
+        parallel_loop(wait_at_barriers, [threading.Barrier(3)] * 3, 3)
 
     meet()
     child = multiprocessing.get_context("fork").Process(target=meet, daemon=True)

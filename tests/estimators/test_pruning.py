@@ -9,7 +9,7 @@ from sklearn.base import clone, is_classifier
 from sklearn.exceptions import NotFittedError
 
 import bosco
-from bosco.estimators.folds import TreeFit, deal_folds
+from bosco.fitting.folds import TreeFit, deal_folds
 from subtrees import assert_is_subtree, losses, mixed_table, smallest_best
 from tables import CRITERIA, generators, tree_for, weights_for
 

@@ -7,7 +7,7 @@ import pytest
 import scipy.sparse
 
 import bosco
-from bosco.engine import grower
+from bosco.engine.growing import grower
 from bosco.estimators.base import model_of
 from bosco.model import branches, chunks
 from tables import awkward_columns, target_for

@@ -10,7 +10,7 @@ from matplotlib.colors import to_rgb
 from sklearn.exceptions import NotFittedError
 
 import bosco
-from bosco.explaining.colours import class_colours
+from bosco.explaining.display.colours import class_colours
 from lessons import blobs, fitted, tree_of_kind, varied_table
 
 

@@ -11,7 +11,7 @@ import scipy.sparse
 from sklearn.exceptions import NotFittedError
 
 import bosco
-from bosco.estimators import stored
+from bosco.storage.records import estimator
 from random_models import random_case
 from sameness import assert_equal, assert_same_model
 
@@ -157,9 +157,9 @@ def test_saving_again_keeps_a_files_mode_and_a_link_to_it(path):
 
 def test_an_older_format_is_migrated(path, monkeypatch):
     bosco.save(bosco.DecisionTreeRegressor(max_depth=2).fit(X, Y), path)
-    monkeypatch.setattr(stored, "VERSION", 2)
+    monkeypatch.setattr(estimator, "VERSION", 2)
     settings = {"max_depth": 7, "max_features_": 3, "set_aside_": []}
-    monkeypatch.setitem(stored.MIGRATIONS, 1, lambda fields: fields.record | {"settings": settings})
+    monkeypatch.setitem(estimator.MIGRATIONS, 1, lambda fields: fields.record | {"settings": settings})
     assert bosco.load(path).get_params() == bosco.DecisionTreeRegressor(max_depth=7).get_params()
 
 

@@ -3,8 +3,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import array_shapes, arrays
 
-from bosco.model.stored import Fields
 from bosco.storage.packing import DTYPES, Packed, pack
+from bosco.storage.records.fields import Fields
 
 
 @settings(max_examples=200)

@@ -1,6 +1,6 @@
-"""The `bosco` command. It stands on the public API, and `replacing`.
+"""The `bosco` command.
 
 `main` declares the commands, and `commands` runs them. `files` finds the table in a file, and `columns`
-gives its cells a meaning. `fit` then goes through `preparing`, `training` (or `sharding`), `scoring` and
-`leaks` to `findings`, which `summary` and `report` present. Other commands read through `new_rows`.
+gives its cells a meaning. `fitting` has the steps of `fit`, whose findings `summary` and `report` present.
+Other commands read through `new_rows`.
 """

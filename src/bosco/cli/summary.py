@@ -6,9 +6,9 @@ from typing import Any
 import bosco
 from bosco.cli import wording
 from bosco.cli.errors import counted
-from bosco.cli.findings import Findings
+from bosco.cli.fitting.findings import Findings
+from bosco.cli.fitting.scoring import Evaluation
 from bosco.cli.models import is_forest
-from bosco.cli.scoring import Evaluation
 from bosco.cli.terminal import heading, notice, say, say_table
 
 COLUMNS_SHOWN = 60

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from bosco.cli.errors import counted
+from bosco.cli.fitting.scoring import CONFIDENCE, Evaluation
 from bosco.cli.models import is_forest
-from bosco.cli.scoring import CONFIDENCE, Evaluation
 
 Rows = list[list[str]]  # the first holds the headings
 MOST_CLASSES_CROSSED = 12  # a confusion matrix of more is listed as its largest cells

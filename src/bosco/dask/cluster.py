@@ -12,8 +12,8 @@ from dask.utils import parse_timedelta
 from distributed import Client, KilledWorker, LocalCluster, as_completed, default_client
 
 import bosco
+from bosco.cores import thread_count
 from bosco.dask.sizes import room_on_workers
-from bosco.estimators.cores import thread_count
 
 Graph: TypeAlias = dict[Any, Any]
 LOOPBACK = "127.0.0.1"

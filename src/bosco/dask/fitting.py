@@ -9,8 +9,8 @@ from dask.base import is_dask_collection
 from distributed import Client
 from sklearn.base import clone
 
+from bosco.dask.batches import ClusterFit, grow_everywhere
 from bosco.dask.cluster import connect
-from bosco.dask.growing import Harvest, grow_everywhere
 from bosco.dask.partitions import Partitions, partition, survey
 from bosco.dask.shards import plan_shards
 from bosco.dask.sizes import check_shards_fit, default_shard_rows
@@ -62,7 +62,7 @@ def fit(
             X,
             y,
             sample_weight,
-            lambda nursery, seeds, _: grow_everywhere(connected, nursery, seeds, progress),
+            lambda factory, seeds, _: grow_everywhere(connected, factory, seeds, progress),
         )
 
 
@@ -97,11 +97,9 @@ def _fit_shards(
     check_shards_fit(client, n_shards, largest, n_columns)
     _warn_of_undrawn_rows(forest, n_shards, largest)
     seeds = forest._new_seeds(0)
-    with Harvest(client, seeds, progress) as harvest:
-        harvest.grow(*plan_shards(blank, partitions, surveyed, n_shards, seeds[0]), largest)
-    members = forest._members(
-        Model(surveyed.schema, surveyed.classes, harvest.trees()), seeds, harvest.max_columns
-    )
+    with ClusterFit(client, seeds, progress) as fit:
+        fit.grow(*plan_shards(blank, partitions, surveyed, n_shards, seeds[0]), largest)
+    members = forest._members(Model(surveyed.schema, surveyed.classes, fit.trees()), seeds, fit.max_columns)
     model, attributes = forest._fitted_with(members)
     attributes |= {} if model.classes else {"_quantiles": None}  # in place of an earlier fit's
     forest._adopt(model, attributes | {"n_shards_": n_shards})

@@ -17,7 +17,7 @@ from tqdm import tqdm
 from bosco.dask.cluster import Graph, add_task, results
 from bosco.data import Schema, read_features, read_weights, read_y
 from bosco.data.merging import merge_classes, merge_schemas
-from bosco.engine.memory import Span
+from bosco.engine.jit.memory import Span
 
 SHUFFLE_TASK = re.compile("shuffle|hash-?join")  # in Dask's names for tasks
 

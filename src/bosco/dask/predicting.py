@@ -10,7 +10,7 @@ import pandas as pd  # type: ignore[import-untyped, unused-ignore]
 
 from bosco.dask.cluster import check_versions, current_client, version_checked
 from bosco.dask.partitions import with_whole_rows
-from bosco.engine.memory import Span
+from bosco.engine.jit.memory import Span
 from bosco.estimators.base import model_of
 from bosco.model import Model
 

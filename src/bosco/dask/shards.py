@@ -17,9 +17,9 @@ from dask.task_spec import Task
 from bosco.dask.cluster import Graph, add_task
 from bosco.dask.partitions import Partitions, Survey, counted_rows, naming_partition
 from bosco.data import Matrix, read_y
-from bosco.engine.memory import Span
-from bosco.estimators.growing import Nursery
-from bosco.estimators.training import make_training, renumbered, with_class_weights
+from bosco.engine.jit.memory import Span
+from bosco.fitting.factory import TreeFactory
+from bosco.fitting.training import make_training, renumbered, with_class_weights
 from bosco.model.chunks import by_rows
 
 Piece: TypeAlias = tuple[Matrix, Span, Span | None]  # what one partition gives one shard: X, y and weights
@@ -37,7 +37,7 @@ def deal(seed: int, start: int, stop: int, n_shards: int) -> Span:
 def plan_shards(
     forest: Any, partitions: Partitions, surveyed: Survey, n_shards: int, seed: int
 ) -> tuple[Graph, list[Any]]:
-    """A graph, and a reference to each shard's nursery. Dask can compute any of it again."""
+    """A graph, and a reference to each shard's factory. Dask can compute any of it again."""
     graph, token, pieces = dict(partitions.graph), uuid4().hex, [list[Any]() for _ in range(n_shards)]
     agreed = add_task(graph, f"agree-{token}", Survey, surveyed.schema, surveyed.classes, [])  # sent once
     spans = pairwise(accumulate(surveyed.lengths, initial=0))
@@ -51,11 +51,11 @@ def plan_shards(
             graph[key] = Task(key, getitem, dealt, shard)
             shard_pieces.append(graph[key].ref())
     # Two tasks, so that a shard's pieces are freed before its ranks are made.
-    nurseries = []
+    factories = []
     for shard, shard_pieces in enumerate(pieces):
         joined = add_task(graph, (f"join-{token}", shard), _join, *shard_pieces)
-        nurseries.append(add_task(graph, (f"rank-{token}", shard), _rank, forest, agreed, joined))
-    return graph, nurseries
+        factories.append(add_task(graph, (f"rank-{token}", shard), _rank, forest, agreed, joined))
+    return graph, factories
 
 
 def _deal_partition(
@@ -98,8 +98,8 @@ def _join(*pieces: Piece) -> Piece:
     return matrix, np.concatenate(outputs), None if weights[0] is None else np.concatenate(weights)
 
 
-def _rank(forest: Any, agreed: Survey, shard: Piece) -> Nursery:
+def _rank(forest: Any, agreed: Survey, shard: Piece) -> TreeFactory:
     matrix, y, weights = shard
     if agreed.classes:
         weights = with_class_weights(forest, agreed.classes, y, weights)
-    return forest._nursery(make_training(forest, agreed.schema, agreed.classes, matrix, y, weights), 1)
+    return forest._factory(make_training(forest, agreed.schema, agreed.classes, matrix, y, weights), 1)

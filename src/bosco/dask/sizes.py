@@ -8,7 +8,7 @@ from dask.utils import format_bytes
 from distributed import Client
 from distributed.system import MEMORY_LIMIT
 
-from bosco.estimators.growing import Nursery
+from bosco.fitting.factory import TreeFactory
 from bosco.model import Model, Tree
 
 SHARD_CELLS = 1 << 23  # 64 MiB of float64
@@ -32,10 +32,10 @@ def _model_bytes(model: Model) -> int:
     return sum(map(_tree_bytes, model.trees))
 
 
-@sizeof.register(Nursery)
-def _nursery_bytes(nursery: Nursery) -> int:
-    problem, table = nursery.problem, nursery.problem.table
-    holders = filter(None, (nursery, nursery.bootstrap, problem, table, table.sparse))
+@sizeof.register(TreeFactory)
+def _nursery_bytes(factory: TreeFactory) -> int:
+    problem, table = factory.problem, factory.problem.table
+    holders = filter(None, (factory, factory.bootstrap, problem, table, table.sparse))
     return sum(getattr(value, "nbytes", 0) for holder in holders for value in vars(holder).values())
 
 

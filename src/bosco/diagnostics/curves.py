@@ -8,15 +8,15 @@ import numpy as np
 from sklearn.base import clone
 from sklearn.utils import check_scalar
 
+from bosco.cores import thread_count
 from bosco.data import Matrix, read_weights
-from bosco.engine.memory import Span
-from bosco.engine.threads import blocks, map_shared
-from bosco.estimators.bagging import in_bag_bits, read_training_again
+from bosco.engine.jit.memory import Span
+from bosco.engine.threads import blocks, parallel_map
 from bosco.estimators.base import model_of
-from bosco.estimators.cores import thread_count
 from bosco.estimators.ensemble import Forest, bags_of
-from bosco.estimators.folds import N_FOLDS, TreeFit
 from bosco.estimators.trees import DecisionTree
+from bosco.fitting.bagging import in_bag_bits, read_training_again
+from bosco.fitting.folds import N_FOLDS, TreeFit
 from bosco.model import Model, Tree
 from bosco.model.chunks import by_rows
 from bosco.table import Table
@@ -74,7 +74,7 @@ def oob_curve(forest: Any, X: Any, y: Any, sample_weight: Any = None) -> Table:
         return _running_totals(members, source[rows], in_bag[:, rows.start // 8 :], y[rows], weights[rows])
 
     size = min(BLOCK_ROWS, BLOCK_CELLS // max(matrix.shape[1], model.trees[0].n_values)) // 8 * 8 + 8
-    loss, weight, count = np.sum(map_shared(score_block, blocks(n_rows, size), n_threads), axis=0).T
+    loss, weight, count = np.sum(parallel_map(score_block, blocks(n_rows, size), n_threads), axis=0).T
     return Table(
         n_trees=np.arange(1, len(members) + 1),
         oob_error=loss / np.where(count > 0, weight, np.nan),

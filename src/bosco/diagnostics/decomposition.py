@@ -12,10 +12,10 @@ from sklearn.utils.parallel import Parallel, delayed
 from sklearn.utils.validation import _num_samples
 
 from bosco.data import read_labels, read_targets, read_weights
-from bosco.engine.memory import Span
-from bosco.estimators.base import SEED_LIMIT
-from bosco.estimators.training import UNSEEN, renumbered
+from bosco.engine.jit.memory import Span
 from bosco.estimators.trees import DecisionTree
+from bosco.fitting.factory import SEED_LIMIT
+from bosco.fitting.training import UNSEEN, renumbered
 
 
 class BiasVariance(NamedTuple):

@@ -8,9 +8,9 @@ rows are of one class, that class. Only the other leaves need a list of their cl
 
 import numpy as np
 
-from bosco.engine.bits import bits_of, float_of
-from bosco.engine.compiling import inlined
-from bosco.engine.memory import Record, Span
+from bosco.engine.jit.bits import bits_of, float_of
+from bosco.engine.jit.compiling import inlined
+from bosco.engine.jit.memory import Record, Span
 
 NODE = np.dtype([("threshold", "f8"), ("column", "i4"), ("left", "i4")])
 

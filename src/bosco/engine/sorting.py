@@ -1,8 +1,8 @@
 """Sorting inside kernels. An entry is an int64 with its key in the high bits and a payload below."""
 
-from bosco.engine.compiling import step
-from bosco.engine.memory import Span
-from bosco.engine.vectors import where
+from bosco.engine.jit.compiling import step
+from bosco.engine.jit.memory import Span
+from bosco.engine.jit.vectors import where
 
 INSERTION_LIMIT = 48
 DIGIT_BITS = 8

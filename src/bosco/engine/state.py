@@ -5,15 +5,13 @@ which is a class or an output. A regression output may have a second lane for wh
 node's mean. Rows reach lanes through *channels*: for each output, each row has a lane and an amount.
 """
 
-from dataclasses import dataclass
-
 import numpy as np
 
-from bosco.engine.memory import Span, Struct
-from bosco.engine.ranking import NONE, RankedTable, SparseRanks
+from bosco.engine.constants import NONE
+from bosco.engine.jit.memory import Span, Struct
+from bosco.engine.ranking import RankedTable, SparseRanks
 
 COUNT, WEIGHT, FIRST_TARGET = 0, 1, 2  # lanes
-BEYOND = 2**31 - 1  # above every rank and label; it pads the last vector of a node
 MISSING_LAST, MISSING_FIRST = 0, 1  # the variants of a column with ordered values
 
 SQUARED, ENTROPY, POISSON, ABSOLUTE = range(4)  # Gini is squared error on one-hot targets
@@ -36,7 +34,6 @@ TASK = np.dtype(
 STRETCH = np.dtype([("bound", "f8"), ("column", "i4"), ("variant", "i4"), ("low", "i4"), ("high", "i4")])
 
 
-@dataclass
 class Settings(Struct):
     criterion: int
     n_outputs: int
@@ -59,7 +56,6 @@ class Settings(Struct):
     max_slots: int
 
 
-@dataclass
 class Sample(Struct):
     """The tree's rows. A split moves a node's rows from one half of each array to the other."""
 
@@ -71,7 +67,6 @@ class Sample(Struct):
     weight: float = 0.0
 
 
-@dataclass
 class Node(Struct):
     """The node in hand. Regression amounts are (y - centre) / unit, so they lie within 1."""
 
@@ -100,7 +95,6 @@ class Node(Struct):
     ceiling: float = 0.0
 
 
-@dataclass
 class Column(Struct):
     """One column's ranks in the node. A sparse column holds only some rows: the rest have rank `common`."""
 
@@ -114,7 +108,6 @@ class Column(Struct):
     common: int = NONE
 
 
-@dataclass
 class Histogram(Struct):
     """Sums by lane and slot. Slot 0 stands for all the rows below the ranks being scanned."""
 
@@ -138,7 +131,6 @@ class Histogram(Struct):
     n_stretches: int = 0
 
 
-@dataclass
 class Best(Struct):
     """The best split so far: the ranks up to `cut`, in one variant of one column, go left."""
 
@@ -154,7 +146,6 @@ class Best(Struct):
     spread: float = 0.0  # the entropy of a multiway split's own shares
 
 
-@dataclass
 class Draw(Struct):
     """A permutation of the columns. Those known to be constant in the node come first."""
 
@@ -166,7 +157,6 @@ class Draw(Struct):
     ratios: Span
 
 
-@dataclass
 class Membership(Struct):
     """Which rows and columns of a sparse table the node in hand has."""
 
@@ -177,7 +167,6 @@ class Membership(Struct):
     stamped: bool = False
 
 
-@dataclass
 class Orders(Struct):
     """A position for each level of each category, the same throughout one tree."""
 
@@ -185,7 +174,6 @@ class Orders(Struct):
     positions: Span
 
 
-@dataclass
 class Levels(Struct):
     """The levels that one category has in the node. Missing is the last of them."""
 
@@ -199,7 +187,6 @@ class Levels(Struct):
     count: int = 0
 
 
-@dataclass
 class Medians(Struct):
     """What absolute error needs: the node's rows in the order of each output."""
 
@@ -219,7 +206,6 @@ class Medians(Struct):
     right_medians: Span
 
 
-@dataclass
 class Output(Struct):
     """The tree so far. See `nodes` for its layout."""
 
@@ -240,7 +226,6 @@ class Output(Struct):
     counts: Span  # how many nodes, leaves and subsets there are
 
 
-@dataclass
 class Work(Struct):
     table: RankedTable
     settings: Settings

@@ -10,7 +10,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from bosco.engine.memory import Span
+from bosco.engine.jit.memory import Span
 
 Job = TypeVar("Job")
 Result = TypeVar("Result")
@@ -40,7 +40,7 @@ if sys.platform != "win32":  # a forked process has none of its parent's threads
     os.register_at_fork(before=_end_idle_helpers, after_in_child=_idle.clear)
 
 
-def share(worker: Worker[Job], jobs: Iterable[Job], n_threads: int, brief: bool = True) -> None:
+def parallel_loop(worker: Worker[Job], jobs: Iterable[Job], n_threads: int, brief: bool = True) -> None:
     """Run `worker(jobs, stop)` on each thread, until the threads have taken every job.
 
     `stop[0]` becomes true on Ctrl-C or an error, for long kernels to see. Python handles Ctrl-C
@@ -80,7 +80,7 @@ def share(worker: Worker[Job], jobs: Iterable[Job], n_threads: int, brief: bool 
         stop[0] = True
 
 
-def map_shared(function: Callable[[Job], Result], jobs: Iterable[Job], n_threads: int) -> list[Result]:
+def parallel_map(function: Callable[[Job], Result], jobs: Iterable[Job], n_threads: int) -> list[Result]:
     """The function's result for each of some brief jobs, in their order."""
     results = dict[int, Result]()
 
@@ -88,7 +88,7 @@ def map_shared(function: Callable[[Job], Result], jobs: Iterable[Job], n_threads
         for number, job in numbered:
             results[number] = function(job)
 
-    share(work, enumerate(jobs), n_threads)
+    parallel_loop(work, enumerate(jobs), n_threads)
     return [results[number] for number in range(len(results))]
 
 

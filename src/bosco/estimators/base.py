@@ -10,14 +10,13 @@ from sklearn.exceptions import NotFittedError
 from sklearn.utils import Tags
 from sklearn.utils._param_validation import Interval, RealNotInt, StrOptions, validate_parameter_constraints
 
+from bosco.cores import thread_count
 from bosco.data import Matrix
-from bosco.engine.memory import Span
-from bosco.estimators.cores import thread_count
-from bosco.estimators.planning import CLASSIFIER_CRITERIA, REGRESSOR_CRITERIA
+from bosco.engine.jit.memory import Span
+from bosco.fitting.planning import CLASSIFIER_CRITERIA, REGRESSOR_CRITERIA
 from bosco.model import Model
 from bosco.model.model import THREAD_WALKS
-
-SEED_LIMIT = 2**31 - 1
+from bosco.storage.records.estimator import pickled, unpickle
 
 GROWTH_CONSTRAINTS: dict[str, list[Any]] = {
     "max_depth": [Interval(Integral, 1, None, closed="left"), None],
@@ -66,23 +65,6 @@ def model_of(estimator: Any) -> Model:
     return estimator._current_model()
 
 
-def fitted_attributes(model: Model) -> dict[str, Any]:
-    """scikit-learn's attributes that follow from the columns and the classes."""
-    schema, is_category = model.schema, model.schema.n_levels > 0
-    attributes: dict[str, Any] = {
-        "n_features_in_": schema.n_columns,
-        "n_outputs_": model.n_outputs,
-        "is_categorical_": is_category if is_category.any() else None,
-    }
-    if schema.names is not None:
-        attributes["feature_names_in_"] = np.array(schema.names, dtype=object)
-    if len(model.classes) == 1:
-        attributes |= {"classes_": model.classes[0], "n_classes_": len(model.classes[0])}
-    elif model.classes:
-        attributes |= {"classes_": model.classes, "n_classes_": np.array(model.trees[0].n_classes)}
-    return attributes
-
-
 def _check_parameter(kind: Any, name: str, value: Any) -> None:
     validate_parameter_constraints(kind._parameter_constraints, {name: value}, kind.__name__)
 
@@ -122,13 +104,9 @@ class BoscoEstimator(MultiOutputMixin, BaseEstimator):
         return tags
 
     def __getstate__(self) -> dict[str, Any]:
-        from bosco.estimators.stored import pickled  # which imports this module
-
         return pickled(self)
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        from bosco.estimators.stored import unpickle
-
         unpickle(self, state)
 
     def __copy__(self) -> Self:

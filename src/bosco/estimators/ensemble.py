@@ -12,16 +12,17 @@ from sklearn.exceptions import DataConversionWarning
 from sklearn.utils import check_random_state
 from sklearn.utils._param_validation import Interval, RealNotInt
 
-from bosco.engine.memory import Span
-from bosco.estimators.bagging import Bag, fingerprint, make_bootstrap, require_same_rows
-from bosco.estimators.base import GROWTH_CONSTRAINTS, SEED_LIMIT, BoscoEstimator, fitted_attributes, model_of
-from bosco.estimators.cores import thread_count
-from bosco.estimators.growing import Nursery
-from bosco.estimators.oob_scores import out_of_bag_attributes
-from bosco.estimators.planning import plan
-from bosco.estimators.training import Training, read_training
+from bosco.cores import thread_count
+from bosco.engine.jit.memory import Span
+from bosco.estimators.base import GROWTH_CONSTRAINTS, BoscoEstimator, model_of
 from bosco.estimators.trees import DecisionTree
+from bosco.fitting.bagging import Bag, fingerprint, make_bootstrap, require_same_rows
+from bosco.fitting.factory import SEED_LIMIT, TreeFactory
+from bosco.fitting.oob_scores import out_of_bag_attributes
+from bosco.fitting.planning import plan
+from bosco.fitting.training import Training, read_training
 from bosco.model import Model, Tree
+from bosco.model.attributes import fitted_attributes
 from bosco.model.seen import SeenRows
 from bosco.model.view import as_configured
 
@@ -60,7 +61,7 @@ class Forest(MetaEstimatorMixin, BoscoEstimator):
         X: Any,
         y: Any,
         sample_weight: Any,
-        grow_elsewhere: Callable[[Nursery, list[int], int], list[Tree]] | None,
+        grow_elsewhere: Callable[[TreeFactory, list[int], int], list[Tree]] | None,
     ) -> Self:
         """`grow_elsewhere` turns seeds into trees on a cluster."""
         self._check_parameters()
@@ -71,18 +72,18 @@ class Forest(MetaEstimatorMixin, BoscoEstimator):
             message = "A column-vector y was passed when a 1d array was expected. It is read as one output."
             warnings.warn(message, DataConversionWarning, stacklevel=3)
         self._check_training(training, bags_of(members) if self._parameters_needing_bags() else [])
-        seeds, nursery = (
+        seeds, factory = (
             self._new_seeds(len(members)),
-            self._nursery(training, n_threads, borrows=grow_elsewhere is None),
+            self._factory(training, n_threads, borrows=grow_elsewhere is None),
         )
         grown = Model(
-            training.schema, training.classes, (grow_elsewhere or self._grow)(nursery, seeds, n_threads)
+            training.schema, training.classes, (grow_elsewhere or self._grow)(factory, seeds, n_threads)
         )
-        added = self._members(grown, seeds, nursery.problem.settings.max_columns)
+        added = self._members(grown, seeds, factory.problem.settings.max_columns)
         checksum = fingerprint(training.matrix, training.y, None)
         for member, seed in zip(added, seeds, strict=True):
             member._bag = Bag(
-                training.given_matrix.shape[0], training.rows, nursery.bootstrap, seed, checksum
+                training.given_matrix.shape[0], training.rows, factory.bootstrap, seed, checksum
             )
         members += added
         model, attributes = self._fitted_with(members)
@@ -137,19 +138,19 @@ class Forest(MetaEstimatorMixin, BoscoEstimator):
             .tolist()
         )
 
-    def _nursery(self, training: Training, n_threads: int, borrows: bool = False) -> Nursery:
+    def _factory(self, training: Training, n_threads: int, borrows: bool = False) -> TreeFactory:
         n_classes = tuple(map(len, training.classes))
         bootstrap = make_bootstrap(training, self.max_samples) if self.bootstrap else None
         problem = plan(self.estimator, training, n_threads, in_forest=True, borrows=borrows)
         seen = SeenRows.of(training.matrix, training.y)
         if bootstrap is None:
-            return Nursery(problem, n_classes, training.weights, seen=seen)
+            return TreeFactory(problem, n_classes, training.weights, seen=seen)
         balances_draws = getattr(self, "class_weight", None) == "balanced_subsample"
-        return Nursery(problem, n_classes, None, bootstrap, balances_draws, seen)
+        return TreeFactory(problem, n_classes, None, bootstrap, balances_draws, seen)
 
-    def _grow(self, nursery: Nursery, seeds: list[int], n_threads: int) -> list[Tree]:
+    def _grow(self, factory: TreeFactory, seeds: list[int], n_threads: int) -> list[Tree]:
         if not self.verbose:
-            return nursery.grow(seeds, n_threads)
+            return factory.grow(seeds, n_threads)
         from tqdm import tqdm  # slow to import, and most fits are silent
 
         with tqdm(total=len(seeds), desc="Growing", unit="tree") as bar:
@@ -158,7 +159,7 @@ class Forest(MetaEstimatorMixin, BoscoEstimator):
                 with bar.get_lock():
                     bar.update()
 
-            return nursery.grow(seeds, n_threads, count_tree)
+            return factory.grow(seeds, n_threads, count_tree)
 
     def _members(self, grown: Model, seeds: list[int], max_columns: int) -> list[DecisionTree]:
         models = [Model(grown.schema, grown.classes, [tree]) for tree in grown.trees]

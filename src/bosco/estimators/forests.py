@@ -6,15 +6,16 @@ from typing import Any, ClassVar
 from sklearn.base import RegressorMixin
 from sklearn.utils._param_validation import StrOptions
 
-from bosco.engine.memory import Span
-from bosco.estimators.bagging import Bag, require_same_rows
+from bosco.engine.jit.memory import Span
 from bosco.estimators.base import CLASSIFIER_CONSTRAINTS, REGRESSOR_CONSTRAINTS, Classifier, model_of
 from bosco.estimators.ensemble import FOREST_CONSTRAINTS, Forest
 from bosco.estimators.manual import documented
-from bosco.estimators.quantiles import Quantiles, fit_quantiles
-from bosco.estimators.training import Training
+from bosco.estimators.quantiles import fit_quantiles
 from bosco.estimators.trees import DecisionTree, DecisionTreeClassifier, DecisionTreeRegressor
+from bosco.fitting.bagging import Bag, require_same_rows
+from bosco.fitting.training import Training
 from bosco.model import Model
+from bosco.model.quantiles import Quantiles
 
 
 class ForestClassifier(Classifier, Forest):

@@ -6,13 +6,13 @@ from typing import Any
 import numpy as np
 
 from bosco.data import read_weights
-from bosco.engine.memory import Span
+from bosco.engine.jit.memory import Span
 from bosco.estimators.base import model_of
-from bosco.estimators.folds import TreeFit
-from bosco.estimators.training import UNSEEN, check_not_negative, read_outputs, with_class_weights
+from bosco.fitting.folds import TreeFit
+from bosco.fitting.training import UNSEEN, check_not_negative, read_outputs, with_class_weights
 from bosco.model import Tree
 from bosco.model.losses import Scorer
-from bosco.model.pruning import ALPHA_TIE, Prices, pruned_by_losses
+from bosco.model.pruning import ALPHA_TIE, CostComplexityPath, pruned_by_losses
 from bosco.table import Table
 
 
@@ -20,17 +20,17 @@ def grow_pruned(fit: TreeFit, ccp_alpha: float | str) -> tuple[Tree, dict[str, A
     """The tree, and the fitted attributes that say how its alpha was chosen."""
     tree = fit.grow()
     if not isinstance(ccp_alpha, str):
-        return Prices(tree).pruned(ccp_alpha) if ccp_alpha else tree, {}
-    prices = Prices(tree)
-    alphas = prices.path().alphas
+        return CostComplexityPath(tree).pruned(ccp_alpha) if ccp_alpha else tree, {}
+    subtrees = CostComplexityPath(tree)
+    alphas = subtrees.path().alphas
     # Each subtree is best over a range of alphas. The folds are pruned in the middle of that range.
     middles = np.append(np.sqrt(alphas[:-1]) * np.sqrt(alphas[1:]), np.inf)
-    errors = fit.errors(tree, prices.steps(alphas), lambda grown: Prices(grown).steps(middles))
+    errors = fit.errors(tree, subtrees.steps(alphas), lambda grown: CostComplexityPath(grown).steps(middles))
     best = _last_within(errors["cv_error"], errors["cv_error"].min())
     if ccp_alpha == "1se":
         best = _last_within(errors["cv_error"], errors["cv_error"][best] + errors["std_error"][best])
     alpha = float(alphas[best])
-    return prices.pruned(alpha), {"ccp_alpha_": alpha, "pruning_table_": Table({"alpha": alphas} | errors)}
+    return subtrees.pruned(alpha), {"ccp_alpha_": alpha, "pruning_table_": Table({"alpha": alphas} | errors)}
 
 
 def _last_within(errors: Span, limit: float) -> int:

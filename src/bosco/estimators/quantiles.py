@@ -1,57 +1,22 @@
-"""A quantile regression forest: the training targets in its leaves, and what they say of new rows."""
-
-from collections.abc import Iterator
-from dataclasses import dataclass
-from typing import Any
+"""Fitting `quantiles=True`: listing the training targets in each leaf, and calibrating the intervals."""
 
 import numpy as np
 import scipy.sparse
 
-from bosco.data import Matrix
-from bosco.engine.memory import Span
+from bosco.engine.analysis.quantiles import LeafTargets
+from bosco.engine.jit.memory import Span
 from bosco.engine.nodes import leaf_numbers
-from bosco.engine.quantiles import UNSEEN, LeafTargets, find_heads, new_pile, read_quantiles
-from bosco.engine.threads import map_shared, share
-from bosco.engine.walking import new_walkers
-from bosco.estimators.bagging import Bag
-from bosco.estimators.calibration import Calibration, calibrate
+from bosco.engine.threads import parallel_map
+from bosco.estimators.calibration import calibrate
 from bosco.estimators.ensemble import bags_of
-from bosco.estimators.training import Training
 from bosco.estimators.trees import DecisionTree
-from bosco.model import Model, Tree
-from bosco.model.chunks import by_rows, even_chunks, read_chunks, rows_at_once
+from bosco.fitting.bagging import Bag
+from bosco.fitting.training import Training
+from bosco.model import Model
+from bosco.model.chunks import by_rows
+from bosco.model.quantiles import Quantiles, centres_and_spreads
 
-CHUNK_WALKS = 1 << 21  # rows times trees
 CALIBRATION_ROWS = 10_000  # they fix a 90% coverage to within a standard error of 0.3 points
-_SHAPE_LEVELS = np.linspace(0.05, 0.95, 10)
-
-
-@dataclass(frozen=True, eq=False)
-class Quantiles:
-    """What `quantiles=True` keeps."""
-
-    trees: list[Tree]  # the very ones that all this describes
-    held: LeafTargets
-    calibration: Calibration | None  # None if no row is out of bag
-
-    def at(self, levels: Any, model: Model, matrix: Matrix, n_threads: int) -> Span:
-        given = np.asarray(levels)
-        if given.dtype.kind not in "iuf" or given.ndim > 1 or not ((given >= 0) & (given <= 1)).all():
-            raise ValueError(f"quantiles must be a number from 0 to 1, or a list of them; got {levels!r}.")
-        rising, places = np.unique(given.astype(np.float64), return_inverse=True)
-        return _quantiles(self.held, rising, model, matrix, n_threads)[:, places]
-
-    def interval(self, coverage: float, model: Model, matrix: Matrix, n_threads: int) -> Span:
-        if self.calibration is None:
-            raise ValueError(
-                "Intervals are calibrated on out-of-bag rows, and this forest has none. "
-                "Fit it with bootstrap=True, or use predict_quantiles."
-            )
-        reach = self.calibration.reach(coverage)
-        centres, spreads = _shapes(_quantiles(self.held, _SHAPE_LEVELS, model, matrix, n_threads))
-        scales = self.calibration.scales_of(model.schema, matrix, spreads, n_threads)
-        ends = centres[:, None] + scales[:, None] * reach
-        return np.maximum(ends, 0) if self.held.targets[0] >= 0 else ends  # no negative price or count
 
 
 def fit_quantiles(model: Model, members: list[DecisionTree], training: Training, n_threads: int) -> Quantiles:
@@ -71,8 +36,8 @@ def fit_quantiles(model: Model, members: list[DecisionTree], training: Training,
         shape = len(arrays.leaf_rows), len(targets)
         return _pack(scipy.sparse.csr_array((shares, (numbers, ranks[rows])), shape))
 
-    held = _join(targets, map_shared(list_targets, range(len(bags)), n_threads))
-    centres, spreads = _shapes(_quantiles(held, _SHAPE_LEVELS, model, matrix[checked], n_threads, in_bag))
+    held = _join(targets, parallel_map(list_targets, range(len(bags)), n_threads))
+    centres, spreads = centres_and_spreads(held, model, matrix[checked], n_threads, in_bag)
     known = ~np.isnan(centres)
     if not known.any():
         return Quantiles(model.trees, held, None)
@@ -103,29 +68,3 @@ def _join(targets: Span, tables: list[tuple[Span, ...]]) -> LeafTargets:
     return LeafTargets(
         targets, first_leaves, heads, np.append(0, sizes).cumsum(dtype=np.int64), ranks, shares
     )
-
-
-def _shapes(quantiles: Span) -> tuple[Span, Span]:
-    """Each row's centre and spread: the mean of its quantiles, and their mean distance from it."""
-    centres = quantiles[:, 0] + (quantiles - quantiles[:, :1]).mean(axis=1)  # exact where all are equal
-    return centres, np.abs(quantiles - centres[:, None]).mean(axis=1)
-
-
-def _quantiles(
-    held: LeafTargets, levels: Span, model: Model, matrix: Matrix, n_threads: int, in_bag: Span | None = None
-) -> Span:
-    """Rows x levels. With `in_bag`, trees x rows, only trees that left a row out see it: NaN if none."""
-    n_rows, n_trees, source = matrix.shape[0], len(model.trees), by_rows(matrix)
-    chunks = even_chunks(n_rows, min(rows_at_once(source, n_trees), CHUNK_WALKS // n_trees), n_threads)
-    out, grove = np.full((n_rows, len(levels)), np.nan), model.grove
-
-    def read(jobs: Iterator[slice], stop: Span) -> None:
-        pile = new_pile(len(held.targets))
-        for rows, chunk in read_chunks(source, jobs, n_trees):
-            skipped = np.empty(0, np.uint8) if in_bag is None else np.ascontiguousarray(in_bag[:, rows])
-            found = np.full((chunk.n_rows, n_trees), UNSEEN, np.int32)
-            find_heads(grove, held, chunk, skipped, new_walkers(chunk), found)
-            read_quantiles(held, found, levels, pile, stop, out[rows])
-
-    share(read, chunks, n_threads, brief=n_rows == 1)
-    return out

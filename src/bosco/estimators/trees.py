@@ -9,22 +9,22 @@ from sklearn.base import RegressorMixin, clone
 from sklearn.utils import Bunch, metadata_routing
 from sklearn.utils._param_validation import StrOptions
 
-from bosco.engine.memory import Span
-from bosco.estimators.bagging import Bag
+from bosco.engine.jit.memory import Span
 from bosco.estimators.base import (
     CLASSIFIER_CONSTRAINTS,
     GROWTH_CONSTRAINTS,
     REGRESSOR_CONSTRAINTS,
     BoscoEstimator,
     Classifier,
-    fitted_attributes,
     model_of,
 )
-from bosco.estimators.folds import TreeFit
 from bosco.estimators.manual import documented
 from bosco.estimators.pruning import grow_pruned, pruned_on
+from bosco.fitting.bagging import Bag
+from bosco.fitting.folds import TreeFit
 from bosco.model import TreeView
-from bosco.model.pruning import Prices
+from bosco.model.attributes import fitted_attributes
+from bosco.model.pruning import CostComplexityPath
 from bosco.model.view import as_configured
 
 _TREE_CONSTRAINTS = GROWTH_CONSTRAINTS | {
@@ -48,7 +48,7 @@ class DecisionTree(BoscoEstimator):
         """Grow the tree. X is an array, a list of rows, a data frame or a sparse matrix."""
         fit = TreeFit(self, X, y, sample_weight)
         tree, chosen = grow_pruned(fit, self.ccp_alpha)
-        model, settings = fit.model(tree), fit.nursery.problem.settings
+        model, settings = fit.model(tree), fit.factory.problem.settings
         set_aside = [model.schema.column(index).name for index in settings.ignored.tolist()]
         grown_with = {"max_features_": settings.max_columns, "set_aside_": set_aside}
         self._adopt(model, fitted_attributes(model) | grown_with | chosen)
@@ -60,7 +60,7 @@ class DecisionTree(BoscoEstimator):
 
         Returns `ccp_alphas`, which rise strictly, with the `impurities` and `n_leaves` that each leaves.
         """
-        path = Prices(TreeFit(clone(self), X, y, sample_weight).grow()).path()
+        path = CostComplexityPath(TreeFit(clone(self), X, y, sample_weight).grow()).path()
         return Bunch(ccp_alphas=path.alphas, impurities=path.impurities, n_leaves=path.n_leaves)
 
     def prune(self, X_val: Any, y_val: Any, sample_weight: Any = None) -> Self:

@@ -8,16 +8,16 @@ import numpy as np
 
 from bosco.data import Column
 from bosco.data.times import DAY
-from bosco.engine.memory import Span
+from bosco.engine.jit.memory import Span
 from bosco.engine.state import ABSOLUTE
 from bosco.estimators.base import model_of
 from bosco.estimators.trees import DecisionTree
-from bosco.explaining.naming import class_labels, own_names
-from bosco.explaining.outcomes import FEW_ROWS, Outcomes, class_words, counted, percent, tally
-from bosco.explaining.outline import Outline
-from bosco.explaining.reaching import read_row
-from bosco.explaining.shapley import shapley_values_of
-from bosco.explaining.wording import clear_of, value_words
+from bosco.explaining.attribution.shapley import shapley_values_of
+from bosco.explaining.display.naming import class_labels, own_names
+from bosco.explaining.display.outcomes import FEW_ROWS, Outcomes, class_words, counted, percent, tally
+from bosco.explaining.display.outline import Outline
+from bosco.explaining.display.wording import clear_of, value_words
+from bosco.explaining.node_rows import read_row
 from bosco.model import Between, Model, Threshold
 from bosco.model.tree import first_classes
 from bosco.table import figure, printable

@@ -20,7 +20,7 @@ import bosco
 from bosco.data import Column, Schema
 from bosco.data.column import NUMERIC_KINDS
 from bosco.data.values import level_key
-from bosco.engine.memory import Span
+from bosco.engine.jit.memory import Span
 from bosco.export.columns import family, free_prefix, plain_labels, writable
 from bosco.export.trees import ExportedTree, distinct_rows, exported_trees, used_columns
 from bosco.model import Listed, Model, Placed

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from bosco.data import Matrix
-from bosco.engine.memory import Span
+from bosco.engine.jit.memory import Span
 from bosco.export.columns import with_levels
 from bosco.export.trees import ExportedTree
 from bosco.model import Model

@@ -12,13 +12,14 @@ from sklearn.tree import _tree
 from bosco.data import Column, Schema
 from bosco.data.column import TIME_KINDS
 from bosco.data.vectors import LARGEST_EXACT_INTEGER
-from bosco.engine.memory import Span
-from bosco.estimators.base import fitted_attributes, model_of
+from bosco.engine.jit.memory import Span
+from bosco.estimators.base import model_of
 from bosco.estimators.ensemble import Forest
 from bosco.export.columns import with_levels
 from bosco.export.narrowing import checked_cuts, cuts_for_rows
 from bosco.export.trees import ExportedTree, exported_trees, passing_levels, used_columns
 from bosco.model import Model
+from bosco.model.attributes import fitted_attributes
 
 HAS_CATEGORIES = "left_cat_bitset" in _tree.NODE_DTYPE.names  # from scikit-learn 1.10
 MOST_LEVELS = 255

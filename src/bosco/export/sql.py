@@ -14,7 +14,7 @@ import numpy as np
 import scipy.sparse
 
 from bosco.data.values import plain
-from bosco.engine.memory import Span
+from bosco.engine.jit.memory import Span
 from bosco.engine.threads import blocks
 from bosco.estimators.base import model_of
 from bosco.export.cases import Cases, known_side

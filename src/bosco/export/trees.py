@@ -6,7 +6,7 @@ import numpy as np
 import scipy.sparse
 
 from bosco.data import Column
-from bosco.engine.memory import Span
+from bosco.engine.jit.memory import Span
 from bosco.engine.nodes import EXACT
 from bosco.model import Condition, Model, TreeView, branches
 from bosco.model.tree import first_classes

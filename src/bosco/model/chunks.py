@@ -5,8 +5,8 @@ from collections.abc import Iterator
 import numpy as np
 
 from bosco.data import Matrix
-from bosco.engine.memory import Span
-from bosco.engine.paths import Chunk
+from bosco.engine.jit.memory import Span
+from bosco.engine.predicting.routing import Chunk
 from bosco.engine.threads import blocks
 
 CHUNK_CELLS = 1 << 19

@@ -6,7 +6,7 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 
 from bosco.data import Column
-from bosco.engine.memory import Span
+from bosco.engine.jit.memory import Span
 from bosco.engine.nodes import EXACT, MISSING_LEFT, SUBSET
 from bosco.model.view import TreeView
 

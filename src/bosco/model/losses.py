@@ -5,8 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from bosco.data import Matrix
-from bosco.engine import pruning, state
-from bosco.engine.memory import Span
+from bosco.engine import state
+from bosco.engine.analysis import pruning
+from bosco.engine.jit.memory import Span
 from bosco.model.model import Model
 from bosco.model.tree import Tree
 

@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 
 from bosco.data import Matrix, Schema
-from bosco.engine.leaves import SHARES, VALUES, VOTES, Grove, visit_leaves, visit_one_row
-from bosco.engine.memory import Span
-from bosco.engine.paths import Chunk, Paths
-from bosco.engine.threads import share
-from bosco.engine.walking import new_walkers
+from bosco.engine.jit.memory import Span
+from bosco.engine.predicting.leaves import SHARES, VALUES, VOTES, PackedForest, visit_leaves, visit_one_row
+from bosco.engine.predicting.routing import Chunk, PackedTree
+from bosco.engine.predicting.traversal import new_traversal
+from bosco.engine.threads import parallel_loop
 from bosco.model.chunks import by_rows, even_chunks, read_chunks, rows_at_once
 from bosco.model.tree import Tree, first_classes
 
@@ -35,11 +35,11 @@ class Model:
         return self.trees[0].n_outputs
 
     @cached_property
-    def grove(self) -> Grove:
-        """The trees as the engine walks them. Threads that come at once may each build their own."""
-        first, fields = self.trees[0], Paths.__dataclass_fields__
-        return Grove(
-            trees=tuple(Paths(*(getattr(tree.arrays, name) for name in fields)) for tree in self.trees),
+    def packed(self) -> PackedForest:
+        """The trees as kernels see them. Threads that come at once may each build their own."""
+        first, fields = self.trees[0], PackedTree.__dataclass_fields__
+        return PackedForest(
+            trees=tuple(PackedTree(*(getattr(tree.arrays, name) for name in fields)) for tree in self.trees),
             width=self.schema.n_columns,
             gathers=(VOTES if self.hard_voting else SHARES) if self.classes else VALUES,
             n_sums=first.n_values,
@@ -52,10 +52,10 @@ class Model:
         With `in_bag`, trees x rows packed into bits, a row is shown only to the trees that left it
         out. Where there are none, its answer is NaN.
         """
-        sums = np.zeros((matrix.shape[0], self.grove.n_sums))
+        sums = np.zeros((matrix.shape[0], self.packed.n_sums))
         if len(sums) == 1 and in_bag is None and isinstance(matrix, np.ndarray):
             places = np.zeros(len(self.trees) + 1, np.int32)
-            visit_one_row(self.grove, np.ascontiguousarray(matrix, np.float64), places, sums)
+            visit_one_row(self.packed, np.ascontiguousarray(matrix, np.float64), places, sums)
             return sums / len(self.trees)
 
         def visit(rows: slice, chunk: Chunk) -> None:
@@ -75,7 +75,7 @@ class Model:
         numbers = np.empty((matrix.shape[0], self.n_outputs), np.intp)
 
         def visit(rows: slice, chunk: Chunk) -> None:
-            sums = np.zeros((chunk.n_rows, self.grove.n_sums))
+            sums = np.zeros((chunk.n_rows, self.packed.n_sums))
             self._average(chunk, _NOTHING[np.uint8], sums)
             numbers[rows] = self.likeliest(sums)
 
@@ -83,7 +83,7 @@ class Model:
         return self.decode(numbers)
 
     def _average(self, chunk: Chunk, skipped: Span, sums: Span) -> None:
-        visit_leaves(self.grove, chunk, skipped, new_walkers(chunk), sums, _NOTHING[np.int32])
+        visit_leaves(self.packed, chunk, skipped, new_traversal(chunk), sums, _NOTHING[np.int32])
         if len(skipped):
             seen_by = len(self.trees) - skipped.sum(axis=0, dtype=np.int32)[:, None]
             sums /= np.where(seen_by > 0, seen_by, np.nan)
@@ -96,7 +96,7 @@ class Model:
 
         def visit(rows: slice, chunk: Chunk) -> None:
             no_skips, no_sums = _NOTHING[np.uint8], _NOTHING[np.float64]
-            visit_leaves(self.grove, chunk, no_skips, new_walkers(chunk), no_sums, found[rows])
+            visit_leaves(self.packed, chunk, no_skips, new_traversal(chunk), no_sums, found[rows])
 
         self._for_chunks(matrix, n_threads, visit)
         return found
@@ -153,4 +153,4 @@ class Model:
             for rows, chunk in read_chunks(source, jobs, n_trees):
                 visit(rows, chunk)
 
-        share(visit_chunks, even_chunks(n_rows, rows_at_once(source, n_trees), n_threads), n_threads)
+        parallel_loop(visit_chunks, even_chunks(n_rows, rows_at_once(source, n_trees), n_threads), n_threads)

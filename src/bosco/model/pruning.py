@@ -7,10 +7,10 @@ from typing import NamedTuple
 import numpy as np
 import scipy.sparse
 
-from bosco.engine import pruning
-from bosco.engine.memory import Span
+from bosco.engine.analysis import pruning
+from bosco.engine.constants import TIE
+from bosco.engine.jit.memory import Span
 from bosco.engine.nodes import EXACT, MIXED, SUBSET, leaf_marks
-from bosco.engine.summary import TIE
 from bosco.model.tree import Tree, first_classes
 
 ALPHA_TIE = 1e-10  # relative. Gains are differences, so they round more than the impurities do.
@@ -25,7 +25,7 @@ class Path(NamedTuple):
     n_leaves: Span
 
 
-class Prices:
+class CostComplexityPath:
     """For each node, the least alpha at which it no longer splits."""
 
     def __init__(self, tree: Tree) -> None:

@@ -6,8 +6,8 @@ import numpy as np
 from scipy import special
 
 from bosco.data import Matrix
-from bosco.engine.hashing import add_to_hashes
-from bosco.engine.memory import Span
+from bosco.engine.analysis.hashing import add_to_hashes
+from bosco.engine.jit.memory import Span
 from bosco.engine.threads import blocks
 from bosco.model.chunks import CHUNK_CELLS, by_rows, dense_rows
 

@@ -15,14 +15,13 @@ from typing import Any
 import numpy as np
 import scipy.sparse
 
-from bosco.engine import folding
-from bosco.engine.grower import Grown
-from bosco.engine.impurities import ClassLists, class_impurities, new_stack
-from bosco.engine.memory import Span
+from bosco.engine.analysis import tree_passes
+from bosco.engine.analysis.impurities import ClassLists, class_impurities, new_stack
+from bosco.engine.constants import NONE, TIE
+from bosco.engine.growing.grower import TreeArrays
+from bosco.engine.jit.memory import Span
 from bosco.engine.nodes import MIXED, leaf_marks, leaf_numbers
-from bosco.engine.ranking import NONE
 from bosco.engine.state import ENTROPY, POISSON
-from bosco.engine.summary import TIE
 from bosco.engine.threads import blocks
 from bosco.model.seen import SeenRows
 
@@ -38,7 +37,7 @@ def first_classes(n_classes: Sequence[int]) -> Span:
 class Tree:
     """Arrays by node are in the engine's order here. `TreeView` has them in scikit-learn's."""
 
-    arrays: Grown
+    arrays: TreeArrays
     criterion: int  # one of the engine's
     n_classes: tuple[int, ...]  # by output; empty for regression
     n_outputs: int
@@ -78,7 +77,7 @@ class Tree:
         """For each node, the sum over its leaves."""
         sums = np.zeros((self.n_nodes, *by_leaf.shape[1:]))
         sums[self.leaf_nodes()] = by_leaf
-        folding.sum_up(self.arrays.nodes, sums)
+        tree_passes.sum_up(self.arrays.nodes, sums)
         return sums
 
     @cached_property
@@ -88,14 +87,14 @@ class Tree:
 
     def depth_first_numbers(self) -> Span:
         numbers, sizes = np.zeros(self.n_nodes, np.int32), np.ones(self.n_nodes)
-        folding.sum_up(self.arrays.nodes, sizes)
-        folding.number_depth_first(self.arrays.nodes, sizes, numbers)
+        tree_passes.sum_up(self.arrays.nodes, sizes)
+        tree_passes.number_depth_first(self.arrays.nodes, sizes, numbers)
         return numbers
 
     def depths(self, by_question: bool = True) -> Span:
         """A multiway question counts as one level, unless told otherwise."""
         depths, flags = np.empty(self.n_nodes, np.int32), self.arrays.flags
-        folding.measure_depths(self.arrays.nodes, flags if by_question else np.zeros_like(flags), depths)
+        tree_passes.measure_depths(self.arrays.nodes, flags if by_question else np.zeros_like(flags), depths)
         return depths
 
     def weights(self) -> Span:
@@ -113,7 +112,7 @@ class Tree:
         arrays = self.arrays
         most = len(arrays.leaf_rows) + len(arrays.leaf_classes)
         starts, classes, shares = np.empty_like(arrays.leaf_starts), np.empty(most, np.int32), np.empty(most)
-        folding.list_classes(
+        tree_passes.list_classes(
             arrays.nodes, arrays.leaf_starts, arrays.leaf_classes, arrays.leaf_values, starts, classes, shares
         )
         return shares[: starts[-1]], classes[: starts[-1]], starts
@@ -127,7 +126,7 @@ class Tree:
             return self._shares(slice(None), self.weights())
         means = np.empty((self.n_nodes, self.n_values))
         means[self.leaf_nodes()] = self.leaf_answers()
-        folding.average_up(self.arrays.nodes, self.weights(), means)
+        tree_passes.average_up(self.arrays.nodes, self.weights(), means)
         return means
 
     def predictions(self) -> Span:
@@ -182,7 +181,7 @@ class Tree:
             else:
                 terms = (part - whole) ** 2
             masses[inner] += weights[child] * terms.mean(axis=1)
-        folding.sum_up(self.arrays.nodes, masses)
+        tree_passes.sum_up(self.arrays.nodes, masses)
         return masses / weights
 
     def importances(self, n_columns: int) -> Span:

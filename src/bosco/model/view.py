@@ -8,8 +8,8 @@ import scipy.sparse
 import sklearn
 
 from bosco.data import Matrix
-from bosco.engine.folding import trace_paths
-from bosco.engine.memory import Span
+from bosco.engine.analysis.tree_passes import trace_paths
+from bosco.engine.jit.memory import Span
 from bosco.engine.nodes import CONTINUES, MISSING_LEFT, SAW_MISSING
 from bosco.model.model import Model
 

@@ -9,9 +9,9 @@ from sklearn.base import BaseEstimator
 
 from bosco.diagnostics.decomposition import BiasVariance, bias_variance
 from bosco.estimators.trees import DecisionTree
-from bosco.explaining.colours import BLUE, FAINT, INK, ORANGE
-from bosco.explaining.importance import held_out_importance, oob_importance
-from bosco.explaining.outline import check_count
+from bosco.explaining.attribution.importance import held_out_importance, oob_importance
+from bosco.explaining.display.colours import BLUE, FAINT, INK, ORANGE
+from bosco.explaining.display.outline import check_count
 from bosco.plots.canvas import chart, check_given, literal, wrapped
 from bosco.table import figure
 

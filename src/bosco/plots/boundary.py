@@ -13,12 +13,12 @@ from sklearn.utils.validation import check_is_fitted
 
 from bosco.data import Column, Schema, read_features, read_y
 from bosco.data.table import frame_or_array
-from bosco.engine.memory import Span
+from bosco.engine.jit.memory import Span
 from bosco.estimators.base import BoscoEstimator, model_of
 from bosco.estimators.trees import DecisionTree
-from bosco.explaining.colours import GREY, INK, class_colours
-from bosco.explaining.outline import Outline, check_count
-from bosco.explaining.reaching import column_values
+from bosco.explaining.display.colours import GREY, INK, class_colours
+from bosco.explaining.display.outline import Outline, check_count
+from bosco.explaining.node_rows import column_values
 from bosco.model import Between, Condition
 from bosco.plots.canvas import chart, label_axis, levels_of, literal
 from bosco.plots.points import MARKERS, SHADE, draw_points

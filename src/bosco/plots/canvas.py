@@ -13,7 +13,7 @@ from matplotlib.ticker import MaxNLocator
 
 from bosco.data import Column
 from bosco.data.times import EPOCH, to_microseconds
-from bosco.explaining.wording import value_words
+from bosco.explaining.display.wording import value_words
 from bosco.model import Threshold
 from bosco.table import printable
 

@@ -12,9 +12,9 @@ import numpy as np
 from matplotlib.font_manager import FontProperties
 from matplotlib.textpath import text_to_path
 
-from bosco.explaining.captions import Captions
-from bosco.explaining.outcomes import counted
-from bosco.explaining.outline import Stop
+from bosco.explaining.display.captions import Captions
+from bosco.explaining.display.outcomes import counted
+from bosco.explaining.display.outline import Stop
 from bosco.model import Between
 from bosco.plots.canvas import wrapped
 

@@ -9,9 +9,9 @@ from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter, StrMethodF
 from sklearn.base import clone, is_classifier
 
 from bosco.diagnostics.curves import complexity_curve, oob_curve
-from bosco.explaining.colours import BLUE, GREY, INK, ORANGE, PALETTE
-from bosco.explaining.outcomes import counted
-from bosco.explaining.outline import view_of
+from bosco.explaining.display.colours import BLUE, GREY, INK, ORANGE, PALETTE
+from bosco.explaining.display.outcomes import counted
+from bosco.explaining.display.outline import view_of
 from bosco.plots.canvas import chart, check_given, literal
 from bosco.table import figure
 

@@ -5,12 +5,12 @@ from typing import NamedTuple
 import numpy as np
 
 from bosco.data import Column
-from bosco.engine.memory import Span
-from bosco.explaining.candidates import answers_given, level_codes
-from bosco.explaining.captions import Captions
-from bosco.explaining.colours import BLUE, tint
-from bosco.explaining.reaching import Sample, column_values
-from bosco.explaining.wording import value_words
+from bosco.engine.jit.memory import Span
+from bosco.explaining.display.captions import Captions
+from bosco.explaining.display.colours import BLUE, tint
+from bosco.explaining.display.wording import value_words
+from bosco.explaining.node_rows import Sample, column_values
+from bosco.explaining.split_tables.candidates import answers_given, level_codes
 from bosco.model import Between, Condition, Threshold
 from bosco.plots.canvas import shortened
 

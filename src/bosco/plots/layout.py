@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from bosco.engine.memory import Span
+from bosco.engine.jit.memory import Span
 from bosco.plots.cards import Card
 
 _GAP, _SIDEWAYS_GAP = 0.7, 0.25  # between neighbours

@@ -10,8 +10,8 @@ from matplotlib.colors import to_rgba
 from matplotlib.patches import BoxStyle
 from matplotlib.path import Path
 
-from bosco.engine.memory import Span
-from bosco.explaining.colours import FAINT, GREY, INK
+from bosco.engine.jit.memory import Span
+from bosco.explaining.display.colours import FAINT, GREY, INK
 from bosco.plots.canvas import MOST_IN_LEGEND
 from bosco.plots.cards import HISTOGRAM, LINE, PAD, Card, Deck, text_width
 from bosco.plots.histograms import Histogram

@@ -10,8 +10,8 @@ from matplotlib.markers import MarkerStyle
 from matplotlib.patches import Patch
 
 from bosco.data import Column
-from bosco.engine.memory import Span
-from bosco.explaining.colours import INK, class_colours
+from bosco.engine.jit.memory import Span
+from bosco.explaining.display.colours import INK, class_colours
 from bosco.plots.canvas import MOST_IN_LEGEND, levels_of, literal
 
 MARKERS = "os^DvP"

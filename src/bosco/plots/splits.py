@@ -8,12 +8,12 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import PercentFormatter
 
 from bosco.data import Column
-from bosco.engine.memory import Span
-from bosco.explaining.colours import FAINT, INK, PALETTE
-from bosco.explaining.outcomes import Outcomes
-from bosco.explaining.scored import SplitTable
-from bosco.explaining.splits import split_table
-from bosco.explaining.wording import Wording
+from bosco.engine.jit.memory import Span
+from bosco.explaining.display.colours import FAINT, INK, PALETTE
+from bosco.explaining.display.outcomes import Outcomes
+from bosco.explaining.display.wording import Wording
+from bosco.explaining.split_tables.scored import SplitTable
+from bosco.explaining.split_tables.splits import split_table
 from bosco.model import Between
 from bosco.plots.canvas import chart, label_axis, literal
 from bosco.table import figure

@@ -9,11 +9,11 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from bosco.engine.memory import Span
-from bosco.explaining.captions import Captions
-from bosco.explaining.outline import Outline, check_count, check_limit
-from bosco.explaining.reaching import read_row, read_sample
-from bosco.explaining.wording import LEVELS_SHOWN
+from bosco.engine.jit.memory import Span
+from bosco.explaining.display.captions import Captions
+from bosco.explaining.display.outline import Outline, check_count, check_limit
+from bosco.explaining.display.wording import LEVELS_SHOWN
+from bosco.explaining.node_rows import read_row, read_sample
 from bosco.plots.canvas import opened_axes
 from bosco.plots.cards import Deck, Style
 from bosco.plots.histograms import histogram

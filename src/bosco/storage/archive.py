@@ -9,12 +9,12 @@ from typing import IO, Any
 import numpy as np
 import zstandard
 
-from bosco.engine.memory import Span
-from bosco.engine.threads import map_shared
-from bosco.estimators.cores import thread_count
-from bosco.estimators.stored import check_version
-from bosco.model.stored import DamagedError, Fields, Record, require
+from bosco.cores import thread_count
+from bosco.engine.jit.memory import Span
+from bosco.engine.threads import parallel_map
 from bosco.storage.packing import Packed, pack
+from bosco.storage.records.estimator import check_version
+from bosco.storage.records.fields import DamagedError, Fields, Record, require
 
 DOCUMENT, FORMAT, SIGNATURE = "model.json", "bosco", b"PK\x03\x04"
 PADDING = "padding"
@@ -41,7 +41,7 @@ class ForeignError(ValueError):
 def _largest_first(task: Callable[[str], Any], sizes: dict[str, int]) -> Record:
     names = sorted(sizes, key=sizes.__getitem__, reverse=True)
     n_threads = thread_count(None) if sum(sizes.values()) > THREAD_BYTES else 1
-    return dict(zip(names, map_shared(task, names, n_threads), strict=True))
+    return dict(zip(names, parallel_map(task, names, n_threads), strict=True))
 
 
 def write_archive(state: Record, file: IO[bytes], least_size: Callable[[int], int] = lambda _: 0) -> None:

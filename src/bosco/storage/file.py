@@ -13,12 +13,20 @@ from sklearn.base import is_classifier
 from sklearn.utils._param_validation import InvalidParameterError
 
 import bosco
-from bosco.estimators import forests, stored, trees
+from bosco.atomic_writes import write_atomically
+from bosco.estimators import forests, trees
 from bosco.estimators.base import BoscoEstimator, model_of
 from bosco.estimators.ensemble import Forest
-from bosco.model.stored import DamagedError, Fields, Record, require
-from bosco.replacing import replacing
 from bosco.storage.archive import ForeignError, read_archive, write_archive
+from bosco.storage.records.estimator import (
+    Serializer,
+    current,
+    decode_settings,
+    encode_settings,
+    read_state,
+    write_state,
+)
+from bosco.storage.records.fields import DamagedError, Fields, Record, require
 from bosco.storage.values import Values
 from bosco.table import Table
 
@@ -48,20 +56,20 @@ ATTRIBUTES: dict[str, Any] = {
 def save(model: Any, path: str | os.PathLike[str]) -> None:
     """Write a fitted model to one file, which holds no code. On failure an older file there stays whole."""
     model_of(model)
-    keeper = _FileKeeper()
-    state: Record = {"written_by": bosco.__version__, "class": keeper.name_class(model)}
-    state["settings"] = stored.encode_settings(keeper.settings(model), keeper)
-    _check_loadable(type(model), state, keeper)
-    state |= stored.write_state(model, keeper)
-    with replacing(Path(path)) as file:
-        write_archive(state, file, keeper.least_size)
+    serializer = _FileSerializer()
+    state: Record = {"written_by": bosco.__version__, "class": serializer.name_class(model)}
+    state["settings"] = encode_settings(serializer.settings(model), serializer)
+    _check_loadable(type(model), state, serializer)
+    state |= write_state(model, serializer)
+    with write_atomically(Path(path)) as file:
+        write_archive(state, file, serializer.least_size)
 
 
-def _check_loadable(kind: type[BoscoEstimator], state: Record, keeper: "_FileKeeper") -> None:
+def _check_loadable(kind: type[BoscoEstimator], state: Record, serializer: "_FileSerializer") -> None:
     """Settings that `load` would refuse must be refused now, while the model is still there."""
     try:
-        settings = stored.decode_settings(Fields(state), "settings", keeper)
-        keeper.check_settings(kind, settings)
+        settings = decode_settings(Fields(state), "settings", serializer)
+        serializer.check_settings(kind, settings)
     except DamagedError as error:
         raise ValueError(f"Cannot save this model: {error}.") from None
     blank = object.__new__(kind)
@@ -77,11 +85,11 @@ def load(path: str | os.PathLike[str], *, max_bytes: int | None = None) -> Any:
     """
     with Path(path).open("rb") as file:
         usual = max(LEAST_LIMIT, MOST_GROWTH * os.fstat(file.fileno()).st_size)
-        keeper = _FileKeeper(usual if max_bytes is None else max_bytes)
+        serializer = _FileSerializer(usual if max_bytes is None else max_bytes)
         state: Record = {}
         try:
-            state = read_archive(file, keeper.spend)
-            return _build(stored.current(state), keeper)
+            state = read_archive(file, serializer.spend)
+            return _build(current(state), serializer)
         except ForeignError as error:
             raise ValueError(f"{path} is not a Bosco model: {error}.") from None
         except (DamagedError, InvalidParameterError, RecursionError) as error:
@@ -96,9 +104,9 @@ def _upgrade_hint(state: Record) -> str:
     return f" Bosco {release[:50]!r} wrote it, and this is {bosco.__version__!r}. If that is newer, upgrade."
 
 
-def _build(fields: Fields, keeper: "_FileKeeper") -> BoscoEstimator:
-    estimator = object.__new__(keeper.find_class(fields))
-    stored.read_state(estimator, stored.decode_settings(fields, "settings", keeper), fields, keeper)
+def _build(fields: Fields, serializer: "_FileSerializer") -> BoscoEstimator:
+    estimator = object.__new__(serializer.find_class(fields))
+    read_state(estimator, decode_settings(fields, "settings", serializer), fields, serializer)
     estimator._validate_params()
     require(
         is_classifier(estimator) == bool(estimator._model.classes), "its classes do not suit its estimator"
@@ -114,7 +122,7 @@ def _kept(name: str) -> dict[str, Any]:
     return dict.fromkeys(CLASSES[name]._get_param_names()) | ATTRIBUTES
 
 
-class _FileKeeper(Values, stored.Keeper):
+class _FileSerializer(Values, Serializer):
     """A file keeps Bosco's own classes, parameters and fitted attributes, and nothing else."""
 
     def __init__(self, limit: int = sys.maxsize) -> None:

@@ -9,9 +9,9 @@ import math
 import numpy as np
 import zstandard
 
-from bosco.engine.listing import look_up, number_values
-from bosco.engine.memory import Span
-from bosco.model.stored import Fields, Record
+from bosco.engine.jit.memory import Span
+from bosco.storage.records.fields import Fields, Record
+from bosco.storage.records.listing import look_up, number_values
 
 DTYPES = (
     "bool",

@@ -14,8 +14,8 @@ import numpy as np
 
 from bosco.data.times import MICROSECOND
 from bosco.data.values import plain
-from bosco.model.stored import Codec, DamagedError, Fields, Record
 from bosco.storage.packing import DTYPES
+from bosco.storage.records.fields import Codec, DamagedError, Fields, Record
 from bosco.table import Table
 
 _TWISTER_WORDS = 624

@@ -1,6 +1,6 @@
 import gc
 
-from bosco.engine.compiling import Kernel
+from bosco.engine.jit.compiling import Kernel
 
 
 def kernels():

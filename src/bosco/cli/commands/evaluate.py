@@ -11,11 +11,11 @@ from bosco.cli.columns.levels import as_alike, as_known, as_levels
 from bosco.cli.columns.reader import Kind
 from bosco.cli.errors import InputError, listing
 from bosco.cli.files.layout import find_column
+from bosco.cli.fitting.preparing import MOST_CLASSES, refuse_infinity, with_target
+from bosco.cli.fitting.scoring import evaluate
 from bosco.cli.models import is_classifier
 from bosco.cli.new_rows import NewRows
 from bosco.cli.notes import load_model
-from bosco.cli.preparing import MOST_CLASSES, refuse_infinity, with_target
-from bosco.cli.scoring import evaluate
 from bosco.cli.settings import FileSettings, Task
 from bosco.cli.terminal import notice, progress, say_json
 

@@ -7,15 +7,15 @@ from bosco.cli import summary
 from bosco.cli.columns.kinds import doubtful_marks
 from bosco.cli.files.destinations import check_destinations, spare_all_but_models, spare_data
 from bosco.cli.files.writing import write_bytes
-from bosco.cli.findings import Findings
-from bosco.cli.leaks import find_leaks, repeated_rows
+from bosco.cli.fitting.findings import Findings
+from bosco.cli.fitting.leaks import find_leaks, repeated_rows
+from bosco.cli.fitting.preparing import Dataset, prepare
+from bosco.cli.fitting.scoring import evaluate
+from bosco.cli.fitting.sharding import table_to_shard, train_on_shards
+from bosco.cli.fitting.training import Trained, train
 from bosco.cli.notes import save_model
-from bosco.cli.preparing import Dataset, prepare
-from bosco.cli.scoring import evaluate
 from bosco.cli.settings import ColumnSettings, FileSettings, ModelSettings
-from bosco.cli.sharding import table_to_shard, train_on_shards
 from bosco.cli.terminal import notice, progress, say_json
-from bosco.cli.training import Trained, train
 
 
 @dataclass(frozen=True)

@@ -8,9 +8,9 @@ import numpy as np
 import polars as pl
 
 import bosco
+from bosco.cli.fitting.training import train
 from bosco.cli.settings import Family, ModelSettings, Task
 from bosco.cli.terminal import notice, progress
-from bosco.cli.training import train
 
 N_ROWS = 600  # enough distinct values for wide ranks as well as narrow ones
 FAMILIES: tuple[Family, ...] = ("forest", "tree")

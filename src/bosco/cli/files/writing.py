@@ -12,9 +12,9 @@ from typing import IO, Any
 
 import polars as pl
 
+from bosco.atomic_writes import write_atomically
 from bosco.cli.errors import InputError, counted
 from bosco.cli.terminal import notice
-from bosco.replacing import replacing
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".parquet", ".xlsx")
 SHEET_ROWS, SHEET_COLUMNS, CELL_CHARACTERS = 1_048_576, 16_384, 32_767
@@ -39,7 +39,7 @@ def write_bytes(content: bytes, path: Path | None) -> None:
     if path is None:
         sys.stdout.buffer.write(content)
         return
-    with replacing(path) as file:
+    with write_atomically(path) as file:
         file.write(content)
 
 
@@ -51,7 +51,7 @@ def write_table(batches: Iterable[pl.DataFrame], path: Path | None, style: Style
     suffix = path.suffix.lower()
     if suffix not in TABLE_SUFFIXES:
         raise InputError(f"The name {path} must end in one of {', '.join(TABLE_SUFFIXES)}.")
-    with replacing(path) as file:
+    with write_atomically(path) as file:
         if suffix == ".parquet":
             _write_parquet(batches, file, path)
         elif suffix == ".xlsx":

@@ -10,12 +10,12 @@ import numpy as np
 import bosco
 from bosco.cli import wording
 from bosco.cli.errors import counted
-from bosco.cli.findings import Findings
+from bosco.cli.fitting.findings import Findings
+from bosco.cli.fitting.training import fit_tree
 from bosco.cli.models import is_classifier, is_forest
 from bosco.cli.report.curves import Curve, draw_curve
 from bosco.cli.settings import ModelSettings
 from bosco.cli.terminal import progress
-from bosco.cli.training import fit_tree
 
 BARS_SHOWN = 15
 MOST_BRANCHES, DEEPEST = 600, 20

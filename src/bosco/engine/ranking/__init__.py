@@ -4,12 +4,12 @@ from typing import Any
 
 import numpy as np
 
-from bosco.engine.memory import Span
+from bosco.engine.jit.memory import Span
 from bosco.engine.ranking.dense import rank_dense
 from bosco.engine.ranking.sparse import rank_sparse
-from bosco.engine.ranking.table import COLUMN, NONE, RankedTable, SparseRanks
+from bosco.engine.ranking.table import COLUMN, RankedTable, SparseRanks
 
-__all__ = ["NONE", "RankedTable", "SparseRanks", "rank_table"]
+__all__ = ["RankedTable", "SparseRanks", "rank_table"]
 
 
 def rank_table(matrix: Any, n_levels: Span, n_threads: int, borrows: bool = False) -> RankedTable:

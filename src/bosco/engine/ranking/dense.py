@@ -5,13 +5,14 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from bosco.engine.bits import bit_length, bits_of
-from bosco.engine.compiling import inlined, kernel, step
-from bosco.engine.memory import Span, prefetch
-from bosco.engine.ranking.table import NO_SOURCE, NONE, RankedTable, Source
+from bosco.engine.constants import NONE
+from bosco.engine.jit.bits import bit_length, bits_of
+from bosco.engine.jit.compiling import inlined, kernel, step
+from bosco.engine.jit.memory import Span, prefetch
+from bosco.engine.jit.vectors import maximum, minimum, where
+from bosco.engine.ranking.table import NO_SOURCE, RankedTable, Source
 from bosco.engine.sorting import sort_entries, spare_size
-from bosco.engine.threads import blocks, map_shared, share
-from bosco.engine.vectors import maximum, minimum, where
+from bosco.engine.threads import blocks, parallel_loop, parallel_map
 
 COMMON_SHARE = 0.5  # of the rows: from here on, skipping a value is quicker than counting it
 BLOCK_CELLS = 1 << 17  # a block of columns stays in the cache while it is ranked
@@ -54,7 +55,7 @@ def rank_dense(matrix: Span, columns: Span, n_threads: int, borrows: bool) -> Ra
                     used[:] = start + n_bytes, first_value + n_values
                 _pack(described, ranks, distinct, cells, start, values, first_value)
 
-    share(rank_blocks, blocks(n_columns, per_block), n_threads, brief=n_rows <= 8 * BLOCK_CELLS)
+    parallel_loop(rank_blocks, blocks(n_columns, per_block), n_threads, brief=n_rows <= 8 * BLOCK_CELLS)
     cells = cells[: used[0] + 4]
     return RankedTable(
         n_rows, columns, cells, *_by_row(columns, cells, n_rows, n_threads), values[: used[1]], source, None
@@ -83,7 +84,7 @@ def _by_row(columns: Span, cells: Span, n_rows: int, n_threads: int) -> tuple[Sp
     def copy_rows(rows: slice) -> None:
         _copy_rows(columns, cells, copy, row_bytes, rows.start, rows.stop)
 
-    map_shared(copy_rows, blocks(n_rows, SLAB_ROWS), n_threads)
+    parallel_map(copy_rows, blocks(n_rows, SLAB_ROWS), n_threads)
     return copy, row_bytes
 
 

@@ -4,9 +4,10 @@ from typing import Any
 
 import numpy as np
 
-from bosco.engine.compiling import kernel, step
-from bosco.engine.memory import Record, Span
-from bosco.engine.ranking.table import NO_SOURCE, NONE, RankedTable, SparseRanks
+from bosco.engine.constants import NONE
+from bosco.engine.jit.compiling import kernel, step
+from bosco.engine.jit.memory import Record, Span
+from bosco.engine.ranking.table import NO_SOURCE, RankedTable, SparseRanks
 
 
 def rank_sparse(matrix: Any, columns: Span) -> RankedTable:

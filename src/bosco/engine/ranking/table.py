@@ -4,13 +4,10 @@ A *rank* is a value's index among its column's distinct values, and "missing" ra
 column's ranks take 1 to 4 bytes each. A sparse table keeps the ranks of its stored entries only.
 """
 
-from dataclasses import dataclass
-
 import numpy as np
 
-from bosco.engine.memory import Span, Struct
+from bosco.engine.jit.memory import Span, Struct
 
-NONE = -1
 COLUMN = np.dtype(
     [
         ("start", "i8"),  # of its ranks, in bytes
@@ -24,7 +21,6 @@ COLUMN = np.dtype(
 )
 
 
-@dataclass
 class SparseRanks(Struct):
     """Stored entries by column, and which columns each row stores."""
 
@@ -35,7 +31,6 @@ class SparseRanks(Struct):
     columns: Span
 
 
-@dataclass
 class Source(Struct):
     """The matrix that was ranked, in one of two precisions; or neither, if the table has all its values."""
 
@@ -48,7 +43,6 @@ class Source(Struct):
 NO_SOURCE = Source(np.empty(0), np.empty(0, np.float32), 0, 0)
 
 
-@dataclass
 class RankedTable(Struct):
     n_rows: int
     columns: Span

@@ -1,0 +1,106 @@
+"""Quantiles of the training targets that share leaves with a row.
+
+Each tree gives its leaf a weight of 1, shared among the leaf's targets. A target is known by its
+rank, so nothing is sorted: weights pile up by rank, and two levels of bits say which ranks have any.
+"""
+
+import numpy as np
+
+from bosco.engine.jit.bits import lowest_bit
+from bosco.engine.jit.compiling import inlined, kernel
+from bosco.engine.jit.memory import Span, Struct
+from bosco.engine.nodes import leaf_number
+from bosco.engine.predicting.leaves import PackedForest
+from bosco.engine.predicting.routing import Chunk
+from bosco.engine.predicting.traversal import Traversal, walk
+
+UNSEEN = -(2**31)  # in place of a head, for a tree that is not to see a row
+_TIE = 2e-7  # of the whole weight: what shares stored as float32 may be off by
+
+
+class LeafTargets(Struct):
+    """The training targets in each leaf of a forest. Most leaves of a fully grown tree have one."""
+
+    targets: Span  # float64: the distinct ones, sorted
+    first_leaves: Span  # int64: where each tree starts in `heads`, and their end
+    heads: Span  # int32 by leaf: the rank of its only target, or ~n for list number n
+    starts: Span  # int64: where each list starts in `ranks` and `shares`, and their end
+    ranks: Span  # int32
+    shares: Span  # float32: of the leaf's weight
+
+
+class Pile(Struct):
+    """One thread's weights by rank. They and their bits are all 0 between rows."""
+
+    weights: Span
+    words: Span  # a bit for each rank
+    pages: Span  # a bit for each word
+    ranks: Span  # those that had a weight, in order,
+    totals: Span  # and the weight up to each
+
+
+def new_pile(n_targets: int) -> Pile:
+    words, pages = (np.zeros((n_targets >> shift) + 1, np.int64) for shift in (6, 12))
+    return Pile(np.zeros(n_targets), words, pages, np.empty(n_targets, np.int32), np.empty(n_targets))
+
+
+@kernel
+def find_heads(
+    forest: PackedForest, held: LeafTargets, chunk: Chunk, skipped: Span, walkers: Traversal, found: Span
+) -> None:
+    """Put in `found`, rows x trees, the head of each row's leaf."""
+    n_trees, rows, leaves = len(forest.trees), walkers.arrived_rows, walkers.leaves
+    for index in range(n_trees):
+        tree, heads = forest.trees[index], held.heads[held.first_leaves[index] :]
+        for i in range(walk(tree, chunk, skipped, index, walkers)):
+            found[rows[i] * n_trees + index] = heads[leaf_number(tree.nodes[leaves[i]])]
+
+
+@inlined
+def _add(pile: Pile, rank: int, weight: float) -> None:
+    pile.weights[rank] += weight
+    pile.words[rank >> 6] |= 1 << (rank & 63)
+    pile.pages[rank >> 12] |= 1 << (rank >> 6 & 63)
+
+
+@inlined
+def _empty_in_order(pile: Pile) -> int:
+    """Move the weights into running totals. Returns how many ranks had one."""
+    weights, words, pages, count, total = pile.weights, pile.words, pile.pages, 0, 0.0
+    for page in range(len(pages)):
+        used_words, pages[page] = pages[page], 0
+        while used_words:
+            word = page << 6 | lowest_bit(used_words)
+            used_ranks, words[word], used_words = words[word], 0, used_words & used_words - 1
+            while used_ranks:
+                rank = word << 6 | lowest_bit(used_ranks)
+                total, weights[rank], used_ranks = total + weights[rank], 0.0, used_ranks & used_ranks - 1
+                pile.ranks[count], pile.totals[count] = rank, total
+                count += 1
+    return count
+
+
+@kernel
+def read_quantiles(held: LeafTargets, found: Span, levels: Span, pile: Pile, stop: Span, out: Span) -> None:
+    """Rows x rising levels: the target at which the weight reaches the level, or midway if between two."""
+    n_trees, ranks, shares = len(held.first_leaves) - 1, held.ranks, held.shares
+    for row in range(len(found) // n_trees):
+        if stop[0]:
+            return
+        for index in range(n_trees):
+            head = found[row * n_trees + index]
+            if head >= 0:
+                _add(pile, head, 1.0)
+            elif head != UNSEEN:
+                for entry in range(held.starts[~head], held.starts[~head + 1]):
+                    _add(pile, ranks[entry], shares[entry])
+        last, low, high = _empty_in_order(pile) - 1, 0, 0
+        for k in range(len(levels) if last >= 0 else 0):
+            while low < last and pile.totals[low] < (levels[k] - _TIE) * pile.totals[last]:
+                low += 1
+            while high < last and pile.totals[high] <= (levels[k] + _TIE) * pile.totals[last]:
+                high += 1
+            if levels[k] == 0 or levels[k] == 1:
+                low = high = last * int(levels[k])
+            below, above = held.targets[pile.ranks[low]], held.targets[pile.ranks[high]]
+            out[row * len(levels) + k] = below + (above - below) / 2

@@ -1,0 +1,125 @@
+"""One thread's means of growing trees: it runs the kernel, and copies each tree out of its memory."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from bosco.engine import state
+from bosco.engine.growing.loop import grow
+from bosco.engine.growing.sampling import LEVEL_SUMS, order_levels
+from bosco.engine.growing.workspace import Problem, lay_out
+from bosco.engine.jit.memory import Span
+from bosco.engine.nodes import NODE
+from bosco.engine.sorting import spare_size
+from bosco.engine.splitting.levels import SUBSET_SLOTS
+
+TILE_LIMIT = 1500  # pairs of rows, times lanes
+PAIR_LIMIT = 64  # rows
+MAX_SLOTS = 2048
+FEW_LEAVES = 1000  # are not worth narrowing
+HISTOGRAM_CELLS = 1 << 18  # with very many classes there are fewer slots
+
+
+class TreeArrays(NamedTuple):
+    """A tree as the kernel leaves it. `state.Output` and `state.Orders` describe the fields.
+
+    The leaves' rows, weights and impurities may be held as short integers: widen them before arithmetic.
+    """
+
+    nodes: Span
+    flags: Span
+    margins: Span
+    leaf_rows: Span
+    leaf_weights: Span
+    leaf_values: Span
+    leaf_starts: Span
+    leaf_classes: Span
+    leaf_impurity: Span
+    subset_starts: Span
+    subset_levels: Span
+    order_starts: Span
+    order_positions: Span
+    node_values: Span
+    node_impurity: Span
+
+
+def slot_limit(n_targets: int) -> int:
+    return min(MAX_SLOTS, max(SUBSET_SLOTS, 1 << (HISTOGRAM_CELLS // n_targets).bit_length() >> 1))
+
+
+def _narrowed(numbers: Span) -> Span:
+    """A copy. Most leaves of a full tree have a row or two and no impurity, which takes a byte to say."""
+    if len(numbers) > FEW_LEAVES and (highest := numbers.max()) < 1 << 16:
+        narrow = numbers.astype(np.min_scalar_type(int(highest)))
+        if np.array_equal(narrow, numbers):
+            return narrow
+    return numbers.copy()
+
+
+class Grower:
+    """Weights come as int32 where they are whole and the task is classification, and else as float64."""
+
+    def __init__(self, problem: Problem, weight_type: type, stop: Span) -> None:
+        self.problem, self.weight_type, self.stop = problem, weight_type, stop
+        self.labels = problem.labels
+        if problem.settings.criterion == state.ABSOLUTE and problem.targets is not None:
+            self.labels = np.argsort(np.argsort(problem.targets, axis=0), axis=0).astype(np.int32, order="C")
+        self.work = lay_out(problem, weight_type, stop, n_subset_levels=problem.table.n_rows)
+
+    def grow(self, weights: Span, seed: int) -> TreeArrays | None:
+        """Grow a tree on the rows whose weight is above 0. None if it was stopped."""
+        problem, work = self.problem, self.work
+        if len(work.orders.positions):
+            self._order_levels(weights, seed)
+        grow(work, weights, self.labels, problem.targets, seed)
+        if self.stop[0]:
+            return None
+        needed = int(work.output.subset_starts[work.output.counts[state.N_SUBSETS]])
+        if needed > len(work.output.subset_levels):
+            self.work = lay_out(problem, self.weight_type, self.stop, needed)
+            return self.grow(weights, seed)
+        return self._copy_out()
+
+    def _order_levels(self, weights: Span, seed: int) -> None:
+        """With several classes or outputs, each tree orders by its own random blend of them."""
+        problem, table, generator = self.problem, self.problem.table, np.random.default_rng(seed)
+        outputs = problem.labels if problem.targets is None else problem.targets
+        assert outputs is not None
+        if len(problem.present_classes) > 2:
+            blend = np.zeros(problem.n_classes)
+            blend[problem.present_classes] = generator.normal(size=len(problem.present_classes))
+            scores = blend.take(outputs).sum(axis=1)
+        elif outputs.shape[1] > 1:
+            scores = outputs @ generator.normal(size=outputs.shape[1])
+        else:
+            scores = outputs
+        most = int(table.columns["n_levels"].max()) + 1
+        scratch = (
+            np.empty(table.n_rows + 1, np.int32),
+            np.empty(most, LEVEL_SUMS),
+            np.empty(most + spare_size(most), np.int64),
+        )
+        order_levels(self.work.orders, table, weights, scores, int(generator.integers(2**63)), *scratch)
+
+    def _copy_out(self) -> TreeArrays:
+        out, orders, n_outputs = self.work.output, self.work.orders, self.problem.settings.n_outputs
+        n_nodes, n_leaves, n_subsets = out.counts.tolist()
+        classifies = self.problem.targets is None
+        n_values = out.leaf_starts[n_leaves] if classifies else n_leaves * n_outputs
+        return TreeArrays(
+            nodes=out.nodes[:n_nodes].view(np.int64).copy().view(NODE),  # records are copied field by field
+            flags=out.flags[:n_nodes].copy(),
+            margins=out.margins[:n_nodes].copy(),
+            leaf_rows=_narrowed(out.leaf_rows[:n_leaves]),
+            leaf_weights=_narrowed(out.leaf_weights[:n_leaves]),
+            leaf_values=out.leaf_values[:n_values].copy(),
+            leaf_starts=out.leaf_starts[: (n_leaves + 1) * classifies].copy(),
+            leaf_classes=out.leaf_classes[:n_values].copy(),
+            leaf_impurity=_narrowed(out.leaf_impurity[:n_leaves]),
+            subset_starts=out.subset_starts[: n_subsets + 1].copy(),
+            subset_levels=out.subset_levels[: out.subset_starts[n_subsets]].copy(),
+            order_starts=orders.starts,
+            order_positions=orders.positions.copy(),
+            node_values=out.node_values[: n_nodes * n_outputs].copy(),
+            node_impurity=out.node_impurity[:n_nodes].copy(),
+        )

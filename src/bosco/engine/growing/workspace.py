@@ -1,0 +1,178 @@
+"""What a fit's trees share, and from that the size of every array in `state`."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from bosco.engine import state
+from bosco.engine.constants import NONE
+from bosco.engine.jit.memory import Span
+from bosco.engine.jit.vectors import NARROW, WIDE
+from bosco.engine.nodes import NODE
+from bosco.engine.ranking import RankedTable
+from bosco.engine.sorting import spare_size
+from bosco.engine.splitting.column_search import STRETCH_ROOM
+from bosco.engine.splitting.deviations import links_size
+from bosco.engine.splitting.levels import SUBSET_SLOTS
+
+
+@dataclass(frozen=True)
+class Problem:
+    """What all the trees of a fit share. Outputs are rows x outputs."""
+
+    table: RankedTable
+    settings: state.Settings
+    labels: Span | None  # classes, numbered on from one output to the next
+    targets: Span | None
+    n_classes: int
+    ordered: Span  # which categories get one order of levels for each tree, in place of subsets
+    ccp_alpha: float = 0.0  # the price of a leaf, at which each tree is pruned once it has grown
+
+    @cached_property
+    def present_classes(self) -> Span:
+        """A class has no rows if they all had weight 0."""
+        return (
+            np.empty(0, np.intp) if self.labels is None else np.flatnonzero(np.bincount(self.labels.ravel()))
+        )
+
+    @cached_property
+    def order_starts(self) -> Span:
+        """Where each column's order lies among a tree's positions, or NONE. Missing has a position too."""
+        sizes = np.where(self.ordered, self.table.columns["n_levels"] + 1, 0)
+        return np.where(self.ordered, sizes.cumsum() - sizes, NONE)
+
+
+def _ints(size: int) -> Span:
+    return np.empty(size, np.int32)
+
+
+def lay_out(problem: Problem, weight_type: type, stop: Span, n_subset_levels: int) -> state.Work:
+    """Arrays are sized for the worst case. Pages that are never written are never given memory."""
+    table, settings, regresses = problem.table, problem.settings, problem.targets is not None
+    n_outputs, n_columns, n_levels = settings.n_outputs, len(table.columns), table.columns["n_levels"]
+    rows = table.n_rows + 2 * WIDE  # vectors read and write past a node's last row
+    cells = rows * n_outputs
+    n_lanes = state.FIRST_TARGET + (2 * n_outputs if regresses else problem.n_classes)
+    absolute, sparse = settings.criterion == state.ABSOLUTE, table.sparse is not None
+    most_levels = int(n_levels[~problem.ordered].max(initial=0))
+    return state.Work(
+        table=table,
+        settings=settings,
+        sample=state.Sample(
+            half=rows,
+            rows=np.zeros(2 * rows, np.int32),  # what lies past a node must be rows too
+            weights=np.empty(2 * rows, weight_type),
+            labels=_ints(2 * cells) if absolute or not regresses else None,
+            targets=np.empty(2 * cells) if regresses else None,
+        ),
+        node=state.Node(
+            totals=np.zeros(n_lanes),
+            classes=_ints(n_lanes),
+            lanes=_ints(cells),
+            amounts=np.empty(cells) if regresses else None,
+            centres=np.zeros(n_outputs),
+            values=np.zeros(n_outputs),
+            rise=np.zeros(n_outputs),
+            fall=np.zeros(n_outputs),
+        ),
+        column=state.Column(_ints(rows), _ints(rows * sparse)),
+        spare_column=state.Column(_ints(rows), _ints(rows * sparse)),
+        histogram=_histogram(settings, rows, n_lanes, weight_type),
+        best=state.Best(),
+        draw=state.Draw(*np.empty((4, n_columns), np.int32), *np.empty((2, n_columns))),
+        tasks=np.empty(rows, state.TASK),
+        waiting=np.empty(rows * (settings.max_leaves != NONE), state.TASK),
+        output=_output(problem, rows, n_subset_levels if most_levels else 0),
+        stop=stop,
+        membership=_membership(table),
+        orders=state.Orders(problem.order_starts, _ints((n_levels[problem.ordered] + 1).sum())),
+        levels=_levels(most_levels + 1) if most_levels else None,
+        medians=_medians(rows, cells, len(settings.directions) > 0) if absolute else None,
+    )
+
+
+def _histogram(settings: state.Settings, rows: int, n_lanes: int, weight_type: type) -> state.Histogram:
+    # Not a power of two, or lanes would fight over cache sets.
+    stride = max(settings.max_slots, SUBSET_SLOTS) + 3 * WIDE
+    return state.Histogram(
+        stride=stride,
+        sums=np.zeros(n_lanes * stride, weight_type),
+        left=np.zeros(n_lanes * stride),
+        base=np.zeros(n_lanes),
+        scores=np.empty(stride),
+        slots=_ints(settings.pair_limit + WIDE),
+        tile=np.zeros((settings.pair_limit + NARROW) * NARROW, np.int32),
+        random_cuts=_ints(2 * NARROW),
+        thresholds=np.empty(NARROW),
+        class_weights=np.empty(settings.pair_limit + WIDE, weight_type),
+        chosen_ranks=_ints(rows),
+        chosen_places=_ints(rows),
+        every_place=np.arange(rows, dtype=np.int32),
+        zeros=np.zeros(rows, np.int32),
+        ones=np.ones(rows * (settings.min_leaf_rows > 1), weight_type),
+        stretches=np.empty(STRETCH_ROOM, state.STRETCH),
+        stretch_bases=np.empty(STRETCH_ROOM * n_lanes),
+    )
+
+
+def _output(problem: Problem, rows: int, n_subset_levels: int) -> state.Output:
+    settings, regresses = problem.settings, problem.targets is not None
+    cells = rows * settings.n_outputs
+    states_nodes = settings.criterion == state.ABSOLUTE or len(settings.directions) > 0
+    return state.Output(
+        nodes=np.empty(2 * rows, NODE),
+        flags=np.empty(2 * rows, np.uint8),
+        margins=np.empty(2 * rows, np.int16),
+        leaf_rows=_ints(rows),
+        leaf_weights=np.empty(rows),
+        leaf_values=np.empty(cells),
+        leaf_starts=_ints(1 if regresses else rows),
+        leaf_classes=_ints(0 if regresses else cells),
+        leaf_impurity=np.empty(rows * regresses),
+        subset_starts=np.empty(rows if n_subset_levels else 1, np.int64),
+        subset_levels=_ints(n_subset_levels),
+        neighbours=_ints(4 * rows),
+        node_values=np.empty(2 * cells * states_nodes),
+        node_impurity=np.empty(2 * rows * states_nodes),
+        counts=np.zeros(3, np.int64),
+    )
+
+
+def _membership(table: RankedTable) -> state.Membership | None:
+    if table.sparse is None:
+        return None
+    return state.Membership(
+        table.sparse, np.zeros(table.n_rows, np.int32), np.zeros(len(table.columns), np.int64)
+    )
+
+
+def _levels(size: int) -> state.Levels:
+    return state.Levels(
+        index_of=np.full(size, NONE, np.int32),
+        codes=_ints(size),
+        weights=np.empty(size),
+        sums=np.empty(size),
+        positions=_ints(size),
+        entries=np.empty(size, np.int64),
+        spare=np.empty(spare_size(size), np.int64),
+    )
+
+
+def _medians(rows: int, cells: int, is_monotonic: bool) -> state.Medians:
+    return state.Medians(
+        by_target=_ints(cells),
+        target_places=_ints(cells),
+        centred=np.empty(cells),
+        weights=np.empty(cells),
+        entries=np.empty(rows, np.int64),
+        spare=np.empty(spare_size(rows), np.int64),
+        places=_ints(rows),
+        ranks=_ints(rows),
+        links=_ints(links_size(rows)),
+        side_costs=np.zeros(rows),
+        costs=np.empty(rows),
+        left_weights=np.empty(rows),
+        left_medians=np.empty(rows * is_monotonic),
+        right_medians=np.empty(rows * is_monotonic),
+    )

@@ -1,0 +1,124 @@
+"""The search of one column at a node, in the way that its kind and the settings call for."""
+
+import numpy as np
+
+from bosco.engine.constants import NONE
+from bosco.engine.jit.compiling import inlined, optional, step
+from bosco.engine.splitting.columns import gather, keep_one_cut
+from bosco.engine.splitting.histogram import choose_rows
+from bosco.engine.splitting.levels import (
+    EXHAUSTIVE_LIMIT,
+    first_arm,
+    multiway_gain,
+    number_levels,
+    try_every_subset,
+)
+from bosco.engine.splitting.loading import load_plain, load_variant, splits_by_levels
+from bosco.engine.splitting.medians import scan_sorted, subtract_level_costs
+from bosco.engine.splitting.random_cuts import draw_cut
+from bosco.engine.splitting.scanning import BETWEEN, clear_base, scan, scan_column, try_one_cut
+from bosco.engine.splitting.scoring import is_contender, offer
+from bosco.engine.state import MISSING_FIRST, N_NODES, Levels, Medians, Work
+
+OPEN_LIMIT = 128  # stretches set aside before they are opened, which keeps their memory fixed
+STRETCH_ROOM = 512  # for those, and for what opening one adds at each of at most 31 levels
+
+
+@inlined
+def _search_loaded(work: Work) -> None:
+    if work.medians is None:
+        scan_column(work)
+    scan_sorted(work.medians, work)
+    if work.histogram.n_stretches >= OPEN_LIMIT:
+        open_stretches(work)
+
+
+@step
+def open_stretches(work: Work) -> None:
+    histogram, n_lanes = work.histogram, work.node.n_lanes
+    while histogram.n_stretches and not work.stop[0]:
+        histogram.n_stretches -= 1
+        stretch = histogram.stretches[histogram.n_stretches]
+        if not is_contender(work, stretch.bound + work.node.slack):
+            continue
+        if work.column.index != stretch.column or work.column.variant != stretch.variant:
+            load_variant(work, stretch.column, stretch.variant)
+        count, low, high = choose_rows(work, stretch.low, stretch.high)
+        if low < high:
+            for lane in range(n_lanes):
+                histogram.base[lane] = histogram.stretch_bases[histogram.n_stretches * n_lanes + lane]
+            scan(work, BETWEEN, count, low, high)
+    histogram.n_stretches = 0
+    clear_base(work)
+
+
+@optional
+def _search_levels(levels: Levels, work: Work, index: int) -> None:
+    number_levels(levels, work)
+    work.column.variant = NONE
+    few = levels.count <= EXHAUSTIVE_LIMIT
+    if work.settings.multiway:
+        _search_multiway(levels, work.medians, work, index)
+    elif few and work.medians is None:
+        try_every_subset(levels, work)
+    else:
+        # Two classes order the levels alike.
+        n_orders = 1 if work.node.n_targets == 2 and work.settings.n_outputs == 1 else work.node.n_targets
+        for variant in range(int(few), 1 << (levels.count - 1) if few else n_orders):
+            load_variant(work, index, variant)
+            _search_loaded(work)
+
+
+@inlined
+def _search_multiway(levels: Levels, medians: Medians | None, work: Work, index: int) -> None:
+    n_other_leaves = work.output.counts[N_NODES] // 2
+    if work.settings.max_leaves != NONE and n_other_leaves + levels.count > work.settings.max_leaves:
+        return
+    gain, spread = multiway_gain(levels, work)
+    if medians is not None:
+        subtract_level_costs(medians, levels, work)
+        gain = medians.costs[0] if gain > -np.inf else gain
+    arm = first_arm(levels, work.table.columns[index].n_values)
+    if is_contender(work, gain) and offer(work, gain, index, arm, 0, 0.0):
+        work.best.branches, work.best.spread = levels.count, spread
+
+
+@optional
+def next_arm(levels: Levels, work: Work, index: int) -> None:
+    """Go on with a multiway question, whatever this arm gains by itself."""
+    gather(work, index)
+    number_levels(levels, work)
+    offer(work, 0.0, index, first_arm(levels, work.table.columns[index].n_values), 0, 0.0)
+    work.best.branches = levels.count
+
+
+@step
+def _search_at_random(work: Work, index: int) -> None:
+    threshold, cut = draw_cut(work, index)
+    if work.medians is None and work.column.count == work.node.size and work.settings.n_outputs == 1:
+        try_one_cut(work, cut)
+    else:
+        keep_one_cut(work.column, cut)
+        _search_loaded(work)
+        work.column.index = NONE  # its ranks are spoilt
+    if work.best.column == index:
+        work.best.threshold = threshold
+
+
+@step
+def search_column(work: Work, index: int) -> bool:
+    """Offer the column's best split. Returns whether the column varies in this node."""
+    load_plain(work, index)
+    if work.column.low == work.column.high:
+        return False
+    if splits_by_levels(work, index):
+        _search_levels(work.levels, work, index)
+    elif work.settings.random_cuts:
+        _search_at_random(work, index)
+    else:
+        has_missing = work.column.high == work.table.columns[index].n_values
+        for variant in range(1 + has_missing):
+            if variant == MISSING_FIRST:
+                load_variant(work, index, variant)
+            _search_loaded(work)
+    return True

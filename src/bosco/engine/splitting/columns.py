@@ -1,0 +1,159 @@
+"""Bringing one column's ranks into the node in hand.
+
+Every kind of split is a cut in some *variant* of a column: its ranks with missing values last or
+first, or a category's levels in some order. `loading` chooses among these steps.
+"""
+
+from bosco.engine.constants import BEYOND, NONE
+from bosco.engine.jit.compiling import inlined, optional, step
+from bosco.engine.jit.gathers import gather_rows
+from bosco.engine.jit.memory import Record, Span, word_at
+from bosco.engine.jit.vectors import (
+    WIDE,
+    largest,
+    load,
+    maximum,
+    minimum,
+    smallest,
+    store,
+    where,
+    wide,
+    wide_from,
+)
+from bosco.engine.sorting import count_below
+from bosco.engine.state import MISSING_FIRST, Column, Membership, Work
+
+SCATTERED = 8  # a node with under one row in this many reads the table by row
+ENTRIES_PER_SEARCH = 16  # walking this many of a sparse column's entries costs one binary search
+ENTRIES_PER_COLUMN = 1  # a node with more entries than this has few constant columns to find
+
+
+@inlined
+def cells_of(work: Work, described: Record) -> tuple[Span, int, int]:
+    """Where this node had best read a dense column: row r's rank is `word_at(cells, r * stride) & mask`."""
+    table, mask = work.table, (1 << 8 * described.width) - 1
+    if table.row_bytes and work.node.size * SCATTERED < table.n_rows:
+        return table.cells_by_row[described.row_offset :], table.row_bytes, mask
+    return table.cells[described.start :], int(described.width), mask
+
+
+@inlined
+def gather(work: Work, index: int) -> None:
+    """The column's own ranks, with missing values last."""
+    column, described, size = work.column, work.table.columns[index], work.node.size
+    column.index, column.variant, column.count, column.common = index, 0, size, described.common
+    if work.membership is not None:
+        _gather_sparse(work.membership, work, index)
+        return
+    rows, ranks = work.sample.rows[work.node.start :], column.ranks
+    cells, stride, mask = cells_of(work, described)
+    if work.orders.starts[index] == NONE:
+        for at in range(0, size, WIDE):
+            store(ranks, at, gather_rows(cells, rows, at, stride))
+    else:
+        positions = work.orders.positions[work.orders.starts[index] :]
+        for i in range(size):
+            ranks[i] = positions[word_at(cells, rows[i] * stride) & mask]
+        column.common = NONE if column.common == NONE else positions[column.common]
+        mask = BEYOND
+    settle(column, size, mask)
+
+
+@inlined
+def settle(column: Column, size: int, mask: int) -> None:
+    """Drop the bits that are not the ranks', pad the last vector, and find the range."""
+    ranks, count = column.ranks, column.count
+    low, high = wide(column.common if count < size else BEYOND), wide(column.common if count < size else 0)
+    for at in range(0, count, WIDE):
+        held, seen = wide_from(at) < count, load(ranks, at) & mask
+        padded = where(held, seen, BEYOND)
+        store(ranks, at, padded)
+        low, high = minimum(low, padded), maximum(high, where(held, seen, 0))
+    column.low, column.high = smallest(low), largest(high)
+
+
+@step
+def translate(column: Column, size: int, positions: Span) -> None:
+    """Replace each rank by its position in a table."""
+    ranks = column.ranks
+    for i in range(column.count):
+        ranks[i] = positions[ranks[i]]
+    column.common = NONE
+    settle(column, size, BEYOND)
+
+
+@step
+def put_missing_first(column: Column, size: int, missing: int) -> None:
+    """Missing becomes rank 0, and every other rank rises by one."""
+    ranks = column.ranks
+    for at in range(0, column.count, WIDE):
+        store(ranks, at, where(load(ranks, at) == missing, 0, load(ranks, at) + 1))
+    if column.common != NONE:
+        column.common = 0 if column.common == missing else column.common + 1
+    column.variant = MISSING_FIRST
+    settle(column, size, BEYOND)
+
+
+@step
+def keep_one_cut(column: Column, cut: int) -> None:
+    """Merge the ranks on each side of a cut, so that a search can find no other."""
+    for at in range(0, column.count, WIDE):
+        ranks = load(column.ranks, at)
+        store(column.ranks, at, where(ranks < BEYOND, minimum(maximum(ranks, cut), cut + 1), ranks))
+    column.low, column.high, column.common = cut, cut + 1, cut + (column.common > cut)
+
+
+@optional
+def enter_node(membership: Membership, work: Work) -> None:
+    """Note the node's rows and, if that is quicker than finding out one by one, its columns."""
+    sparse, rows, n_entries = membership.table, work.sample.rows[work.node.start :], 0
+    for i in range(work.node.size):
+        membership.row_places[rows[i]] = i
+        n_entries += sparse.row_starts[rows[i] + 1] - sparse.row_starts[rows[i]]
+    membership.stamp += 1
+    membership.stamped = n_entries < ENTRIES_PER_COLUMN * len(work.table.columns)
+    stamps, stamp, columns = membership.column_stamps, membership.stamp, sparse.columns
+    for i in range(work.node.size if membership.stamped else 0):
+        for entry in range(sparse.row_starts[rows[i]], sparse.row_starts[rows[i] + 1]):
+            stamps[columns[entry]] = stamp
+
+
+@optional
+def _gather_sparse(membership: Membership, work: Work, index: int) -> None:
+    sparse, column, size, count = membership.table, work.column, work.node.size, 0
+    if membership.stamped and membership.column_stamps[index] != membership.stamp:
+        column.count, column.low, column.high = 0, column.common, column.common
+        return
+    rows, first = work.sample.rows[work.node.start :], sparse.column_starts[index]
+    entry_rows, entry_ranks = sparse.rows[first:], sparse.ranks[first:]
+    n_entries, ranks, places = sparse.column_starts[index + 1] - first, column.ranks, column.places
+    if n_entries <= ENTRIES_PER_SEARCH * size:
+        row_places = membership.row_places
+        for entry in range(n_entries):
+            place = minimum(row_places[entry_rows[entry]], size - 1)  # it may be left from another node
+            ranks[count], places[count] = entry_ranks[entry], place
+            count += rows[place] == entry_rows[entry]
+    else:
+        for place in range(size):
+            entry = count_below(entry_rows, n_entries - 1, rows[place])
+            ranks[count], places[count] = entry_ranks[entry], place
+            count += rows[place] == entry_rows[entry]
+    column.count = count
+    settle(column, size, BEYOND)
+
+
+@inlined
+def fill_in(column: Column, size: int) -> None:
+    """Give a sparse column a rank for every row of the node."""
+    if column.count == size:
+        return
+    ranks, end = column.ranks, size
+    # From the back, since an entry never moves toward the front.
+    for entry in range(column.count - 1, -2, -1):
+        place = column.places[entry] if entry >= 0 else -1
+        for i in range(place + 1, end):
+            ranks[i] = column.common
+        if entry >= 0:
+            ranks[place], end = ranks[entry], place
+    column.count = size
+    store(ranks, size, wide(BEYOND))

@@ -1,0 +1,185 @@
+"""From rows to the sums on the left of every candidate cut.
+
+Each row falls in a *slot*, and the candidates are the cuts between slots. A slot is one rank, a
+*bucket* of neighbouring ranks, or, among few rows, the number of rows with a lower rank.
+"""
+
+from bosco.engine.constants import BEYOND
+from bosco.engine.jit.compiling import inlined, step
+from bosco.engine.jit.memory import Span
+from bosco.engine.jit.packing import append
+from bosco.engine.jit.vectors import (
+    NARROW,
+    WIDE,
+    Vector,
+    as_floats,
+    largest,
+    load,
+    load_narrow,
+    maximum,
+    minimum,
+    narrow,
+    repeat_last,
+    running_total,
+    smallest,
+    store,
+    total,
+    where,
+    wide,
+    zero_of,
+)
+from bosco.engine.splitting.summary import in_node
+from bosco.engine.state import COUNT, FIRST_TARGET, WEIGHT, Work
+
+
+@step
+def choose_rows(work: Work, low: int, high: int) -> tuple[int, int, int]:
+    """Copy out the rows with ranks from low to high. Returns their number and their own range."""
+    column, histogram = work.column, work.histogram
+    ranks, places = column.ranks, column.places if column.count < work.node.size else histogram.every_place
+    chosen_ranks, chosen_places, count = histogram.chosen_ranks, histogram.chosen_places, 0
+    for at in range(0, column.count, WIDE):
+        seen = load(ranks, at)
+        inside = (seen >= low) & (seen <= high)
+        append(chosen_places, count, load(places, at), inside)
+        count = append(chosen_ranks, count, seen, inside)
+    store(chosen_ranks, count, wide(BEYOND))
+    lowest, highest = wide(BEYOND), wide(0)
+    for at in range(0, count, WIDE):
+        seen = load(chosen_ranks, at)
+        lowest, highest = minimum(lowest, seen), maximum(highest, where(seen < BEYOND, seen, 0))
+    return count, smallest(lowest), largest(highest)
+
+
+@inlined
+def compare_pairs(ranks: Span, count: int, slots: Span) -> int:
+    """For each row, count the rows below it: no sort and no branch. Returns the highest count."""
+    highest = wide(0)
+    for at in range(0, count, WIDE):
+        seen, below = load(ranks, at), wide(0)
+        for i in range(count):
+            below += where(seen > ranks[i], 1, 0)
+        store(slots, at, below)
+        highest = maximum(highest, where(seen < BEYOND, below, 0))
+    return largest(highest)
+
+
+@inlined
+def _add_channel(
+    sums: Span, lanes: Span, amounts: Span, keys: Span, places: Span, count: int, low: int, shift: int
+) -> None:
+    if len(places):
+        for i in range(count):
+            sums[lanes[places[i]] + ((keys[i] - low) >> shift)] += amounts[places[i]]
+    else:
+        for i in range(count):
+            sums[lanes[i] + ((keys[i] - low) >> shift)] += amounts[i]
+
+
+@inlined
+def _add_with_weights(work: Work, keys: Span, places: Span, count: int, low: int, shift: int) -> None:
+    """The first output's channel and the weights, in one pass: their waits for a repeated slot overlap."""
+    sums, lanes, amounts = work.histogram.sums[1:], work.node.lanes, _amounts(work.node.amounts, work, 0)
+    weight_sums, weights = sums[WEIGHT * work.histogram.stride :], in_node(work, work.sample.weights, 0)
+    for i in range(count):
+        place, slot = places[i] if len(places) else i, (keys[i] - low) >> shift
+        sums[lanes[place] + slot] += amounts[place]
+        weight_sums[slot] += weights[place]
+
+
+@inlined
+def _amounts(amounts: Span | None, work: Work, output: int) -> Span:
+    if amounts is None:
+        return in_node(work, work.sample.weights, 0)
+    return amounts[output * work.sample.half :]
+
+
+@inlined
+def accumulate(work: Work, keys: Span, places: Span, count: int, low: int, shift: int, last: int) -> None:
+    """Fill `left` up to slot `last`. Key k is in slot 1 + ((k - low) >> shift).
+
+    With no `places`, the keys are those of all the node's rows, in order.
+    """
+    node, histogram, settings = work.node, work.histogram, work.settings
+    sums, stride = histogram.sums[1:], histogram.stride
+    # The classes of a lone output add up to the weight, so that need not be summed.
+    weighs_classes = node.amounts is None and settings.n_outputs == 1
+    if not weighs_classes:
+        _add_with_weights(work, keys, places, count, low, shift)
+    for output in range(1 - weighs_classes, settings.n_outputs):
+        lanes = node.lanes[output * work.sample.half :]
+        _add_channel(sums, lanes, _amounts(node.amounts, work, output), keys, places, count, low, shift)
+    if settings.min_leaf_rows > 1:
+        _add_channel(sums[COUNT * stride :], histogram.zeros, histogram.ones, keys, places, count, low, shift)
+        _run_totals(work, COUNT, last)
+    for lane in range(WEIGHT + weighs_classes, node.n_lanes):
+        _run_totals(work, lane, last)
+    left = histogram.left
+    for at in range(0, last + 1 if weighs_classes else 0, NARROW):
+        weight = load_narrow(left, FIRST_TARGET * stride + at)
+        for lane in range(FIRST_TARGET + 1, node.n_lanes):
+            weight += load_narrow(left, lane * stride + at)
+        store(left, WEIGHT * stride + at, weight)
+
+
+@inlined
+def _run_totals(work: Work, lane: int, last: int) -> None:
+    histogram = work.histogram
+    sums, left = histogram.sums[lane * histogram.stride :], histogram.left[lane * histogram.stride :]
+    carried = narrow(histogram.base[lane])
+    for at in range(0, last + 1, NARROW):
+        running = as_floats(running_total(load_narrow(sums, at)))
+        store(sums, at, narrow(zero_of(sums)))
+        store(left, at, carried + running)
+        carried += repeat_last(running)
+
+
+@inlined
+def sum_up_to(work: Work, cut: int) -> None:
+    """Put into slot 0 the rows with ranks up to `cut`. Two sides need no histogram."""
+    node, ranks, left, stride = work.node, work.column.ranks, work.histogram.left, work.histogram.stride
+    weights, amounts = in_node(work, work.sample.weights, 0), _amounts(node.amounts, work, 0)
+    for target in range(node.n_scored):
+        lane, count, weight, sums = (
+            FIRST_TARGET + target,
+            wide(0),
+            wide(zero_of(weights)),
+            wide(zero_of(weights)),
+        )
+        for at in range(0, node.size, WIDE):
+            goes_left = load(ranks, at) <= cut
+            counts_here = (
+                goes_left if node.amounts is not None else goes_left & (load(node.lanes, at) == lane * stride)
+            )
+            count += where(goes_left, 1, 0)
+            weight += where(goes_left, load(weights, at), 0)
+            sums += where(counts_here, load(amounts, at), 0)
+        store(left, COUNT * stride, narrow(float(total(count))))
+        store(left, WEIGHT * stride, narrow(float(total(weight))))
+        store(left, lane * stride, narrow(float(total(sums))))
+
+
+@step
+def count_back_from_totals(work: Work, last: int) -> None:
+    """The scanned rows are the node's highest, so slot 0 holds all the others."""
+    node, histogram = work.node, work.histogram
+    for lane in range(COUNT if work.settings.min_leaf_rows > 1 else WEIGHT, node.n_lanes):
+        left = histogram.left[lane * histogram.stride :]
+        others = node.totals[lane] - left[last]
+        if node.has_down_lanes and FIRST_TARGET <= lane < FIRST_TARGET + node.n_targets:
+            others -= node.totals[lane + node.n_targets]  # a target's total includes both signs
+        for at in range(0, last + 1, NARROW):
+            store(left, at, load_narrow(left, at) + others)
+
+
+@inlined
+def left_of(work: Work, lane: int, at: int) -> Vector:
+    return load_narrow(work.histogram.left, lane * work.histogram.stride + at)
+
+
+@inlined
+def left_sum(work: Work, target: int, at: int) -> Vector:
+    sums = left_of(work, FIRST_TARGET + target, at)
+    if work.node.amounts is not None and work.node.has_down_lanes:
+        return sums + left_of(work, FIRST_TARGET + work.node.n_targets + target, at)
+    return sums

@@ -1,0 +1,122 @@
+"""Scoring candidate cuts, eight at a time, and keeping the best split of the node."""
+
+import numpy as np
+
+from bosco.engine.constants import NONE, TIE
+from bosco.engine.jit.bits import lowest_bit
+from bosco.engine.jit.compiling import inlined, step
+from bosco.engine.jit.memory import Span
+from bosco.engine.jit.vectors import (
+    NARROW,
+    Vector,
+    largest,
+    load_narrow,
+    mask_bits,
+    maximum,
+    minimum,
+    narrow,
+    narrow_from,
+    store,
+    where,
+)
+from bosco.engine.splitting.gains import target_gain
+from bosco.engine.splitting.histogram import left_of, left_sum
+from bosco.engine.state import COUNT, FIRST_TARGET, POISSON, WEIGHT, Work
+
+
+@inlined
+def score_slots(work: Work, first: int, last: int) -> float:
+    """Score the cut after each slot from first to last, and return the highest gain."""
+    node, criterion, scores = work.node, work.settings.criterion, work.histogram.scores
+    highest, weight = narrow(-np.inf), node.totals[WEIGHT]
+    for at in range(0, last + 1, NARROW):
+        left_weight, gain = left_of(work, WEIGHT, at), narrow(0.0)
+        for target in range(node.n_scored):
+            whole = node.totals[FIRST_TARGET + target]
+            gain += target_gain(criterion, left_sum(work, target, at), left_weight, whole, weight)
+        gain = where((narrow_from(at) >= first) & (narrow_from(at) <= last), gain, -np.inf)
+        store(scores, at, gain)
+        highest = maximum(highest, gain)
+    return _apply_constraints(work, last) if node.constrained else largest(highest)
+
+
+@step
+def _apply_constraints(work: Work, last: int) -> float:
+    node, scores, highest = work.node, work.histogram.scores, narrow(-np.inf)
+    for at in range(0, last + 1, NARROW):
+        left_value, right_value = side_values(work, at)
+        left_weight = left_of(work, WEIGHT, at)
+        allowed = is_allowed(work, left_of(work, COUNT, at), left_weight, left_value, right_value)
+        for target in range(node.n_targets if work.settings.criterion == POISSON else 0):
+            whole, part = node.totals[FIRST_TARGET + target], left_sum(work, target, at)
+            allowed &= minimum(part, whole - part) >= where(whole > 0, TIE * whole, 0.0)
+        gain = where(allowed, load_narrow(scores, at), -np.inf)
+        store(scores, at, gain)
+        highest = maximum(highest, gain)
+    return largest(highest)
+
+
+@inlined
+def side_values(work: Work, at: int) -> tuple[Vector, Vector]:
+    """The first target's mean on each side, in the units of the amounts."""
+    totals, part, left_weight = work.node.totals, left_sum(work, 0, at), left_of(work, WEIGHT, at)
+    return part / left_weight, (totals[FIRST_TARGET] - part) / (totals[WEIGHT] - left_weight)
+
+
+@inlined
+def is_large_enough(work: Work, count: Vector, weight: Vector) -> Vector:
+    """Whether rows can form a leaf. Without a limit on rows they are not counted."""
+    settings = work.settings
+    least_weight = settings.min_leaf_share * work.sample.weight - TIE * work.node.totals[WEIGHT]
+    return (weight >= least_weight) & (
+        (count >= settings.min_leaf_rows) | (narrow(settings.min_leaf_rows) == 1)
+    )
+
+
+@inlined
+def is_allowed(work: Work, left_count: Vector, left_weight: Vector, left: Vector, right: Vector) -> Vector:
+    """The limits on leaves, and the monotonic constraint on the two sides' values."""
+    node, directions = work.node, work.settings.directions
+    allowed = is_large_enough(work, left_count, left_weight)
+    allowed &= is_large_enough(work, node.totals[COUNT] - left_count, node.totals[WEIGHT] - left_weight)
+    if len(directions) and directions[work.column.index] != 0:
+        floor, ceiling = (
+            (node.floor - node.centres[0]) / node.unit,
+            (node.ceiling - node.centres[0]) / node.unit,
+        )
+        allowed &= (minimum(left, right) >= floor - TIE) & (maximum(left, right) <= ceiling + TIE)
+        allowed &= (right - left) * directions[work.column.index] >= -TIE
+    return allowed
+
+
+@inlined
+def is_contender(work: Work, gain: float) -> bool:
+    """Whether a gain beats or ties the best so far."""
+    return (gain >= work.best.gain - work.node.slack) & (gain > -np.inf)
+
+
+@inlined
+def first_tied(scores: Span, gain: float, slack: float) -> int:
+    """The first place whose score ties with the highest, which is `gain`."""
+    at = 0
+    while mask_bits(load_narrow(scores, at) >= gain - slack) == 0:
+        at += NARROW
+    return at + lowest_bit(mask_bits(load_narrow(scores, at) >= gain - slack))
+
+
+@inlined
+def offer(work: Work, gain: float, index: int, variant: int, cut: int, left_weight: float) -> bool:
+    """Keep a contender if it is better, or tied and earlier: by column, then variant, then cut."""
+    best = work.best
+    if best.column != NONE and gain <= best.gain + work.node.slack:
+        if index == best.column:
+            earlier = variant < best.variant or (variant == best.variant and cut < best.cut)
+        elif work.settings.shuffles:
+            earlier = work.draw.places[index] < work.draw.places[best.column]
+        else:
+            earlier = index < best.column
+        if not earlier:
+            return False
+    best.gain, best.column, best.variant, best.cut = gain, index, variant, cut
+    best.left_weight, best.branches = left_weight, 2
+    return True

@@ -1,0 +1,172 @@
+"""The first step at a node: its totals and impurity, and what each row adds to which lane."""
+
+from typing import Any
+
+import numpy as np
+
+from bosco.engine.constants import BEYOND, TIE
+from bosco.engine.jit.compiling import inlined, optional, step
+from bosco.engine.jit.memory import Span
+from bosco.engine.jit.vectors import (
+    WIDE,
+    Vector,
+    as_floats,
+    largest,
+    load,
+    maximum,
+    minimum,
+    smallest,
+    store,
+    total,
+    where,
+    wide,
+    wide_from,
+    zero_of,
+)
+from bosco.engine.splitting.gains import LOG_2, relative_entropy
+from bosco.engine.state import COUNT, ENTROPY, FIRST_TARGET, POISSON, SQUARED, WEIGHT, Work
+
+LOG_ROUNDING = 4e-15  # of the node's totals: gains with logarithms are differences of terms that large
+_SMALLEST_UNIT = 1e-300
+
+
+@inlined
+def in_node(work: Work, by_output: Any, output: int) -> Span:
+    """The node's part of one of the sample's arrays."""
+    return by_output[2 * output * work.sample.half + work.node.start :]
+
+
+@inlined
+def load_padded(values: Span, at: int, size: int, padding: float) -> Vector:
+    return where(wide_from(at) < size, load(values, at), padding)
+
+
+@step
+def summarise(work: Work) -> None:
+    node, settings = work.node, work.settings
+    _summarise_classes(work.sample.labels, work.sample.targets, work)
+    _summarise_targets(work.sample.targets, work)
+    node.totals[COUNT] = node.size
+    node.n_lanes = FIRST_TARGET + node.n_targets * (1 + node.has_down_lanes)
+    node.gain_unit /= settings.n_outputs
+
+
+@optional
+def _summarise_classes(all_labels: Span, targets: Span | None, work: Work) -> None:
+    """Give a lane to each class that is present. Most deep nodes have two."""
+    if targets is not None:
+        return
+    node, size, criterion = work.node, work.node.size, work.settings.criterion
+    weights, n_targets = in_node(work, work.sample.weights, 0), 0
+    for output in range(work.settings.n_outputs):
+        labels, lanes = in_node(work, all_labels, output), node.lanes[output * work.sample.half :]
+        lowest = wide(BEYOND)
+        for at in range(0, size, WIDE):
+            lowest = minimum(lowest, load_padded(labels, at, size, BEYOND))
+        label, weight = smallest(lowest), 0.0
+        while label != BEYOND:
+            lane, sums, later = FIRST_TARGET + n_targets, wide(zero_of(weights)), wide(BEYOND)
+            offset = lane * work.histogram.stride
+            for at in range(0, size, WIDE):
+                seen = load_padded(labels, at, size, BEYOND)
+                sums += where(seen == label, load(weights, at), 0)
+                later = minimum(later, where(seen > label, seen, BEYOND))
+                store(lanes, at, where(seen == label, offset, load(lanes, at)))
+            node.classes[n_targets], node.totals[lane] = label, total(sums)
+            weight += node.totals[lane]
+            label = smallest(later)
+            n_targets += 1
+        node.totals[WEIGHT] = weight
+    weight, impurity = node.totals[WEIGHT], 0.0
+    node.n_targets, node.pure = n_targets, n_targets == work.settings.n_outputs
+    node.n_scored = (
+        1 if n_targets == 2 and work.settings.n_outputs == 1 and criterion == SQUARED else n_targets
+    )
+    for target in range(0 if node.pure else node.n_scored):
+        part = node.totals[FIRST_TARGET + target]
+        impurity += part * (np.log(weight / part) if criterion == ENTROPY else (weight - part) / weight)
+    node.impurity = impurity
+    node.gain_unit = 1 / LOG_2 if criterion == ENTROPY else 1.0 + (node.n_scored < n_targets)
+    node.slack = TIE * impurity + (LOG_ROUNDING * weight if criterion == ENTROPY else 0.0)
+    node.values[0] = node.totals[FIRST_TARGET] / weight if node.classes[0] == 0 else 0.0
+
+
+@optional
+def _summarise_targets(targets: Span, work: Work) -> None:
+    """Centre and scale the outputs, so that no offset or unit of y can cancel or underflow."""
+    node, size, criterion = work.node, work.node.size, work.settings.criterion
+    weights, sums = in_node(work, work.sample.weights, 0), wide(0.0)
+    if size == 1:  # half of a full tree's nodes
+        node.totals[WEIGHT], node.pure = weights[0], True
+        for output in range(work.settings.n_outputs):
+            node.values[output] = in_node(work, targets, output)[0]
+        return
+    for at in range(0, size, WIDE):
+        sums += load_padded(weights, at, size, 0.0)
+    node.totals[WEIGHT] = total(sums)
+    node.n_targets = node.n_scored = work.settings.n_outputs
+    node.pure, node.unit, node.impurity = True, _SMALLEST_UNIT, 0.0
+    for output in range(node.n_targets):
+        _find_centre(in_node(work, targets, output), work, output)
+    if node.pure:
+        return
+    # Only bucket bounds need the two signs apart.
+    has_buckets = size > work.settings.pair_limit and not work.settings.random_cuts
+    node.has_down_lanes = has_buckets and criterion != POISSON
+    for output in range(node.n_targets):
+        _fill_amounts(node.amounts, in_node(work, targets, output), work, output)
+    node.gain_unit = node.unit * node.unit if criterion == SQUARED else node.unit
+    node.slack = TIE * node.impurity
+    for output in range(node.n_targets if criterion == POISSON else 0):
+        node.slack += LOG_ROUNDING * node.totals[FIRST_TARGET + output]
+
+
+@inlined
+def _find_centre(targets: Span, work: Work, output: int) -> None:
+    node, size, weights = work.node, work.node.size, in_node(work, work.sample.weights, 0)
+    first, share = targets[0], 1.0 / node.totals[WEIGHT]
+    shift, low, high = wide(0.0), wide(first), wide(first)
+    for at in range(0, size, WIDE):
+        y = load_padded(targets, at, size, first)
+        shift += load_padded(weights, at, size, 0.0) * share * (y - first)
+        low, high = minimum(low, y), maximum(high, y)
+    lowest, highest = smallest(low), largest(high)
+    node.values[output] = minimum(maximum(first + total(shift), lowest), highest)
+    centre = 0.0 if work.settings.criterion == POISSON else node.values[output]
+    node.centres[output], node.rise[output], node.fall[output] = centre, highest - centre, centre - lowest
+    node.unit = maximum(node.unit, maximum(highest - centre, centre - lowest))
+    node.pure &= lowest == highest
+
+
+@optional
+def _fill_amounts(by_output: Span, targets: Span, work: Work, output: int) -> None:
+    node, size, weights = work.node, work.node.size, in_node(work, work.sample.weights, 0)
+    amounts, lanes = by_output[output * work.sample.half :], node.lanes[output * work.sample.half :]
+    centre, scale, lane = node.centres[output], 1.0 / node.unit, FIRST_TARGET + output
+    up = lane * work.histogram.stride
+    down = up + node.has_down_lanes * node.n_targets * work.histogram.stride
+    sums, falls, squares = wide(0.0), wide(0.0), wide(0.0)
+    for at in range(0, size, WIDE):
+        scaled = (load_padded(targets, at, size, centre) - centre) * scale
+        amount = load_padded(weights, at, size, 0.0) * scaled
+        store(amounts, at, amount)
+        store(lanes, at, where(amount < 0.0, down, up))
+        sums, falls, squares = sums + amount, falls + minimum(amount, 0.0), squares + amount * scaled
+    node.totals[lane] = total(sums)
+    mean = node.totals[lane] / node.totals[WEIGHT]
+    if node.has_down_lanes:
+        node.totals[lane + node.n_targets] = total(falls)
+    node.rise[output] = node.unit / node.rise[output] if node.rise[output] > 0 else 0.0
+    node.fall[output] = node.unit / node.fall[output] if node.fall[output] > 0 else 0.0
+    if work.settings.criterion == POISSON:
+        node.impurity += _deviance(amounts, weights, size, mean)
+    else:
+        node.impurity += maximum(total(squares) - mean * node.totals[lane], 0.0)
+
+
+@step
+def _deviance(amounts: Span, weights: Span, size: int, mean: float) -> float:
+    sums = wide(0.0)
+    for at in range(0, size, WIDE):
+        sums += relative_entropy(load(amounts, at), as_floats(load_padded(weights, at, size, 0.0)) * mean)
+    return maximum(total(sums), 0.0)

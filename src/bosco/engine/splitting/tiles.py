@@ -1,0 +1,197 @@
+"""The search of a small node, eight columns at a time. Most of a full tree's nodes are small.
+
+A *tile* has a vector for each row of the node, with a column's rank in each lane. Every row is
+a candidate cut in every lane, and comparing it with all the rows gives the sums on its left.
+That is quadratic, but it has no sort, no histogram and hardly a branch. Extra trees have one
+candidate in each lane.
+"""
+
+import numpy as np
+
+from bosco.engine.constants import BEYOND, NONE
+from bosco.engine.jit.bits import lowest_bit
+from bosco.engine.jit.compiling import inlined, step
+from bosco.engine.jit.memory import Span, word_at
+from bosco.engine.jit.vectors import (
+    NARROW,
+    WIDE,
+    Vector,
+    as_floats,
+    largest,
+    load,
+    load_narrow,
+    mask_bits,
+    maximum,
+    minimum,
+    narrow,
+    narrow_from,
+    narrow_lanes_of,
+    store,
+    twice,
+    where,
+    wide,
+    zero_of,
+)
+from bosco.engine.splitting.columns import cells_of
+from bosco.engine.splitting.random_cuts import draw_threshold, values_of
+from bosco.engine.splitting.scoring import is_contender, offer, score_slots
+from bosco.engine.splitting.summary import in_node
+from bosco.engine.state import COUNT, FIRST_TARGET, MISSING_FIRST, MISSING_LAST, WEIGHT, Work
+
+CUTS_AT_ONCE = 2 * WIDE  # enough independent sums to hide the latency of an addition
+
+
+@inlined
+def suits_tiles(work: Work) -> bool:
+    node, n_cuts = work.node, 1 if work.settings.random_cuts else work.node.size
+    return (
+        node.size <= work.settings.pair_limit
+        and node.size * n_cuts * (1 + node.n_scored) <= work.settings.tile_limit
+    )
+
+
+@step
+def search_tile(work: Work, indices: Span, n_lanes: int) -> tuple[int, int]:
+    """Offer the best cut in these columns.
+
+    Returns two sets of lanes, as bits: the constant ones, and those left to the general search.
+    """
+    tile, end = work.histogram.tile, work.node.size * NARROW
+    missing_ranks = tile[len(tile) - NARROW :]
+    for lane in range(n_lanes):
+        missing_ranks[lane] = _gather_lane(work, indices[lane], tile[lane:])
+    low, high, missing = narrow(BEYOND), narrow(0), load_narrow(missing_ranks, 0)
+    for at in range(0, end, NARROW):
+        low, high = minimum(low, load_narrow(tile, at)), maximum(high, load_narrow(tile, at))
+    varies = (low < high) & (narrow_from(0) < n_lanes)
+    constant = ~mask_bits(varies) & ((1 << n_lanes) - 1)
+    if work.settings.random_cuts:
+        plain = mask_bits(varies & (high < missing))
+        return constant, mask_bits(varies) ^ _offer_random_cuts(work, indices, plain, low, high)
+    if mask_bits(varies & (missing != NONE)):
+        _offer_best(work, indices, MISSING_LAST, tile, end, where(varies & (missing != NONE), high, 0))
+    if mask_bits(varies & (high == missing)):
+        highest = narrow(0)
+        for at in range(0, end, NARROW):
+            ranks = where(load_narrow(tile, at) == missing, 0, load_narrow(tile, at) + 1)
+            store(tile, at, ranks)
+            highest = maximum(highest, ranks)
+        _offer_best(work, indices, MISSING_FIRST, tile, end, where(varies & (high == missing), highest, 0))
+    return constant, mask_bits(varies & (missing == NONE))
+
+
+@step
+def _offer_random_cuts(work: Work, indices: Span, lanes: int, low: Vector, high: Vector) -> int:
+    """Offer a cut in each of these lanes that has no infinite value, and return those."""
+    tile, cuts, thresholds, waiting = (
+        work.histogram.tile,
+        work.histogram.random_cuts,
+        work.histogram.thresholds,
+        lanes,
+    )
+    store(cuts, 0, low)  # each lane's cut will take the place of its lowest rank
+    store(cuts, NARROW, high)
+    while waiting:
+        lane, waiting = lowest_bit(waiting), waiting & (waiting - 1)
+        values = values_of(work, indices[lane])
+        lowest, highest = values[cuts[lane]], values[cuts[NARROW + lane]]
+        lanes ^= (not highest - lowest < np.inf) << lane
+        thresholds[lane] = draw_threshold(work, indices[lane], lowest, highest)
+        cuts[lane] = _highest_up_to(values, thresholds[lane], tile[lane:], work.node.size)
+    winner = _offer_best(work, indices, MISSING_LAST, cuts, NARROW, where(narrow_lanes_of(lanes), high, 0))
+    if winner != NONE:
+        work.best.threshold = thresholds[winner]
+    return lanes
+
+
+@inlined
+def _highest_up_to(values: Span, threshold: float, lane: Span, size: int) -> int:
+    cut = 0
+    for at in range(0, size * NARROW, NARROW):
+        cut = maximum(cut, where(values[lane[at]] <= threshold, lane[at], 0))
+    return cut
+
+
+@step
+def _offer_best(work: Work, indices: Span, variant: int, cuts: Span, end: int, ceilings: Vector) -> int:
+    """Of the cuts up to `end`, those below their lane's ceiling count. Returns the lane that won, or NONE."""
+    scores, highest = work.histogram.scores, narrow(-np.inf)
+    _sum_lanes(work, cuts, end)
+    score_slots(work, 0, end - 1)
+    for at in range(0, end, NARROW):
+        gains = where(load_narrow(cuts, at) < ceilings, load_narrow(scores, at), -np.inf)
+        store(scores, at, gains)
+        highest = maximum(highest, gains)
+    gain = largest(highest)
+    if is_contender(work, gain):
+        # Lanes are in the order of the draw, so a tie goes to the first lane and its lowest rank.
+        tied = gain - work.node.slack
+        lane, lowest = lowest_bit(mask_bits(highest >= tied)), BEYOND << 32
+        for slot in range(lane, end, NARROW):
+            lowest = minimum(lowest, where(scores[slot] >= tied, cuts[slot] << 32 | slot, lowest))
+        left_weight = work.histogram.left[WEIGHT * work.histogram.stride + (lowest & BEYOND)]
+        if offer(work, gain, indices[lane], variant, lowest >> 32, left_weight):
+            return lane
+    return NONE
+
+
+@inlined
+def _gather_lane(work: Work, index: int, lane: Span) -> int:
+    """Returns the rank of a missing value, or NONE if the column is split by its levels."""
+    described, rows, size = work.table.columns[index], work.sample.rows[work.node.start :], work.node.size
+    cells, stride, mask = cells_of(work, described)
+    for i in range(size):
+        lane[i * NARROW] = word_at(cells, rows[i] * stride) & mask
+    if described.n_levels == 0:
+        return int(described.n_values)
+    if work.orders.starts[index] == NONE:
+        return NONE
+    positions = work.orders.positions[work.orders.starts[index] :]
+    for i in range(size):
+        lane[i * NARROW] = positions[lane[i * NARROW]]
+    return int(described.n_values)
+
+
+@inlined
+def _sum_lanes(work: Work, cuts: Span, end: int) -> None:
+    _sum_left(work, cuts, end, WEIGHT, in_node(work, work.sample.weights, 0))
+    if work.settings.min_leaf_rows > 1:
+        _sum_left(work, cuts, end, COUNT, work.histogram.ones)
+    for target in range(work.node.n_scored):
+        _sum_left(work, cuts, end, FIRST_TARGET + target, _target_amounts(work.node.amounts, work, target))
+
+
+@inlined
+def _target_amounts(amounts: Span | None, work: Work, target: int) -> Span:
+    """What each row adds to one target, valid until the next call. A classifier must have one output."""
+    if amounts is not None:
+        return amounts[target * work.sample.half :]
+    weights, own, lanes = in_node(work, work.sample.weights, 0), work.histogram.class_weights, work.node.lanes
+    offset = (FIRST_TARGET + target) * work.histogram.stride
+    for at in range(0, work.node.size, WIDE):
+        store(own, at, where(load(lanes, at) == offset, load(weights, at), 0))
+    return own
+
+
+@inlined
+def _sum_left(work: Work, all_cuts: Span, end: int, lane: int, amounts: Span) -> None:
+    tile, size, left = (
+        work.histogram.tile,
+        work.node.size,
+        work.histogram.left[lane * work.histogram.stride :],
+    )
+    if end == NARROW:
+        only_cuts, only_sums = load_narrow(all_cuts, 0), narrow(zero_of(amounts))
+        for i in range(size):
+            only_sums += where(load_narrow(tile, i * NARROW) <= only_cuts, amounts[i], 0)
+        store(left, 0, as_floats(only_sums))
+        return
+    for at in range(0, end, CUTS_AT_ONCE):
+        cuts, more_cuts = load(all_cuts, at), load(all_cuts, at + WIDE)
+        sums, more_sums = wide(zero_of(amounts)), wide(zero_of(amounts))
+        for i in range(size):
+            ranks = twice(load_narrow(tile, i * NARROW))
+            sums = where(ranks <= cuts, sums + amounts[i], sums)
+            more_sums = where(ranks <= more_cuts, more_sums + amounts[i], more_sums)
+        store(left, at, as_floats(sums))
+        store(left, at + WIDE, as_floats(more_sums))

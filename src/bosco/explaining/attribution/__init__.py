@@ -1,0 +1,1 @@
+"""Which columns matter: to one prediction, and to the model."""

@@ -1,0 +1,53 @@
+"""`export_text`: a tree as an indented list."""
+
+from typing import Any
+
+from bosco.explaining.display.outcomes import CLASSES_SHOWN, counted
+from bosco.explaining.display.outline import Outline, check_count, check_limit
+from bosco.explaining.display.wording import DECIMALS, LEVELS_SHOWN
+
+
+def export_text(
+    decision_tree: Any,
+    *,
+    feature_names: Any = None,
+    class_names: Any = None,
+    max_depth: int | None = None,
+    spacing: int = 3,
+    decimals: int = DECIMALS,
+    show_weights: bool = False,
+    max_levels: int | None = LEVELS_SHOWN,
+    show_missing: bool | None = None,
+) -> str:
+    """A fitted tree as text, with a line for each answer and each leaf.
+
+    Parameters
+    ----------
+    feature_names, class_names : a list, or a dict from the model's names to new ones.
+    max_depth : questions deeper than this are folded into a count. The root's depth is 0.
+    spacing : the width of an indent.
+    decimals : of thresholds. One gets more if it needs them to part the training rows as the tree does.
+    show_weights : list every class's count in each leaf, and not only the largest four that it has.
+    max_levels : longer lists of levels are shortened. None lists them all.
+    show_missing : say which answer takes missing values. By default, only for columns in which
+        a split saw some.
+    """
+    outline = Outline(decision_tree, feature_names, class_names, decimals, max_levels, show_missing)
+    check_count(spacing, "spacing", 1)
+    check_limit(max_depth, "max_depth")
+    last = None if max_depth is None else max_depth + 1
+    outcomes, indent, twig, lines = outline.outcomes, "|" + " " * spacing, "|" + "-" * spacing, []
+    for stop in outline.walk(last):
+        if stop.arm is not None:
+            lines.append(f"{indent * (stop.depth - 1)}{twig} {outline.wording.sentence(stop.arm)}\n")
+        node = stop.node
+        if outline.is_leaf(node):
+            counts = outcomes.count_words(node, None if show_weights else CLASSES_SHOWN)
+            words = f"{'class' if outcomes.labels else 'value'}: {outcomes.prediction_words(node)}"
+            words += f" ({outcomes.size_words(node)}{counts and '; '}{counts})"
+        elif stop.depth == last:
+            words = f"... {counted(outline.n_leaves[node], 'leaf', 'leaves')} ({outcomes.size_words(node)})"
+        else:
+            continue
+        lines.append(f"{indent * stop.depth}{twig} {words}\n")
+    return "".join(lines)

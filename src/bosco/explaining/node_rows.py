@@ -1,0 +1,107 @@
+"""The user's rows as a fitted tree sees them, and which of them reach a node."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+import scipy.sparse
+
+from bosco.data import Matrix, Schema, read_weights
+from bosco.data.table import Table, frame_or_array, label_texts
+from bosco.engine.jit.memory import Span
+from bosco.explaining.display.naming import own_names
+from bosco.explaining.display.outcomes import Outcomes
+from bosco.fitting.training import UNSEEN, read_outputs, with_class_weights
+from bosco.model import Model, TreeView
+from bosco.model.chunks import dense_rows
+
+
+def column_values(matrix: Matrix, index: int, rows: Span | slice = slice(None)) -> Span:
+    column = matrix[:, index] if isinstance(matrix, np.ndarray) else matrix[:, [index]].toarray()[:, 0]
+    return np.ascontiguousarray(column[rows], np.float64)
+
+
+def check_node(view: TreeView, node: Any) -> None:
+    if not isinstance(node, Integral) or not 0 <= int(node) < view.node_count:
+        raise ValueError(f"There is no node {node!r}: this tree's nodes are 0 to {view.node_count - 1}.")
+    question = int(node)
+    while view.continues[question]:
+        question = view.parents[question]
+    if question != node:
+        raise ValueError(f"Node {node} is only a part of the multiway question at node {question}.")
+
+
+@dataclass(frozen=True)
+class Sample:
+    view: TreeView
+    matrix: Matrix
+    y: Span  # rows x outputs: class numbers, or targets
+    weights: Span
+    leaves: Span
+
+    def rows_at(self, node: int) -> Span:
+        """The positions of the rows with a weight that pass through a node."""
+        view, below, level = self.view, np.zeros(self.view.node_count, bool), np.array([node])
+        while len(level):
+            below[level] = True
+            level = np.concatenate([view.children_left[level], view.children_right[level]])
+            level = level[level > 0]
+        return np.flatnonzero(below[self.leaves] & (self.weights > 0))
+
+
+def read_known(model: Model, y: Any, n_rows: int) -> Span:
+    """Rows x outputs of targets or class numbers, where every class must be one of the model's."""
+    outputs = read_outputs(model, y, n_rows)
+    if model.classes and (outputs == UNSEEN).any():
+        row = (outputs == UNSEEN).any(axis=1).argmax()
+        raise ValueError(f"y has a label that the model never saw, first in row {row}.")
+    return outputs
+
+
+def read_sample(tree: Any, X: Any, y: Any, sample_weight: Any = None) -> Sample:
+    """The rows, with the weights that `fit` gave them. A forest's member weighs them by its own draws."""
+    view, outcomes = tree.tree_, Outcomes(tree)
+    matrix = view.model.schema.encode(X, type(tree).__name__)
+    n_rows, bag = matrix.shape[0], outcomes.bag
+    outputs, weights = read_known(view.model, y, n_rows), read_weights(sample_weight, n_rows)
+    if bag and bag.bootstrap and bag.n_given == n_rows:
+        weights = bag.counts().astype(np.float64)
+    elif view.model.classes:
+        weights = with_class_weights(tree, view.model.classes, outputs, weights)
+    if bag and outcomes.unit == "weight" and outcomes.has_counts and view.n_outputs == 1:
+        # A member does not know its forest's class weights, but its root's counts show them.
+        labels, wanted = outputs[:, 0], outcomes.counts(0)
+        found = np.bincount(labels, weights, len(wanted))
+        weights = (wanted / np.where(found > 0, found, 1))[labels] * (1 if weights is None else weights)
+    leaves, by_columns = view.leaves(matrix), matrix if isinstance(matrix, np.ndarray) else matrix.tocsc()
+    return Sample(view, by_columns, outputs, np.ones(n_rows) if weights is None else weights, leaves)
+
+
+def read_row(schema: Schema, row: Any) -> Span:
+    """One row as the model reads it: 1 x columns."""
+    if hasattr(row, "keys") and getattr(row, "ndim", 1) == 1:
+        row = _in_order(schema, dict(row.items()))
+    if scipy.sparse.issparse(row):
+        row = row.reshape(1, -1) if row.ndim == 1 else row
+    elif len(frame_or_array(row, "row").shape) == 1:
+        row = np.array([list(row)], object)
+    if isinstance(row, np.ndarray) and schema.names:  # values in order, which need no warning about names
+        described = tuple((index, schema.column(index)) for index in range(schema.n_columns))
+        schema = replace(schema, names=None, described=described)
+    matrix = schema.encode(row)
+    if matrix.shape[0] != 1:
+        raise ValueError(f"Expected one row, but got {matrix.shape[0]}. Pick one, as in X[:1].")
+    return dense_rows(matrix, np.arange(1))
+
+
+def _in_order(schema: Schema, row: Mapping[Any, Any]) -> list[Any]:
+    names, values = own_names(schema), list(row.values())
+    has_text = any(isinstance(name, str) for name in row)
+    if schema.names is None and (not has_text or row.keys() >= set(schema.labels or [None])):
+        labelled = Table(np.empty((1, len(row))), labels=label_texts(row))
+        return [values[index] for index in schema.find_columns(labelled, "the model")]
+    if absent := [name for name in names if name not in row]:
+        raise ValueError(f"The row lacks the columns {absent}. Give None for a value that is missing.")
+    return [row[name] for name in names]

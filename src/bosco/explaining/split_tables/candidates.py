@@ -1,0 +1,134 @@
+"""The splits that one column offers a node, by the engine's rules: cuts, subsets of levels, or branches."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from bosco.data import Column
+from bosco.engine.jit.memory import Span
+from bosco.engine.splitting.levels import EXHAUSTIVE_LIMIT
+from bosco.explaining.split_tables.impurities import FirstGroups, Groups, Prefixes, Scorer, Subsets
+from bosco.model import Between, Condition, Listed, Threshold
+
+
+@dataclass(frozen=True)
+class Candidates:
+    """Some splits of one column. Without `right`, it is one multiway split, and `left` has its branches."""
+
+    index: int
+    thresholds: Span  # NaN for a category
+    left: Prefixes | Groups
+    right: Prefixes | Groups | None
+    condition: Callable[[int], Condition] | None  # what sends a row left, for one of the splits
+
+
+def _cuts(order: Span, ends: Span) -> tuple[Prefixes, Prefixes]:
+    return Prefixes(order, ends), Prefixes(order[::-1], len(order) - 2 - ends)
+
+
+def _midpoints(low: Span, high: Span) -> Span:
+    """As `engine.nodes.midpoint`."""
+    with np.errstate(invalid="ignore", over="ignore"):
+        middle = low / 2 + high / 2
+        if len(low) and low[0] == -np.inf:
+            middle[0] = 0.0 if high[0] == np.inf else high[0] - max(abs(high[0]), 1.0)
+        return np.where((low <= middle) & (middle < high), middle, low)
+
+
+def _up_to(index: int, column: Column, missing: bool, values: Span, at: int) -> Between:
+    """The condition of one cut among a column's distinct values. The last asks whether there is a value."""
+    if at == len(values) - 1:
+        return Between(index, column, missing, up_to=Threshold(np.inf))
+    low, high = values[at : at + 2].tolist()
+    middle = float(_midpoints(np.array([low]), np.array([high]))[0])
+    return Between(index, column, missing, up_to=Threshold(middle, min(middle - low, high - middle) / 2))
+
+
+def number_splits(index: int, column: Column, values: Span) -> Iterator[Candidates]:
+    """A cut between each two neighbouring values, and if some are missing, with those on either side."""
+    missing = np.flatnonzero(np.isnan(values))
+    order = np.argsort(values)[: len(values) - len(missing)]
+    if len(order) == 0:
+        return
+    ordered = values.take(order)
+    ends = np.append(np.flatnonzero(ordered[1:] != ordered[:-1]), len(order) - 1)
+    distinct = ordered.take(ends)
+    thresholds, words = _midpoints(distinct[:-1], distinct[1:]), partial(_up_to, index, column)
+    if len(missing) == 0:
+        yield Candidates(index, thresholds, *_cuts(order, ends[:-1]), partial(words, False, distinct))
+        return
+    last = _cuts(np.append(order, missing), ends)
+    first = _cuts(np.append(missing, order), ends[:-1] + len(missing))
+    yield Candidates(index, np.append(thresholds, np.inf), *last, partial(words, False, distinct))
+    yield Candidates(index, thresholds, *first, partial(words, True, distinct))
+
+
+def _passing(index: int, column: Column, codes: Span) -> Listed:
+    """The condition that passes these codes, in which missing comes after the last level."""
+    passes = np.zeros(len(column.levels) + 1, bool)
+    passes[codes] = True
+    return Listed(index, column, bool(passes[-1]), np.flatnonzero(passes[:-1] != passes[-1]))
+
+
+def level_codes(column: Column, values: Span) -> Span:
+    return np.where(np.isnan(values), len(column.levels), values).astype(np.intp)
+
+
+def answers_given(arms: Sequence[Condition], values: Span) -> Span:
+    """For each of a column's values, which of a question's arms it takes."""
+    if isinstance(arms[0], Between):
+        return np.argmax([arm.holds(values) for arm in arms], axis=0)
+    # A multiway question may have thousands of arms, so each looks at the levels and not at the rows.
+    column = arms[0].column
+    by_code = np.zeros(len(column.levels) + 1, np.intp)
+    for number, arm in enumerate(arms):
+        assert not isinstance(arm, Between)
+        by_code[np.append(arm.passing(), arm.missing)] = number
+    return by_code[level_codes(column, values)]
+
+
+def _subset(index: int, column: Column, codes: Span, members: Span, at: int) -> Listed:
+    return _passing(index, column, codes[members[at]])
+
+
+def _first_levels(index: int, column: Column, codes: Span, at: int) -> Listed:
+    return _passing(index, column, codes[: at + 1])
+
+
+def _ordered_splits(index: int, column: Column, codes: Span, numbers: Span, by_key: Span) -> Candidates:
+    left, right = (FirstGroups(numbers, *side) for side in _cuts(by_key, np.arange(len(codes) - 1)))
+    condition = partial(_first_levels, index, column, codes[by_key])
+    return Candidates(index, np.full(len(codes) - 1, np.nan), left, right, condition)
+
+
+def subset_splits(index: int, column: Column, codes: Span, numbers: Span, members: Span) -> Candidates:
+    sides = Subsets(numbers, members), Subsets(numbers, ~members)
+    condition = partial(_subset, index, column, codes, members)
+    return Candidates(index, np.full(len(members), np.nan), *sides, condition)
+
+
+def level_splits(
+    index: int, column: Column, values: Span, scorer: Scorer, multiway: bool, positions: Span | None
+) -> Iterator[Candidates]:
+    """`positions` is the one order of the levels that a forest's member keeps."""
+    codes, numbers = np.unique(level_codes(column, values), return_inverse=True)
+    if len(codes) < 2:
+        return
+    if positions is not None:
+        by_key = np.argsort(np.append(positions, len(positions))[codes])
+        yield _ordered_splits(index, column, codes, numbers, by_key)
+        if codes[-1] == len(column.levels) and len(codes) > 2:
+            yield _ordered_splits(index, column, codes, numbers, np.roll(by_key, 1))
+    elif multiway:
+        yield Candidates(index, np.array([np.nan]), Groups(numbers), None, None)
+    elif len(codes) <= EXHAUSTIVE_LIMIT:
+        members = np.arange(1, 1 << len(codes) - 1)[:, None] >> np.arange(len(codes)) & 1
+        yield subset_splits(index, column, codes, numbers, members.astype(bool))
+    else:
+        weights = np.bincount(numbers, scorer.weights)
+        means = [np.bincount(numbers, amounts) / weights for amounts in scorer.targets()]
+        two_classes = scorer.classifies and len(means) == 2 and scorer.y.shape[1] == 1
+        for keys in means[: 1 if two_classes else None]:
+            yield _ordered_splits(index, column, codes, numbers, np.argsort(keys, kind="stable"))

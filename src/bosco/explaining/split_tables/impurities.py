@@ -1,0 +1,174 @@
+"""The impurity of many sets of a node's rows at once: the sides of its candidate splits."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import xlogy
+
+from bosco.engine.jit.memory import Span
+from bosco.engine.splitting.deviations import links_size, running_deviations
+from bosco.engine.state import ABSOLUTE, ENTROPY, POISSON
+
+_ROUNDING = 1e-12  # an impurity this small beside the sums that it came from is 0
+
+
+class Prefixes(NamedTuple):
+    """Each set is the rows in an order, up to and including one of the `ends`."""
+
+    order: Span
+    ends: Span
+
+    def sizes(self) -> Span:
+        return self.ends + 1
+
+    def add(self, amounts: Span) -> Span:
+        return amounts.take(self.order).cumsum().take(self.ends)
+
+    def add_by_class(self, labels: Span, weights: Span) -> Iterator[Span]:
+        labels, weights = labels.take(self.order), weights.take(self.order)
+        for label in np.flatnonzero(np.bincount(labels)):
+            yield (weights * (labels == label)).cumsum().take(self.ends)
+
+    def as_prefixes(self) -> Iterator["Prefixes"]:
+        yield self
+
+
+@dataclass(frozen=True)
+class Groups:
+    """Each row is in a numbered group, and each group is a set."""
+
+    numbers: Span
+
+    def joined(self, by_group: Span) -> Span:
+        """Each set's sum, from those of the groups."""
+        return by_group
+
+    def sizes(self) -> Span:
+        return self.joined(np.bincount(self.numbers))
+
+    def add(self, amounts: Span) -> Span:
+        return self.joined(np.bincount(self.numbers, amounts))
+
+    def add_by_class(self, labels: Span, weights: Span) -> Iterator[Span]:
+        n_groups, n_classes = int(self.numbers.max()) + 1, int(labels.max()) + 1
+        table = np.bincount(labels.astype(np.intp) * n_groups + self.numbers, weights, n_classes * n_groups)
+        return map(self.joined, table.reshape(n_classes, n_groups))
+
+    def as_prefixes(self) -> Iterator[Prefixes]:
+        by_group = np.argsort(self.numbers, kind="stable")
+        return map(_whole, np.split(by_group, self.sizes().cumsum()[:-1]))
+
+
+@dataclass(frozen=True)
+class Subsets(Groups):
+    """Each set is the groups that its row of `members` marks."""
+
+    members: Span
+
+    def joined(self, by_group: Span) -> Span:
+        return self.members @ by_group
+
+    def as_prefixes(self) -> Iterator[Prefixes]:
+        return (_whole(np.flatnonzero(marks[self.numbers])) for marks in self.members)
+
+
+@dataclass(frozen=True)
+class FirstGroups(Groups):
+    """Each set is the groups in an order, up to and including one of the `ends`."""
+
+    order: Span
+    ends: Span
+
+    def joined(self, by_group: Span) -> Span:
+        return Prefixes(self.order, self.ends).add(by_group)
+
+    def as_prefixes(self) -> Iterator[Prefixes]:
+        yield Prefixes(np.argsort(np.argsort(self.order)[self.numbers]), self.sizes() - 1)
+
+
+def _whole(rows: Span) -> Prefixes:
+    return Prefixes(rows, np.array([len(rows) - 1]))
+
+
+class Sides(NamedTuple):
+    """Arrays with an entry for each set of rows."""
+
+    rows: Span
+    weight: Span
+    impurity: Span
+
+
+@dataclass(frozen=True)
+class Scorer:
+    """One node's rows. Impurity is the mean over the outputs, as in `tree_`."""
+
+    criterion: int
+    classifies: bool
+    y: Span  # rows x outputs
+    weights: Span
+
+    @cached_property
+    def centred(self) -> Span:
+        """Outputs x rows. Around a middle value, sums of squares lose nothing to a large offset."""
+        return np.ascontiguousarray((self.y - np.quantile(self.y, 0.5, axis=0, method="lower")).T)
+
+    @cached_property
+    def _unweighted(self) -> bool:
+        return bool((self.weights == 1).all())
+
+    def targets(self) -> Iterator[Span]:
+        """What is summed, by row: the weight in each class that occurs, or each weighted output."""
+        for output, column in enumerate(self.y.T):
+            if self.classifies:
+                for label in np.flatnonzero(np.bincount(column)):
+                    yield self.weights * (column == label)
+            else:
+                yield self._weighted(output)
+
+    def _weighted(self, output: int) -> Span:
+        return self.weights * (self.y[:, output] if self.criterion == POISSON else self.centred[output])
+
+    def whole(self) -> Sides:
+        """All the rows, as one set."""
+        return self.score(Groups(np.zeros(len(self.y), np.intp)))
+
+    def score(self, sets: Prefixes | Groups) -> Sides:
+        rows = sets.sizes()
+        weight = rows.astype(np.float64) if self._unweighted else sets.add(self.weights)
+        of_numbers = self._distance if self.criterion == ABSOLUTE else self._spread
+        measure = self._mixture if self.classifies else of_numbers
+        impurity = sum(measure(sets, output, weight) for output in range(self.y.shape[1]))
+        return Sides(rows, weight, np.maximum(impurity, 0) / self.y.shape[1])
+
+    def _mixture(self, sets: Prefixes | Groups, output: int, weight: Span) -> Span:
+        """Entropy, or Gini's impurity."""
+        impurity = np.zeros(len(weight))
+        for in_class in sets.add_by_class(self.y[:, output], self.weights):
+            share = in_class / weight
+            impurity += -xlogy(share, share) / np.log(2) if self.criterion == ENTROPY else share * (1 - share)
+        return impurity
+
+    def _spread(self, sets: Prefixes | Groups, output: int, weight: Span) -> Span:
+        """Poisson's deviance, or squared error."""
+        amounts = self._weighted(output)
+        mean = sets.add(amounts) / weight
+        if self.criterion == POISSON:
+            whole, explained = sets.add(xlogy(amounts, self.y[:, output])) / weight, xlogy(mean, mean)
+        else:
+            whole, explained = sets.add(amounts * self.centred[output]) / weight, mean * mean
+        return np.where(whole - explained > _ROUNDING * np.abs(whole), whole - explained, 0)
+
+    def _distance(self, sets: Prefixes | Groups, output: int, weight: Span) -> Span:
+        """The mean distance from the median."""
+        found = []
+        for order, ends in sets.as_prefixes():
+            targets, n_rows = self.centred[output, order], len(order)
+            by_target, places = np.argsort(targets), np.empty(n_rows, np.int64)
+            places[by_target] = np.arange(n_rows)
+            links, costs = np.empty(links_size(n_rows), np.int32), np.empty(n_rows)
+            running_deviations(places, self.weights[order[by_target]], targets[by_target], links, costs)
+            found.append(costs[ends])
+        return np.concatenate(found) / weight

@@ -1,0 +1,103 @@
+"""Growing a fit's trees on threads, each from its own seed and its own weights for the rows."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from bosco.engine.constants import NONE
+from bosco.engine.growing.grower import Grower, TreeArrays
+from bosco.engine.growing.sampling import Bootstrap
+from bosco.engine.growing.workspace import Problem
+from bosco.engine.jit.memory import Span
+from bosco.engine.threads import parallel_loop
+from bosco.fitting.training import balancing_weights
+from bosco.model import Tree
+from bosco.model.pruning import CostComplexityPath
+from bosco.model.seen import SeenRows
+
+# A tree below both limits grows in moments, whatever its shape, so Ctrl-C can wait for it.
+BRIEF_ROWS, BRIEF_CELLS = 2000, 100_000
+THREAD_CELLS = 2000  # smaller trees spend longer in Python than in the kernel, so threads only queue
+SEED_LIMIT = 2**31 - 1
+_LARGEST_SUM = 2**31 - 1
+
+
+@dataclass(frozen=True)
+class TreeFactory:
+    """All that is needed to grow any tree of a fit from its seed."""
+
+    problem: Problem
+    n_classes: tuple[int, ...]
+    weights: Span | None = None  # of the rows, where there is no bootstrap
+    bootstrap: Bootstrap | None = None
+    balances_draws: bool = False
+    seen: SeenRows | None = None
+
+    def grow(
+        self, seeds: Sequence[int], n_threads: int, on_tree: Callable[[], object] | None = None
+    ) -> list[Tree]:
+        trees = dict[int, Tree]()
+
+        def grow_trees(jobs: Iterator[int], stop: Span) -> None:
+            make_tree = self.tree_maker(stop)
+            for job in jobs:
+                if (tree := make_tree(int(seeds[job]))) is None:
+                    return
+                trees[job] = tree
+                if on_tree:
+                    on_tree()
+
+        parallel_loop(grow_trees, range(len(seeds)), *self.sharing(n_threads))
+        return [trees[job] for job in range(len(seeds))]
+
+    def sharing(self, n_threads: int) -> tuple[int, bool]:
+        """How many of the threads trees of this size can use, and whether each tree is brief."""
+        table = self.problem.table
+        cells = table.n_rows * len(table.columns)
+        return n_threads if cells >= THREAD_CELLS else 1, table.n_rows <= BRIEF_ROWS and cells <= BRIEF_CELLS
+
+    def tree_maker(self, stop: Span) -> Callable[[int], Tree | None]:
+        """One thread's function from a seed to its tree, or to None if it was stopped."""
+        weights, unit = self._fixed_weights()
+        whole = weights.dtype == np.int32 and not self.balances_draws
+        weight_type = np.int32 if whole and self.n_classes else np.float64
+        weights, grower = weights.astype(weight_type, copy=False), Grower(self.problem, weight_type, stop)
+
+        def make_tree(seed: int) -> Tree | None:
+            grown = grower.grow(self._drawn_weights(seed, weight_type) if self.bootstrap else weights, seed)
+            return None if grown is None else self._finish(grown, unit)
+
+        return make_tree
+
+    def _fixed_weights(self) -> tuple[Span, float]:
+        """Weights in a unit of their own, so that their scale cannot matter: whole numbers if possible."""
+        if self.weights is None:
+            return np.ones(self.problem.table.n_rows, np.int32), 1.0
+        lightest, heaviest = float(self.weights[self.weights > 0].min()), float(self.weights.max())
+        for unit in (lightest, 1.0):
+            if heaviest / _LARGEST_SUM < unit:
+                whole = np.rint(self.weights / unit)
+                if (
+                    whole.sum() < _LARGEST_SUM
+                    and (np.abs(self.weights / unit - whole) <= 1e-15 * whole).all()
+                ):
+                    return whole.astype(np.int32), unit
+        return np.maximum(self.weights / heaviest, 1e-300 * (self.weights > 0)), heaviest
+
+    def _drawn_weights(self, seed: int, weight_type: type) -> Span:
+        assert self.bootstrap is not None
+        counts: Span = self.bootstrap.counts(seed).astype(weight_type, copy=False)
+        if self.balances_draws and self.problem.labels is not None:
+            return counts * balancing_weights(self.problem.labels, counts)
+        return counts
+
+    def _finish(self, grown: TreeArrays, unit: float) -> Tree:
+        settings = self.problem.settings
+        if unit != 1:
+            grown = grown._replace(leaf_weights=grown.leaf_weights * unit)
+        best_first = settings.max_leaves != NONE
+        tree = Tree(grown, settings.criterion, self.n_classes, settings.n_outputs, best_first, self.seen)
+        if self.n_classes and len(settings.directions):
+            tree = tree.with_leaf_shares(tree.values()[tree.leaf_nodes()])
+        return CostComplexityPath(tree).pruned(self.problem.ccp_alpha) if self.problem.ccp_alpha else tree

@@ -1,0 +1,60 @@
+"""Columns of names or ids, which would win every split of a single tree by naming its rows."""
+
+import numpy as np
+import scipy.sparse
+
+from bosco.engine.jit.memory import Span
+from bosco.fitting.training import Training
+from bosco.model.tree import first_classes
+
+# A category is suspect if it has this many levels and so few rows for each,
+MANY_LEVELS, FEW_ROWS_EACH = 24, 5
+ALL_DISTINCT_LEVELS = 10  # or this many, and no two rows share one.
+LEAST_R2 = 0.05  # on held-out rows, for a suspect to be kept
+
+
+def find_identifiers(training: Training, rows: Span | slice = slice(None)) -> Span:
+    """The positions of those columns, judged on some of the rows; or none, if they are all that there is."""
+    schema = training.schema
+    if not schema.described:
+        return np.empty(0, np.int64)
+
+    def names_rows(index: int) -> bool:
+        codes = training.matrix[rows, index]
+        known = ~np.isnan(codes)
+        levels = codes[known].astype(np.intp)
+        n_levels = np.count_nonzero(np.bincount(levels))
+        all_distinct = ALL_DISTINCT_LEVELS <= n_levels == len(levels)
+        is_suspect = all_distinct or (n_levels >= MANY_LEVELS and len(levels) < FEW_ROWS_EACH * n_levels)
+        return bool(is_suspect) and not _predict(levels, _as_numbers(training, training.y[rows][known]))
+
+    candidates = np.flatnonzero((schema.n_levels >= ALL_DISTINCT_LEVELS) & ~schema.chosen)
+    found = candidates.compress([names_rows(index) for index in candidates.tolist()])
+    return found[:0] if len(found) == schema.n_columns else found
+
+
+def _as_numbers(training: Training, y: Span) -> scipy.sparse.csr_array:
+    """Rows x targets: classes one-hot, or outputs that are centred and within 1."""
+    if not training.classes:
+        shifted = y - y[0]
+        return scipy.sparse.csr_array((shifted - shifted.mean(axis=0)) / (np.abs(shifted).max() or 1))
+    classes = y + first_classes(list(map(len, training.classes)))
+    return scipy.sparse.csr_array((np.ones(y.size), classes.ravel(), np.arange(len(y) + 1) * y.shape[1]))
+
+
+def _predict(levels: Span, targets: scipy.sparse.csr_array) -> bool:
+    """Whether most rows have others of their level, and each, held out, is nearer to those than to the mean.
+
+    A row is predicted by the mean of its level's other rows and of one more row at the overall mean.
+    """
+    _, levels, sizes = np.unique(levels, return_inverse=True, return_counts=True)
+    if np.mean(sizes[levels] > 1) < 0.5:
+        return False
+    members = scipy.sparse.csr_array((np.ones(len(levels)), (levels, np.arange(len(levels)))))
+    sums, mean = members @ targets, targets.mean(axis=0)
+    # By level, around the overall mean: the sum of the squares, and the square of the sum.
+    offsets = sizes * (mean @ mean) - 2 * (sums @ mean)
+    squares = members @ targets.power(2).sum(axis=1) + offsets
+    squared_sums = sums.power(2).sum(axis=1) + sizes * offsets
+    errors = (1 + 1 / sizes) ** 2 * squares - (1 + 2 / sizes) * squared_sums / sizes
+    return bool(errors.sum() < (1 - LEAST_R2) * squares.sum())

@@ -1,0 +1,71 @@
+"""`oob_score_`: how well each row is predicted by the trees that did not draw it."""
+
+import inspect
+import warnings
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from bosco.engine.jit.memory import Span
+from bosco.fitting.bagging import Bag, in_bag_bits
+from bosco.fitting.training import Training
+from bosco.model import Model
+
+# What scikit-learn's metrics call their second argument if it is not for labels.
+_PROBABILITY_NAMES = ("y_score", "y_prob")
+
+
+def out_of_bag_attributes(
+    model: Model, bags: Sequence[Bag], training: Training, scorer: Any, n_threads: int
+) -> dict[str, Any]:
+    """`oob_score_`, and the predictions that it scores. `scorer` is a function, or True for the usual one."""
+    answers = model.answers(training.given_matrix, n_threads, in_bag_bits(bags, n_threads))
+    counted = answers if training.rows is None else answers[training.rows]
+    known = ~np.isnan(counted[:, 0])
+    if not known.all():
+        warnings.warn(
+            f"Some inputs do not have OOB scores: {np.count_nonzero(~known)} rows were drawn by every tree. "
+            "They are NaN, and oob_score_ leaves them out. More trees would score them too.",
+            stacklevel=4,
+        )
+    score = _score(model, training.y[known], counted[known], scorer) if known.any() else np.nan
+    if not model.classes:
+        return {"oob_score_": score, "oob_prediction_": model.predictions(answers)}
+    tables = model.by_output(answers)
+    shares = np.zeros((len(answers), max(table.shape[1] for table in tables), len(tables)))
+    for output, table in enumerate(tables):
+        shares[:, : table.shape[1], output] = table
+    return {"oob_score_": score, "oob_decision_function_": shares[:, :, 0] if len(tables) == 1 else shares}
+
+
+def _score(model: Model, y: Span, answers: Span, scorer: Any) -> float:
+    predicted, truth = model.predictions(answers), model.decode(y)
+    if callable(scorer):
+        parameters = _parameters_of(scorer)
+        if model.classes and any(name.startswith(_PROBABILITY_NAMES) for name in list(parameters)[1:2]):
+            return scorer(truth, _probabilities(model, answers, parameters.get("pos_label")))
+        return scorer(truth, predicted)
+    if model.classes:
+        return float((predicted == truth).reshape(len(y), -1).all(axis=1).mean())
+    from sklearn.metrics import r2_score  # slow to import, and most fits do not need it
+
+    return float(r2_score(truth, predicted))
+
+
+def _parameters_of(function: Any) -> Mapping[str, inspect.Parameter]:
+    try:
+        return inspect.signature(function).parameters
+    except ValueError:  # a compiled function may have no signature
+        return {}
+
+
+def _probabilities(model: Model, answers: Span, pos_label: inspect.Parameter | None) -> Span | list[Span]:
+    """As scikit-learn's scorers pass them: of two classes, only that of the positive one."""
+    tables = model.by_output(answers)
+    if any(len(classes) != 2 for classes in model.classes):
+        return tables[0] if len(tables) == 1 else tables
+    if len(tables) > 1:
+        return np.column_stack([table[:, 1] for table in tables])
+    is_first = pos_label is not None and pos_label.default == model.classes[0].tolist()[0]
+    return answers[:, 0 if is_first else 1]

@@ -1,0 +1,138 @@
+"""An estimator's parameters and data, turned into the engine's `Problem`."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import replace
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+
+from bosco.engine import state
+from bosco.engine.constants import NONE
+from bosco.engine.growing import grower
+from bosco.engine.growing.workspace import Problem
+from bosco.engine.jit.memory import Span
+from bosco.engine.ranking import rank_table
+from bosco.fitting.identifiers import find_identifiers
+from bosco.fitting.training import Training
+from bosco.model.tree import first_classes
+
+CLASSIFIER_CRITERIA = {
+    "gini": state.SQUARED,
+    "entropy": state.ENTROPY,
+    "log_loss": state.ENTROPY,
+    "gain_ratio": state.ENTROPY,
+}
+REGRESSOR_CRITERIA = {
+    "squared_error": state.SQUARED,
+    "friedman_mse": state.SQUARED,
+    "absolute_error": state.ABSOLUTE,
+    "poisson": state.POISSON,
+}
+_UNLIMITED = 2**31 - 1
+
+
+def plan(tree: Any, training: Training, n_threads: int, in_forest: bool, borrows: bool = False) -> Problem:
+    """Rank the table, and settle what the parameters of an unfitted tree mean for it.
+
+    A problem that `borrows` refers to the matrix, so it is not one to send to another machine.
+    """
+    n_rows, n_levels = training.n_rows, training.schema.n_levels
+    max_columns = _max_columns(tree.max_features, len(n_levels))
+    random_cuts = tree.splitter == "random"
+    one_order = in_forest or (random_cuts and not tree.multiway)
+    n_classes = [len(classes) for classes in training.classes]
+    plain = tree.criterion not in ("absolute_error", "gain_ratio") and tree.monotonic_cst is None
+    suits_tiles = plain and isinstance(training.matrix, np.ndarray)
+    suits_tiles &= len(n_classes) <= 1
+    settings = state.Settings(
+        criterion=(CLASSIFIER_CRITERIA | REGRESSOR_CRITERIA)[tree.criterion],
+        n_outputs=training.y.shape[1],
+        max_depth=min(tree.max_depth or _UNLIMITED, _UNLIMITED),
+        max_leaves=min(tree.max_leaf_nodes or NONE, _UNLIMITED),
+        max_columns=max_columns,
+        **_row_limits(tree, n_rows),
+        min_leaf_share=tree.min_weight_fraction_leaf,
+        min_decrease=tree.min_impurity_decrease,
+        shuffles=in_forest or random_cuts or tree.random_state is not None or max_columns < len(n_levels),
+        random_cuts=random_cuts,
+        multiway=tree.multiway,
+        gain_ratio=tree.criterion == "gain_ratio",
+        directions=_directions(tree.monotonic_cst, training),
+        ignored=np.empty(0, np.int64) if in_forest else find_identifiers(training),
+        tile_limit=grower.TILE_LIMIT if suits_tiles else 0,
+        pair_limit=grower.PAIR_LIMIT,
+        max_slots=grower.slot_limit(sum(n_classes) or 2 * training.y.shape[1]),
+    )
+    return Problem(
+        table=rank_table(training.matrix, n_levels, n_threads, borrows and not random_cuts),
+        settings=settings,
+        labels=np.ascontiguousarray(training.y + first_classes(n_classes), np.int32) if n_classes else None,
+        targets=None if n_classes else np.ascontiguousarray(training.y),
+        n_classes=sum(n_classes),
+        ordered=(n_levels > 0) & one_order,
+        ccp_alpha=float(tree.ccp_alpha) if in_forest else 0.0,  # a single tree is pruned apart
+    )
+
+
+def plan_for_rows(problem: Problem, tree: Any, training: Training, kept: Span) -> Problem:
+    """A single tree's problem as it would be with only the rows of a mask. The ranks are shared."""
+    limits = _row_limits(tree, int(np.count_nonzero(kept)))
+    return replace(
+        problem, settings=replace(problem.settings, ignored=find_identifiers(training, kept), **limits)
+    )
+
+
+def _row_limits(tree: Any, n_rows: int) -> dict[str, Any]:
+    in_leaf = _rows(tree.min_samples_leaf, n_rows)
+    return {
+        "min_leaf_rows": in_leaf,
+        "min_split_rows": max(_rows(tree.min_samples_split, n_rows), 2 * in_leaf),
+    }
+
+
+def _rows(limit: float, n_rows: int) -> int:
+    """A number of rows, given as such or as a share."""
+    return min(int(limit), n_rows + 1) if isinstance(limit, Integral) else math.ceil(limit * n_rows)
+
+
+def _max_columns(max_features: str | float | None, n_columns: int) -> int:
+    if max_features is None:
+        return n_columns
+    if isinstance(max_features, str):
+        return max(1, math.isqrt(n_columns) if max_features == "sqrt" else n_columns.bit_length() - 1)
+    if isinstance(max_features, Integral):
+        return min(int(max_features), n_columns)
+    return max(1, int(max_features * n_columns))
+
+
+def _directions(constraints: Any, training: Training) -> Span:
+    if constraints is None:
+        return np.empty(0, np.int8)
+    schema = training.schema
+    if training.y.shape[1] > 1:
+        raise ValueError("Monotonicity constraints are not supported with multiple outputs.")
+    if training.classes and len(training.classes[0]) > 2:
+        raise ValueError("Monotonicity constraints are not supported with multiclass classification.")
+    if isinstance(constraints, Mapping):
+        if unknown := [name for name in constraints if name not in (schema.names or ())]:
+            raise ValueError(f"monotonic_cst names columns that X does not have: {unknown}.")
+        constraints = [constraints.get(schema.column(index).name, 0) for index in range(schema.n_columns)]
+    given = np.asarray(constraints)
+    if given.shape != (schema.n_columns,):
+        raise ValueError(
+            f"monotonic_cst has shape {given.size} but the input data X has {schema.n_columns} features."
+        )
+    if not np.isin(given, (-1, 0, 1)).all():
+        raise ValueError(
+            f"monotonic_cst must be None or an array-like of -1, 0 or 1, but got {np.unique(given)}."
+        )
+    if names := [
+        schema.column(int(index)).name for index in np.flatnonzero((given != 0) & (schema.n_levels > 0))
+    ]:
+        raise ValueError(
+            f"Categorical features cannot have monotonic constraints, as they have no order: {names}."
+        )
+    # The engine follows the share of the first class, and the user that of the second.
+    return given.astype(np.int8) * np.int8(-1 if training.classes else 1)

@@ -1,0 +1,159 @@
+"""The user's X, y and weights, read and checked. Rows of weight 0 are dropped here, once."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import scipy.sparse
+from sklearn.base import is_classifier
+
+from bosco.data import Matrix, Schema, read_features, read_weights, read_y
+from bosco.engine.jit.memory import Span
+from bosco.model import Model
+
+UNSEEN = -1  # the number of a label that a model does not know
+LARGEST_TARGET = 1e300  # differences between targets must not overflow
+
+
+@dataclass(frozen=True)
+class Training:
+    schema: Schema
+    classes: list[Span]  # by output; empty for regression
+    given_matrix: Matrix  # with the rows of weight 0
+    rows: Span | None  # which of those count; None for all
+    matrix: Matrix
+    y: Span  # rows x outputs: each output's class numbers, or targets
+    weights: Span | None  # class weights included
+
+    @property
+    def n_rows(self) -> int:
+        return len(self.y)
+
+
+def read_training(
+    estimator: Any, X: Any, y: Any, sample_weight: Any, earlier: Model | None = None
+) -> Training:
+    """To add trees to an `earlier` model, the data is read with its columns and classes."""
+    if earlier is None:
+        schema, matrix = read_features(X, estimator.categorical_features)
+    else:
+        schema, matrix = earlier.schema, earlier.schema.encode(X, type(estimator).__name__)
+    n_rows = matrix.shape[0]
+    weights = read_weights(sample_weight, n_rows)
+    classes, y = read_y(y, n_rows, is_classifier(estimator))
+    if classes:
+        weights = with_class_weights(estimator, classes, y, weights)
+    if earlier is not None:
+        classes, y = earlier.classes, _in_earlier_terms(earlier, classes, y)
+    elif weights is not None and not weights.all() and any(column.levels for _, column in schema.described):
+        schema, matrix = read_features(X, estimator.categorical_features, np.flatnonzero(weights))
+    return make_training(estimator, schema, classes, matrix, y, weights)
+
+
+def make_training(
+    estimator: Any, schema: Schema, classes: list[Span], given: Matrix, y: Span, weights: Span | None
+) -> Training:
+    """From rows that have been read, and weights that include the classes'."""
+    if scipy.sparse.issparse(given) and schema.n_levels.any():
+        raise ValueError("A sparse X cannot have categorical_features. Pass a dense array or a data frame.")
+    rows, matrix = None, given
+    if weights is not None and not weights.all():
+        rows = np.flatnonzero(weights)
+        matrix, y, weights = given[rows], y[rows], weights[rows]
+    if not classes:
+        _check_targets(y, estimator.criterion)
+    return Training(schema, classes, given, rows, matrix, y, weights)
+
+
+def check_not_negative(y: Span, criterion: str) -> None:
+    if criterion == "poisson" and (y < 0).any():
+        raise ValueError("Some value(s) of y are negative, which the Poisson criterion does not allow.")
+
+
+def _check_targets(y: Span, criterion: str) -> None:
+    if np.abs(y).max() > LARGEST_TARGET:
+        raise ValueError(f"y has values too large to work with, beyond {LARGEST_TARGET}. Scale it down.")
+    check_not_negative(y, criterion)
+    if criterion == "poisson" and not y.any():
+        raise ValueError("Sum of y is not positive, which the Poisson criterion needs.")
+
+
+def _in_earlier_terms(earlier: Model, classes: list[Span], y: Span) -> Span:
+    if y.shape[1] != earlier.n_outputs:
+        raise ValueError(
+            f"With warm_start, y must keep its {earlier.n_outputs} output(s), but it has {y.shape[1]}."
+        )
+    return renumbered(
+        classes, y, earlier.classes, "With warm_start, y cannot bring classes that the earlier trees lack"
+    )
+
+
+def read_outputs(model: Model, y: Any, n_rows: int) -> Span:
+    """Rows x outputs: targets, or labels as the model numbers them, with UNSEEN for others."""
+    present, outputs = read_y(y, n_rows, bool(model.classes))
+    if outputs.shape[1] != model.n_outputs:
+        raise ValueError(f"The model has {model.n_outputs} output(s), but y has {outputs.shape[1]}.")
+    return renumbered(present, outputs, model.classes)
+
+
+def renumbered(present: list[Span], y: Span, known: list[Span], refusal: str | None = None) -> Span:
+    """Rows x outputs of positions among the `present` labels, as positions among the `known` ones.
+
+    A label that is not known becomes UNSEEN or, given a `refusal`, an error. Targets stay as they are.
+    """
+    y = y.copy()
+    for output, (labels, classes) in enumerate(zip(present, known, strict=True)):
+        numbers = {label: number for number, label in enumerate(classes.tolist())}
+        if refusal and (new := [label for label in labels.tolist() if label not in numbers]):
+            raise ValueError(f"{refusal}: {new}.")
+        y[:, output] = np.array([numbers.get(label, UNSEEN) for label in labels.tolist()])[y[:, output]]
+    return y
+
+
+def balancing_weights(labels: Span, weights: Span | None) -> Span:
+    """A factor for each row that gives each class the same total weight, in each output in turn."""
+    factors = np.ones(len(labels))
+    for column in labels.T:
+        totals = np.bincount(column, weights)
+        even = totals.sum() / np.count_nonzero(totals)
+        factors *= np.divide(even, totals, out=np.zeros(len(totals)), where=totals > 0)[column]
+    return factors
+
+
+def _weights_of(labels: list[Any], weighting: Any) -> Span:
+    """A key that is no label is a mistake, unless every label has a weight: a fold may lack a class."""
+    if not isinstance(weighting, dict):
+        raise ValueError(f"class_weight should be a dict for each output; got {weighting!r}.")
+    absent = [label for label in labels if label not in weighting]
+    if absent and len(labels) - len(absent) < len(weighting):
+        raise ValueError(
+            f"The classes, {absent}, are not in class_weight, which names others: {list(weighting)}."
+        )
+    return np.array([weighting.get(label, 1) for label in labels], float)
+
+
+def with_class_weights(
+    estimator: Any, classes: list[Span], labels: Span, weights: Span | None
+) -> Span | None:
+    given, is_forest = estimator.class_weight, hasattr(estimator, "bootstrap")
+    if given is None or (given == "balanced_subsample" and estimator.bootstrap):
+        return weights
+    if isinstance(given, str):
+        # As in scikit-learn, a forest balances the classes' weights and a tree their rows.
+        factors = balancing_weights(labels, weights if is_forest or weights is None else np.sign(weights))
+    else:
+        by_output = [given] if isinstance(given, dict) else given
+        if len(by_output) != len(classes):
+            raise ValueError(
+                f"y has {len(classes)} output(s), so class_weight should be a list with a dict "
+                f"for each; got {len(by_output)}."
+            )
+        factors = np.ones(len(labels))
+        for column, present, weighting in zip(labels.T, classes, by_output, strict=True):
+            factors *= _weights_of(present.tolist(), weighting)[column]
+    combined = factors if weights is None else factors * weights
+    if not (np.isfinite(combined).all() and combined.min() >= 0 and combined.any()):
+        raise ValueError(
+            f"class_weight must be finite and not negative, and leave some row a weight; got {given}."
+        )
+    return combined
