@@ -10,7 +10,10 @@ def _eight_cores(monkeypatch):
     monkeypatch.delenv("NUMBA_NUM_THREADS", raising=False)
 
 
-@pytest.mark.parametrize(("configured", "n_threads"), [({}, 8), ({"n_jobs": 1}, 1), ({"n_jobs": -2}, 7)])
+@pytest.mark.parametrize(
+    ("configured", "n_threads"),
+    [({}, 8), ({"prefer": "threads"}, 8), ({"n_jobs": 1}, 1), ({"n_jobs": -2}, 7)],
+)
 def test_joblibs_setting_stands_in_for_none(configured, n_threads):
     with joblib.parallel_config(**configured):
         assert (thread_count(None), thread_count(3)) == (n_threads, 3)

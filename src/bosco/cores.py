@@ -17,7 +17,7 @@ def thread_count(n_jobs: int | None) -> int:
         return int(n_jobs) if n_jobs > 0 else max(1, _cpu_count() + 1 + n_jobs)
     if in_dask_task := _share_of_dask_worker():
         return in_dask_task
-    backend, configured = joblib.parallel.get_active_backend()
+    backend, configured = joblib.parallel.get_active_backend(prefer=None, require=None)
     if configured is not None and not backend.nesting_level:  # by `joblib.parallel_config`
         return thread_count(configured)
     # joblib tells its worker processes their share in this variable.

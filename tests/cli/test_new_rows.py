@@ -65,7 +65,7 @@ def test_columns_that_python_labelled_by_numbers_are_found_by_them(run, write):
     X = pd.DataFrame([[0, 0], [1, 0]], columns=[2019, 2020])
     bosco.save(bosco.DecisionTreeClassifier().fit(X, ["a", "b"]), "m")
     write("2020,2019\n0,1\n1,0\n")
-    assert pl.read_csv(run("predict m table.csv --header 1").out.encode())["prediction"].to_list() == [
+    assert pl.read_csv(run("predict m table.csv").out.encode())["prediction"].to_list() == [
         "b",
         "a",
     ]

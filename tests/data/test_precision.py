@@ -31,6 +31,7 @@ NUMBERS_ONLY = {
     "negative": lambda ids: -ids[:, None],
     "sparse": lambda ids: sparse.csr_array(ids[:, None]),
     "nanoseconds": lambda ids: pd.DataFrame({"x0": ids.astype("M8[ns]")}),
+    "timestamps": lambda ids: [[pd.Timestamp(number)] for number in ids.tolist()],
     "durations": lambda ids: ids[:, None].astype("m8[us]"),
 }
 

@@ -107,3 +107,12 @@ def test_a_label_matches_its_text_and_an_equal_label_of_another_type():
     assert_array_equal(encode(None, [1, 2]), [[1, 2]])
     with pytest.raises(ValueError, match="now missing:\n- 2019\n"):
         encode([2019, 2020], [2020, 2021])
+
+
+def test_default_labels_are_not_trusted_where_they_could_mislead():
+    plain = pd.DataFrame(np.arange(3)[None])
+    with pytest.raises(ValueError, match="X has 3 features"):
+        read_features(plain[[0, 1]])[0].encode(plain)
+    with pytest.raises(ValueError, match="default labels"):
+        read_features(plain[[2, 0, 1]])[0].encode(plain)
+    assert_array_equal(read_features(plain[[2, 1]])[0].encode(plain), [[2, 1]])

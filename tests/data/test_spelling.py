@@ -107,3 +107,29 @@ def test_training_takes_any_spelling_in_rows_that_do_not_count():
     schema, matrix = read_features(column(["Male", "male", "Female"]), rows=np.array([0, 2]))
     assert schema.column(0).levels == ("Female", "Male")
     assert_array_equal(matrix[:, 0], [1, np.nan, 0])
+
+
+def test_the_training_tables_own_rare_spelling_stops_nothing():
+    X, y = column(["Lyon", "Paris"] * 10 + ["LYON"]), np.arange(21.0) % 2
+    weights = np.arange(21) < 20
+    forest = bosco.RandomForestRegressor(5, warm_start=True).fit(X, y, weights)
+    assert len(forest.set_params(n_estimators=6).fit(X, y, weights)) == 6
+    assert bosco.oob_curve(forest, X, y)["oob_error"][-1] == 0
+    assert (
+        len(
+            bosco.split_table(bosco.DecisionTreeRegressor().fit(X, y, weights), X, y, sample_weight=weights)[
+                "gain"
+            ]
+        )
+        == 1
+    )
+    assert bosco.bias_variance(bosco.DecisionTreeRegressor(), X, y, X, y, 10, 0).error < 0.05
+
+
+def test_spelling_does_not_matter_in_a_column_that_no_split_uses():
+    X = pd.DataFrame({"name": [f"Person {row}" for row in range(30)], "sex": ["Male", "Female"] * 15})
+    tree = bosco.DecisionTreeClassifier().fit(X, X["sex"])
+    assert tree.predict(X.assign(name="person 3")).tolist() == X["sex"].tolist()
+    assert bosco.explain(tree, ["person 3", "Male"]).prediction == "Male"
+    with pytest.raises(ValueError, match="'male', where training had 'Male'"):
+        tree.predict(X.assign(name="person 3", sex="male"))

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
+from sklearn import config_context
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.ensemble import BaggingRegressor
 from sklearn.linear_model import LinearRegression, LogisticRegression
@@ -106,8 +107,10 @@ def test_bad_input_is_named():
 
 
 @pytest.mark.parametrize("wrap", [lambda tree: tree, lambda tree: make_pipeline(StandardScaler(), tree)])
-def test_a_tree_that_prunes_itself_is_not_misled_by_the_bootstraps_copies(wrap):
+@pytest.mark.parametrize("routing", [False, True])
+def test_a_tree_that_prunes_itself_is_not_misled_by_the_bootstraps_copies(wrap, routing):
     X, y = np.split(np.random.default_rng(0).normal(size=(400, 3)), [2], axis=1)
     tree = wrap(bosco.DecisionTreeRegressor(ccp_alpha="1se"))
-    parts = bosco.bias_variance(tree, X[:200], y[:200, 0], X[200:], y[200:, 0], 10, 0)
+    with config_context(enable_metadata_routing=routing):
+        parts = bosco.bias_variance(tree, X[:200], y[:200, 0], X[200:], y[200:, 0], 10, 0)
     assert parts.variance < 0.05  # noise is pruned to its mean, where a full tree's variance is about 0.6

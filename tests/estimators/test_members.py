@@ -3,6 +3,7 @@
 import pickle
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import bosco
@@ -66,3 +67,24 @@ def test_members_may_be_held_in_any_sequence(container, tmp_path):
     ):
         np.testing.assert_equal(call(forest), call(listed))
     assert len(bosco.load(tmp_path / "forest")) == 3
+
+
+def test_members_that_are_pruned_on_the_training_rows_have_none_out_of_bag():
+    forest = forest_on(y)
+    forest.estimators_ = [member.prune(X + 0.1, y) for member in forest]
+    assert len(bosco.oob_curve(forest, X, y)["oob_error"]) == 6
+    forest.estimators_ = [member.prune(X, y) for member in forest]
+    with pytest.raises(ValueError, match="no record of the rows"):
+        bosco.oob_curve(forest, X, y)
+
+
+def test_forests_merge_unless_their_columns_labels_differ():
+    plain, first, other = (
+        bosco.RandomForestRegressor(2).fit(table, y)
+        for table in (X, pd.DataFrame(X), pd.DataFrame(X, columns=[7, 8]))
+    )
+    plain.estimators_ += first.estimators_
+    assert plain.apply(X).shape == (200, 4)
+    first.estimators_ = other.estimators_
+    with pytest.raises(ValueError, match="other columns or classes"):
+        first.predict(X)

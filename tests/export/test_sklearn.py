@@ -110,3 +110,12 @@ def test_levels_that_shap_would_take_for_numbers_are_refused_unless_allowed(leve
     with pytest.raises(ValueError, match=r"category of numbers.*allow_numeric_levels=True"):
         bosco.to_sklearn(tree, rows)
     assert bosco.to_sklearn(tree, allow_numeric_levels=True).predict(rows).tolist() == [5, -5, 4]
+
+
+@pytest.mark.parametrize("spread", [lambda counts: counts / 7, lambda counts: (counts - 0.3) / counts.std()])
+def test_a_grid_that_is_not_round_needs_its_rows(spread):
+    rows = spread(np.random.default_rng(0).integers(60, size=(600, 3)))
+    forest = bosco.RandomForestRegressor(5, random_state=0).fit(rows, rows.sum(axis=1))
+    with pytest.raises(ValueError, match=r"not round.*to_sklearn\(model, X\)"):
+        bosco.to_sklearn(forest)
+    np.testing.assert_array_equal(bosco.to_sklearn(forest, rows).apply(rows), forest.apply(rows))

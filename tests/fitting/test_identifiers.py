@@ -39,3 +39,16 @@ def test_levels_that_predict_through_noise_are_kept():
 def test_some_copied_rows_do_not_make_names_useful():
     rng, people = np.random.default_rng(0), np.arange(240) % 200
     assert DecisionTreeClassifier().fit(table(people, rng), people % 2).set_aside_ == ["state"]
+
+
+@pytest.mark.parametrize("other", [np.arange(300.0), np.arange(300) % 2], ids=["fine", "coarse"])
+def test_resampled_names_are_set_aside(other):
+    rng = np.random.default_rng(0)
+    X, y = table(np.arange(300), rng).assign(noise=other), rng.integers(2, size=300)
+    for rows in rng.integers(300, size=300), np.repeat(np.arange(300), 1 + 2 * y):
+        assert DecisionTreeClassifier().fit(X.iloc[rows], y[rows]).set_aside_ == ["state"]
+
+
+def test_levels_beside_a_constant_column_are_kept():
+    rng, states = np.random.default_rng(0), np.arange(200) % 50
+    assert DecisionTreeClassifier().fit(table(states, rng).assign(noise=0), states % 2).set_aside_ == []

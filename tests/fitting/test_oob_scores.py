@@ -29,6 +29,7 @@ def fitted(metric, labels):
         (metrics.log_loss, ["a", "b", "c"], slice(None)),
         (partial(metrics.roc_auc_score, multi_class="ovr"), [0, 1, 2], slice(None)),
         (metrics.top_k_accuracy_score, [0, 1, 2], slice(None)),
+        (lambda a, b: metrics.roc_auc_score(a, b), [0, 1], 1),
         (lambda y_true, y_score: y_score.std(), [0, 1], 1),
     ],
 )
@@ -48,3 +49,9 @@ def test_several_yes_or_no_outputs_give_a_column_each():
     y = (X[:, :2] + X[:, 2:] ** 3 > 0).astype(int)
     forest = RandomForestClassifier(40, oob_score=metrics.roc_auc_score, random_state=0).fit(X, y)
     assert forest.oob_score_ == metrics.roc_auc_score(y, forest.oob_decision_function_[:, 1])
+
+
+def test_a_class_of_weight_zero_has_no_column():
+    X, y = make_classification(300, n_classes=3, n_informative=4, random_state=0)
+    forest = RandomForestClassifier(40, oob_score=metrics.log_loss, random_state=0)
+    assert forest.fit(X, y, y > 0).oob_score_ == forest.fit(X[y > 0], y[y > 0]).oob_score_

@@ -29,3 +29,9 @@ def test_a_file_knows_its_training_rows_and_its_columns_labels():
     assert tree.predict(labelled.iloc[:, ::-1]).tolist() == y.tolist()
     with pytest.raises(ValueError, match="fitted on"):
         bosco.held_out_importance(tree, labelled[::-1], y[::-1])
+
+
+def test_a_tree_with_no_hashes_knows_its_training_rows_by_its_leaves():
+    X, y, _ = MAKE["table"]()
+    with pytest.raises(ValueError, match="fitted on"):
+        bosco.held_out_importance(bosco.load(FOLDER / "tree_medians.bosco"), X, y)

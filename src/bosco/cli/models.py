@@ -2,9 +2,6 @@
 
 from typing import Any
 
-import polars as pl
-
-import bosco
 from bosco.cli.errors import InputError, counted
 
 
@@ -14,16 +11,6 @@ def is_forest(model: Any) -> bool:
 
 def is_classifier(model: Any) -> bool:
     return hasattr(model, "classes_")
-
-
-def as_seen_by(model: Any, held_out: pl.DataFrame) -> pl.DataFrame:
-    """Rows of the model's own file, with a gap for each level that only they have, however it is spelt."""
-    columns = bosco.describe_columns(model)
-    return held_out.with_columns(
-        held_out[name].set(~held_out[name].is_in(list(levels)).fill_null(False), None)
-        for name, levels in zip(columns["feature"], columns["levels"], strict=True)
-        if levels
-    )
 
 
 def pick_tree(model: Any, number: int | None) -> Any:

@@ -41,8 +41,12 @@ class NewRows:
     ) -> None:
         columns = bosco.describe_columns(model)
         self._features: list[str] = list(columns["feature"])
-        self._labels: list[str] = list(columns.get("label", ()))
         self._is_named = hasattr(model, "feature_names_in_")
+        labels = list(columns.get("label", ()))
+        # pandas' default labels would be taken for a header in a row of data.
+        self._is_labelled = labels != list(map(str, range(len(labels))))
+        if self._is_labelled:
+            self._features = labels
         self.source = open_source(path, settings, self._features, on_progress)
         if self.source.header is None:
             self.source = replace(self.source, names=self._names_by_position(notes))
@@ -130,9 +134,7 @@ class NewRows:
 
     def _find_features(self) -> list[str]:
         names = self.source.names
-        if self._labels and set(self._labels) <= set(names):
-            return self._labels
-        if not self._is_named and len(names) == len(self._features):
+        if not (self._is_named or self._is_labelled) and len(names) == len(self._features):
             return names
         found = {feature: find_name(tidy_name(feature), names) for feature in self._features}
         if absent := [feature for feature, name in found.items() if name is None]:

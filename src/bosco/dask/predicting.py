@@ -55,7 +55,7 @@ def _by_partition(model: Model, X: Any, as_shares: bool) -> Any:
 
 def _answer(X: Any, model: Model, as_shares: bool) -> Span:
     """On one thread, since Dask gives a partition to each of a worker's."""
-    matrix = model.schema.encode(X) if X.shape[0] else np.empty((0, model.schema.n_columns))
+    matrix = model.encode(X) if X.shape[0] else np.empty((0, model.schema.n_columns))
     return model.answers(matrix) if as_shares else model.predict(matrix)
 
 

@@ -16,7 +16,7 @@ from dask.task_spec import Task
 
 from bosco.dask.cluster import Graph, add_task
 from bosco.dask.partitions import Partitions, Survey, counted_rows, naming_partition
-from bosco.data import Matrix, read_y
+from bosco.data import Matrix, read_y, spelling_unchecked
 from bosco.engine.jit.memory import Span
 from bosco.fitting.factory import TreeFactory
 from bosco.fitting.training import make_training, renumbered, with_class_weights
@@ -73,7 +73,8 @@ def _deal_partition(
         rows, weights = counted_rows(X, y, weights)
         if len(rows) != len(span):
             raise ValueError(f"{CHANGED}: {len(rows)} in place of {len(span)}.")
-        matrix = _narrowed(by_rows(agreed.schema.encode(X)))
+        with spelling_unchecked():
+            matrix = _narrowed(by_rows(agreed.schema.encode(X)))
         classes, y = read_y(y, X.shape[0], bool(agreed.classes))
         y = renumbered(classes, y, agreed.classes, f"{CHANGED}, with new classes")
     shards = deal(seed, span.start, span.stop, n_shards)

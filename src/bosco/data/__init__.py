@@ -3,6 +3,7 @@
 This is the only part of Bosco that knows about dtypes.
 """
 
+from bosco.data.cells import spelling_unchecked
 from bosco.data.column import Column, Kind
 from bosco.data.features import read_features
 from bosco.data.matrix import Matrix
@@ -19,4 +20,5 @@ __all__ = [
     "read_targets",
     "read_weights",
     "read_y",
+    "spelling_unchecked",
 ]

@@ -1,6 +1,8 @@
 """`Cells`: one column's values in a form that no longer depends on the library that held them."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass, replace
 from itertools import repeat
 from typing import Any, Literal
@@ -9,6 +11,7 @@ import narwhals as nw
 import numpy as np
 
 from bosco.data.column import LEVELLED_KINDS, Column, Kind, TextOf
+from bosco.data.spelling import SpellingError
 from bosco.data.times import array_to_microseconds, zone_name
 from bosco.data.values import family_of_kind, kind_of, level_key, plain, spelled_number
 from bosco.data.vectors import (
@@ -21,6 +24,22 @@ from bosco.data.vectors import (
     occurring,
     typed_array,
 )
+
+_checked_columns: ContextVar[Container[str] | None] = ContextVar("checked_columns", default=None)
+
+
+@contextmanager
+def spelling_unchecked(except_in: Container[str] = ()) -> Iterator[None]:
+    """Take a misspelt level for a missing one.
+
+    This is for rows of the training table itself: one of weight 0, or one that a fold or a draw left out,
+    may be the only row with its spelling.
+    """
+    token = _checked_columns.set(except_in)
+    try:
+        yield
+    finally:
+        _checked_columns.reset(token)
 
 
 @dataclass(frozen=True)
@@ -85,22 +104,19 @@ class Cells:
                 return self
         return Cells("number", self._look_up(numbers))
 
-    def encode(self, column: Column, in_training: bool = False) -> np.ndarray:
-        """The matrix's numbers for these cells, read as `column` was in training.
-
-        In training, a value that is no level occurs only in rows of weight 0, and is no misspelling.
-        """
+    def encode(self, column: Column) -> np.ndarray:
+        """The matrix's numbers for these cells, read as `column` was in training."""
         if column.empty or self.is_empty():
             return np.full(len(self.values), np.nan)
         if column.kind in LEVELLED_KINDS:
-            return self._positions(column, in_training)
+            return self._positions(column)
         expected = family_of_kind(column.kind, column.time_zone is not None)
         cells = self.with_numbers_parsed() if expected == "numbers" else self
         if family_of_kind(cells.kind, cells.time_zone is not None) != expected:
             raise cells._mismatch(column, {expected})
         return cells.numbers()
 
-    def _positions(self, column: Column, in_training: bool) -> np.ndarray:
+    def _positions(self, column: Column) -> np.ndarray:
         if self.levels is not None and _all_text(self.levels) and _all_text(column.levels):
             cells, expected, is_foreign = self, {"text"}, False
             levels, codes = self.coded()
@@ -115,9 +131,13 @@ class Cells:
             keys = list(map(level_key, levels))
             is_foreign = expected.isdisjoint(family for family, _ in keys)
             found = np.array([positions.get(key, np.nan) for key in keys], np.float64)
-        if not in_training and ("text" in expected or not is_foreign) and np.isnan(found).any():
+        if ("text" in expected or not is_foreign) and np.isnan(found).any():
             for code in np.flatnonzero(np.isnan(found) & occurring(len(levels), codes)).tolist():
-                found[code] = column.spellings.position(levels[code])
+                try:
+                    found[code] = column.spellings.position(levels[code])
+                except SpellingError:
+                    if (checked := _checked_columns.get()) is None or column.name in checked:
+                        raise
         if is_foreign and len(levels) and np.isnan(found).all():
             raise cells._mismatch(column, expected)
         return np.append(found, np.nan)[codes]

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from bosco.data.cells import Cells, read_cells
+from bosco.data.cells import Cells, read_cells, spelling_unchecked
 from bosco.data.column import Column, Kind
 from bosco.data.matrix import Matrix, with_columns
 from bosco.data.precision import are_long, check_precision, columns_to_check
@@ -38,7 +38,8 @@ def read_features(
             check_precision(name, vector, given)
         if column != Column(name):
             described.append((index, column))
-        return cells.encode(column, in_training=True)
+        with spelling_unchecked():
+            return cells.encode(column)
 
     def check_columns(indices: Iterable[int]) -> None:
         for index in indices:

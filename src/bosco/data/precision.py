@@ -48,6 +48,9 @@ def check_precision(name: str, vector: Vector, cells: Cells) -> None:
 
 def _values_at_risk(name: str, vector: Vector, cells: Cells) -> np.ndarray | None:
     """The distinct values, exact and in order; or None if float64 surely holds them."""
+    if cells.levels is not None and cells.kind in TIME_KINDS:  # only pandas' own objects have nanoseconds
+        times = [level.to_numpy() for level in cells.levels if hasattr(level, "to_numpy")]
+        return np.unique(times) if times else None
     if cells.levels is not None:
         numbers = np.array(list(map(spelled_number, cells.levels)), np.float64)
         if not are_long(numbers):

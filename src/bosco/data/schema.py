@@ -102,18 +102,14 @@ class Schema:
     def find_columns(self, table: Table, owner: str) -> Sequence[int]:
         """Where each of the schema's columns is in the table."""
         wanted, given = self.names or self.labels, table.names or table.labels
-        if wanted and given and wanted != given:
-            # Labels 0, 1, 2 and so on are what pandas gives to columns that have none.
-            is_unlabelled = any(labels and _count_up(labels) for labels in (self.labels, table.labels))
-            are_comparable = bool(self.names) == bool(table.names) and not is_unlabelled
-            if are_comparable or set(wanted) <= set(given):
-                return _match_names(wanted, given)
+        if wanted and given and wanted != given and self._goes_by_label(table, set(wanted) <= set(given)):
+            return _match_names(wanted, given)
         if bool(self.names) != bool(table.names) and wanted != given:
             if self.names is None:
                 message = f"X has feature names, but {owner} was fitted without feature names"
             else:
                 message = f"X does not have valid feature names, but {owner} was fitted with feature names"
-            warnings.warn(message, UserWarning, stacklevel=4)
+            warnings.warn(message, UserWarning, stacklevel=5)
         if table.shape[1] != self.n_columns:
             raise ValueError(
                 f"X has {table.shape[1]} features, but {owner} is expecting {self.n_columns} "
@@ -121,9 +117,25 @@ class Schema:
             )
         return range(self.n_columns)
 
+    def _goes_by_label(self, table: Table, has_them_all: bool) -> bool:
+        """For a table whose names or labels differ from training's. pandas' default ones may mean nothing."""
+        if _are_default(table.labels):
+            if has_them_all and table.shape[1] == self.n_columns:
+                raise ValueError(
+                    "X has pandas' default labels 0, 1, 2, and training had them in another order. To match "
+                    "by position pass X.to_numpy(), or to match by label select the columns in that order."
+                )
+            return has_them_all and not _are_default(self.labels)
+        return has_them_all or (bool(self.names) == bool(table.names) and not _are_default(self.labels))
 
-def _count_up(labels: tuple[str, ...]) -> bool:
-    return all(label == str(position) for position, label in enumerate(labels))
+    def has_columns_of(self, other: "Schema") -> bool:
+        """Labels count only if both have some: an array has none."""
+        has_labels = self.labels == other.labels or None in (self.labels, other.labels)
+        return has_labels and (self.n_columns, self.names) == (other.n_columns, other.names)
+
+
+def _are_default(labels: tuple[str, ...] | None) -> bool:
+    return labels is not None and all(label == str(position) for position, label in enumerate(labels))
 
 
 def _match_names(wanted: tuple[str, ...], given: tuple[str, ...]) -> list[int]:

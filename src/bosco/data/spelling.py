@@ -29,6 +29,10 @@ def _is_same(value: Any, level: Any) -> bool:
     return _exact_text(value) == _exact_text(level)
 
 
+class SpellingError(ValueError):
+    """A value is a level but for its spelling."""
+
+
 class Spellings:
     """A column's levels, by how they are spelt."""
 
@@ -50,7 +54,7 @@ class Spellings:
         level = self._levels[alike[0]]
         look_alike = len({unicodedata.normalize("NFC", str(one)) for one in (value, level)}) == 1
         show = ascii if look_alike else repr
-        raise ValueError(
+        raise SpellingError(
             f"Column {self._name!r} holds {show(value)}, where training had {show(level)}. Spell it as in "
             "training or, if it is really another level, make it missing."
         )

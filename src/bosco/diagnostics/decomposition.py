@@ -5,13 +5,14 @@ from numbers import Integral
 from typing import Any, NamedTuple
 
 import numpy as np
+from sklearn import config_context
 from sklearn.base import clone, is_classifier, is_regressor
 from sklearn.pipeline import Pipeline
 from sklearn.utils import _safe_indexing, check_random_state, check_scalar, indexable
 from sklearn.utils.parallel import Parallel, delayed
 from sklearn.utils.validation import _num_samples
 
-from bosco.data import read_labels, read_targets, read_weights
+from bosco.data import read_labels, read_targets, read_weights, spelling_unchecked
 from bosco.engine.jit.memory import Span
 from bosco.estimators.trees import DecisionTree
 from bosco.fitting.factory import SEED_LIMIT
@@ -104,8 +105,10 @@ def _fit_and_predict(
         # Copies of a row would land in several of its folds, and it would prune too little.
         rows, counts = np.unique(rows, return_counts=True)
         weighted = {f"{prefix}sample_weight": counts if weights is None else counts * weights[rows]}
-    model.fit(_safe_indexing(X, rows), _safe_indexing(y, rows), **weighted)
-    return model.predict(X_test)
+    with config_context(enable_metadata_routing=False if prefix else None):  # which would refuse the prefix
+        model.fit(_safe_indexing(X, rows), _safe_indexing(y, rows), **weighted)
+    with spelling_unchecked():
+        return model.predict(X_test)
 
 
 def _self_pruning_step(model: Any) -> str | None:

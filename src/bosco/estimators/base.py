@@ -128,7 +128,7 @@ class BoscoEstimator(MultiOutputMixin, BaseEstimator):
     def _encode(self, X: Any) -> tuple[Model, Matrix, int]:
         """The model, the rows as it reads them, and the threads to use."""
         model = model_of(self)
-        matrix = model.schema.encode(X, type(self).__name__)
+        matrix = model.encode(X, type(self).__name__)
         return (
             model,
             matrix,

@@ -13,6 +13,7 @@ from bosco.fitting.training import UNSEEN, check_not_negative, read_outputs, wit
 from bosco.model import Tree
 from bosco.model.losses import Scorer
 from bosco.model.pruning import ALPHA_TIE, CostComplexityPath, pruned_by_losses
+from bosco.model.seen import row_hashes
 from bosco.table import Table
 
 
@@ -40,7 +41,7 @@ def _last_within(errors: Span, limit: float) -> int:
 def pruned_on(estimator: Any, X: Any, y: Any, sample_weight: Any) -> Tree:
     """The smallest subtree of a fitted tree with the least error on these rows."""
     model = model_of(estimator)
-    (tree,), matrix = model.trees, model.schema.encode(X, type(estimator).__name__)
+    (tree,), matrix = model.trees, model.encode(X, type(estimator).__name__)
     y, weights = read_outputs(model, y, matrix.shape[0]), read_weights(sample_weight, matrix.shape[0])
     if model.classes:
         # An UNSEEN label is wrong in every subtree, so it has no say.
@@ -52,3 +53,11 @@ def pruned_on(estimator: Any, X: Any, y: Any, sample_weight: Any) -> Tree:
     else:
         check_not_negative(y, estimator.criterion)
     return pruned_by_losses(tree, Scorer.of(tree, y, weights).by_node(model, matrix)[:, 0])
+
+
+def includes_out_of_bag_rows(member: Any, X: Any, y: Any) -> bool:
+    """Whether a forest's member that is pruned on these rows would have seen rows that it did not draw."""
+    model = model_of(member)
+    matrix, seen = model.encode(X), model.trees[0].seen
+    truth = read_outputs(model, y, matrix.shape[0])
+    return seen is not None and seen.abound_in(row_hashes(matrix, truth, np.arange(len(truth))))

@@ -19,7 +19,7 @@ from bosco.estimators.base import (
     model_of,
 )
 from bosco.estimators.manual import documented
-from bosco.estimators.pruning import grow_pruned, pruned_on
+from bosco.estimators.pruning import grow_pruned, includes_out_of_bag_rows, pruned_on
 from bosco.fitting.bagging import Bag
 from bosco.fitting.folds import TreeFit
 from bosco.model import TreeView
@@ -69,6 +69,8 @@ class DecisionTree(BoscoEstimator):
         grown_with = {"max_features_": self.max_features_, "set_aside_": list(self.set_aside_)}
         pruned = copy.copy(self)
         pruned._adopt(model, fitted_attributes(model) | grown_with)
+        if hasattr(self, "_bag") and includes_out_of_bag_rows(self, X_val, y_val):
+            del pruned._bag
         return pruned
 
     @cached_property

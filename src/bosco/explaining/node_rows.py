@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import scipy.sparse
 
-from bosco.data import Matrix, Schema, read_weights
+from bosco.data import Matrix, Schema, read_weights, spelling_unchecked
 from bosco.data.table import Table, frame_or_array, label_texts
 from bosco.engine.jit.memory import Span
 from bosco.explaining.display.naming import own_names
@@ -63,7 +63,8 @@ def read_known(model: Model, y: Any, n_rows: int) -> Span:
 def read_sample(tree: Any, X: Any, y: Any, sample_weight: Any = None) -> Sample:
     """The rows, with the weights that `fit` gave them. A forest's member weighs them by its own draws."""
     view, outcomes = tree.tree_, Outcomes(tree)
-    matrix = view.model.schema.encode(X, type(tree).__name__)
+    with spelling_unchecked():
+        matrix = view.model.schema.encode(X, type(tree).__name__)
     n_rows, bag = matrix.shape[0], outcomes.bag
     outputs, weights = read_known(view.model, y, n_rows), read_weights(sample_weight, n_rows)
     if bag and bag.bootstrap and bag.n_given == n_rows:
@@ -79,8 +80,9 @@ def read_sample(tree: Any, X: Any, y: Any, sample_weight: Any = None) -> Sample:
     return Sample(view, by_columns, outputs, np.ones(n_rows) if weights is None else weights, leaves)
 
 
-def read_row(schema: Schema, row: Any) -> Span:
+def read_row(model: Model, row: Any) -> Span:
     """One row as the model reads it: 1 x columns."""
+    schema = model.schema
     if hasattr(row, "keys") and getattr(row, "ndim", 1) == 1:
         row = _in_order(schema, dict(row.items()))
     if scipy.sparse.issparse(row):
@@ -90,7 +92,7 @@ def read_row(schema: Schema, row: Any) -> Span:
     if isinstance(row, np.ndarray) and schema.names:  # values in order, which need no warning about names
         described = tuple((index, schema.column(index)) for index in range(schema.n_columns))
         schema = replace(schema, names=None, described=described)
-    matrix = schema.encode(row)
+    matrix = replace(model, schema=schema).encode(row)
     if matrix.shape[0] != 1:
         raise ValueError(f"Expected one row, but got {matrix.shape[0]}. Pick one, as in X[:1].")
     return dense_rows(matrix, np.arange(1))

@@ -69,7 +69,7 @@ def explain(model: Any, row: Any) -> TreeExplanation | ForestExplanation:
     With several outputs, the result's fields have an entry for each.
     """
     fitted = model_of(model)
-    values = read_row(fitted.schema, row)
+    values = read_row(fitted, row)
     return _explain_tree(model, values) if isinstance(model, DecisionTree) else _explain_forest(model, values)
 
 

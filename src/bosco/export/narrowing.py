@@ -15,6 +15,7 @@ from bosco.model import Model
 from bosco.model.chunks import by_rows
 
 _ROUNDING = 8 * np.finfo(np.float64).eps  # of a midpoint, beside its two values
+_ROUND_DIGITS = 11
 
 
 def _splits_by_number(tree: ExportedTree) -> Span:
@@ -60,9 +61,32 @@ def checked_cuts(tree: ExportedTree) -> Span:
     return thresholds
 
 
+def check_no_uneven_grid(trees: list[ExportedTree]) -> None:
+    """Refuse cuts that lie on a grid of values which are not round, as scaled counts or sevenths are.
+
+    Values there often lie on a cut, on the side that their last digit decides. The sign of a grid is that
+    several pairs of values have one midpoint, which shows as cuts that differ only by rounding.
+    """
+    columns, cuts, rooms = (
+        np.concatenate([getattr(tree, name)[_splits_by_number(tree)] for tree in trees])
+        for name in ("feature", "threshold", "rooms")
+    )
+    order = np.lexsort((cuts, columns))
+    columns, cuts, slack = columns[order], cuts[order], _ROUNDING * (np.abs(cuts) + rooms)[order]
+    gaps = np.diff(cuts)
+    for at in np.flatnonzero((np.diff(columns) == 0) & (gaps > 0) & (gaps <= slack[:-1])).tolist():
+        if abs(float(f"{cuts[at]:.{_ROUND_DIGITS}g}") - cuts[at]) > slack[at] and abs(cuts[at]) > slack[at]:
+            name = trees[0].model.schema.column(int(columns[at])).name
+            raise ValueError(
+                f"Column {name!r} has values that lie on cuts and are not round, so float32 would send many "
+                "rows the other way. Fit on float32 values, or call to_sklearn(model, X) to suit the cuts "
+                "to the rows that you will use."
+            )
+
+
 def cuts_for_rows(model: Model, trees: list[ExportedTree], X: Any) -> list[Span]:
     """Each tree's thresholds, such that the rows reach the same leaves once they are narrowed."""
-    matrix = model.schema.encode(X, "to_sklearn")
+    matrix = model.encode(X, "to_sklearn")
     with np.errstate(over="ignore"):
         is_rerouted = (model.leaves(matrix) != model.leaves(matrix.astype(np.float32))).any(axis=0)
     return [

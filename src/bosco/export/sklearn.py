@@ -16,7 +16,7 @@ from bosco.engine.jit.memory import Span
 from bosco.estimators.base import model_of
 from bosco.estimators.ensemble import Forest
 from bosco.export.columns import with_levels
-from bosco.export.narrowing import checked_cuts, cuts_for_rows
+from bosco.export.narrowing import check_no_uneven_grid, checked_cuts, cuts_for_rows
 from bosco.export.trees import ExportedTree, exported_trees, passing_levels, used_columns
 from bosco.model import Model
 from bosco.model.attributes import fitted_attributes
@@ -54,6 +54,8 @@ def to_sklearn(model: Any, X: Any = None, *, allow_numeric_levels: bool = False)
         _check_form(column)
         if not allow_numeric_levels:
             _check_not_numeric(column)
+    if X is None:
+        check_no_uneven_grid(trees)
     cuts = list(map(checked_cuts, trees)) if X is None else cuts_for_rows(fitted, trees, X)
     result = _converted(model, trees, cuts)
     _check_texts(result, model, used.values(), X)

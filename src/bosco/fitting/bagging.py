@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from bosco.data import Matrix
+from bosco.data import Matrix, spelling_unchecked
 from bosco.engine.growing.sampling import Bootstrap
 from bosco.engine.jit.memory import Span
 from bosco.engine.threads import parallel_map
@@ -56,7 +56,8 @@ def read_training_again(model: Model, bags: Sequence[Bag], X: Any, y: Any, owner
         raise ValueError(
             "The trees were not all grown on the same rows, so no one table is their training data."
         )
-    matrix = model.schema.encode(X, owner)
+    with spelling_unchecked():
+        matrix = model.schema.encode(X, owner)
     truth = read_outputs(model, y, matrix.shape[0])
     if len(truth) != first.n_given:
         raise ValueError(

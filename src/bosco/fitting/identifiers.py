@@ -5,6 +5,7 @@ import scipy.sparse
 
 from bosco.engine.jit.memory import Span
 from bosco.fitting.training import Training
+from bosco.model.seen import row_hashes
 from bosco.model.tree import first_classes
 
 # A category is suspect if it has this many levels and so few rows for each,
@@ -16,7 +17,7 @@ LEAST_R2 = 0.05  # on held-out rows, for a suspect to be kept
 def find_identifiers(training: Training, rows: Span | slice = slice(None)) -> Span:
     """The positions of those columns, judged on some of the rows; or none, if they are all that there is."""
     schema = training.schema
-    if not schema.described:
+    if not schema.described or schema.n_columns == 1:
         return np.empty(0, np.int64)
 
     def names_rows(index: int) -> bool:
@@ -26,11 +27,27 @@ def find_identifiers(training: Training, rows: Span | slice = slice(None)) -> Sp
         n_levels = np.count_nonzero(np.bincount(levels))
         all_distinct = ALL_DISTINCT_LEVELS <= n_levels == len(levels)
         is_suspect = all_distinct or (n_levels >= MANY_LEVELS and len(levels) < FEW_ROWS_EACH * n_levels)
-        return bool(is_suspect) and not _predict(levels, _as_numbers(training, training.y[rows][known]))
+        if not is_suspect:
+            return False
+        judged = _without_copies(training, np.arange(training.n_rows)[rows][known], index)
+        return not _predict(training.matrix[judged, index], _as_numbers(training, training.y[judged]))
 
     candidates = np.flatnonzero((schema.n_levels >= ALL_DISTINCT_LEVELS) & ~schema.chosen)
     found = candidates.compress([names_rows(index) for index in candidates.tolist()])
     return found[:0] if len(found) == schema.n_columns else found
+
+
+def _without_copies(training: Training, rows: Span, index: int) -> Span:
+    """A copy of a row, such as resampling makes, would predict it by any name, so copies count once.
+
+    But equal rows are natural if the other columns have few values, and nearly every level recurs.
+    """
+    levels, others = training.matrix[rows, index], np.delete(training.matrix[rows], index, axis=1)
+    y, sizes, everyone = training.y[rows], np.unique(levels, return_counts=True)[1], np.arange(len(rows))
+    hashes = row_hashes(others, y, everyone)
+    if len(np.unique(row_hashes(others, 0 * y, everyone))) < len(sizes) / 4 and np.mean(sizes == 1) < 0.1:
+        return rows
+    return rows[np.unique(levels.astype(np.int64) << 32 | hashes, return_index=True)[1]]
 
 
 def _as_numbers(training: Training, y: Span) -> scipy.sparse.csr_array:

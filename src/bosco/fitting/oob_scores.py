@@ -3,6 +3,7 @@
 import inspect
 import warnings
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -29,7 +30,7 @@ def out_of_bag_attributes(
             "They are NaN, and oob_score_ leaves them out. More trees would score them too.",
             stacklevel=4,
         )
-    score = _score(model, training.y[known], counted[known], scorer) if known.any() else np.nan
+    score = _score(model, training.y, known, counted[known], scorer) if known.any() else np.nan
     if not model.classes:
         return {"oob_score_": score, "oob_prediction_": model.predictions(answers)}
     tables = model.by_output(answers)
@@ -39,33 +40,44 @@ def out_of_bag_attributes(
     return {"oob_score_": score, "oob_decision_function_": shares[:, :, 0] if len(tables) == 1 else shares}
 
 
-def _score(model: Model, y: Span, answers: Span, scorer: Any) -> float:
-    predicted, truth = model.predictions(answers), model.decode(y)
+def _score(model: Model, y: Span, known: Span, answers: Span, scorer: Any) -> float:
+    predicted, truth = model.predictions(answers), model.decode(y[known])
     if callable(scorer):
-        parameters = _parameters_of(scorer)
-        if model.classes and any(name.startswith(_PROBABILITY_NAMES) for name in list(parameters)[1:2]):
-            return scorer(truth, _probabilities(model, answers, parameters.get("pos_label")))
+        if model.classes and (parameters := _asks_for_probabilities(scorer)):
+            return scorer(truth, _probabilities(model, y, answers, parameters.get("pos_label")))
         return scorer(truth, predicted)
     if model.classes:
-        return float((predicted == truth).reshape(len(y), -1).all(axis=1).mean())
+        return float((predicted == truth).reshape(len(truth), -1).all(axis=1).mean())
     from sklearn.metrics import r2_score  # slow to import, and most fits do not need it
 
     return float(r2_score(truth, predicted))
 
 
-def _parameters_of(function: Any) -> Mapping[str, inspect.Parameter]:
-    try:
-        return inspect.signature(function).parameters
-    except ValueError:  # a compiled function may have no signature
-        return {}
+def _asks_for_probabilities(metric: Any) -> Mapping[str, inspect.Parameter] | None:
+    """If the metric, or one of scikit-learn's that it calls, takes probabilities: that one's parameters."""
+    import sklearn.metrics  # slow to import, and most fits do not need it
+
+    names = getattr(getattr(metric, "__code__", None), "co_names", ())
+    for function in (
+        metric,
+        *(getattr(sklearn.metrics, name) for name in names if name in sklearn.metrics.__all__),
+    ):
+        with suppress(ValueError, TypeError):  # it has no signature
+            parameters = inspect.signature(function).parameters
+            if any(name.startswith(_PROBABILITY_NAMES) for name in list(parameters)[1:2]):
+                return parameters
+    return None
 
 
-def _probabilities(model: Model, answers: Span, pos_label: inspect.Parameter | None) -> Span | list[Span]:
+def _probabilities(
+    model: Model, y: Span, answers: Span, pos_label: inspect.Parameter | None
+) -> Span | list[Span]:
     """As scikit-learn's scorers pass them: of two classes, only that of the positive one."""
-    tables = model.by_output(answers)
-    if any(len(classes) != 2 for classes in model.classes):
+    present = list(map(np.unique, y.T))  # a class whose rows all weigh 0 is as good as absent
+    tables = [table[:, numbers] for table, numbers in zip(model.by_output(answers), present, strict=True)]
+    if any(len(numbers) != 2 for numbers in present):
         return tables[0] if len(tables) == 1 else tables
     if len(tables) > 1:
         return np.column_stack([table[:, 1] for table in tables])
-    is_first = pos_label is not None and pos_label.default == model.classes[0].tolist()[0]
-    return answers[:, 0 if is_first else 1]
+    is_first = pos_label is not None and pos_label.default == model.classes[0].tolist()[present[0][0]]
+    return tables[0][:, 0 if is_first else 1]

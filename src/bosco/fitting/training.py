@@ -1,5 +1,6 @@
 """The user's X, y and weights, read and checked. Rows of weight 0 are dropped here, once."""
 
+from contextlib import nullcontext
 from dataclasses import dataclass
 from typing import Any
 
@@ -7,7 +8,7 @@ import numpy as np
 import scipy.sparse
 from sklearn.base import is_classifier
 
-from bosco.data import Matrix, Schema, read_features, read_weights, read_y
+from bosco.data import Matrix, Schema, read_features, read_weights, read_y, spelling_unchecked
 from bosco.engine.jit.memory import Span
 from bosco.model import Model
 
@@ -37,7 +38,9 @@ def read_training(
     if earlier is None:
         schema, matrix = read_features(X, estimator.categorical_features)
     else:
-        schema, matrix = earlier.schema, earlier.schema.encode(X, type(estimator).__name__)
+        may_skip_rows = sample_weight is not None and (np.asarray(sample_weight) == 0).any()
+        with spelling_unchecked() if may_skip_rows else nullcontext():
+            schema, matrix = earlier.schema, earlier.schema.encode(X, type(estimator).__name__)
     n_rows = matrix.shape[0]
     weights = read_weights(sample_weight, n_rows)
     classes, y = read_y(y, n_rows, is_classifier(estimator))

@@ -1,13 +1,14 @@
 """A fitted model: its columns, its classes and its trees. A single tree is a model with one."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from bosco.data import Matrix, Schema
+from bosco.data import Matrix, Schema, spelling_unchecked
+from bosco.data.spelling import SpellingError
 from bosco.engine.jit.memory import Span
 from bosco.engine.predicting.leaves import SHARES, VALUES, VOTES, PackedForest, visit_leaves, visit_one_row
 from bosco.engine.predicting.routing import Chunk, PackedTree
@@ -45,6 +46,16 @@ class Model:
             n_sums=first.n_values,
             class_outputs=np.repeat(np.arange(len(first.n_classes)), first.n_classes),
         )
+
+    def encode(self, X: Any, owner: str = "the model") -> Matrix:
+        """`Schema.encode`, but the spelling does not matter in a column that no split uses."""
+        try:
+            return self.schema.encode(X, owner)
+        except SpellingError:
+            used = np.concatenate([tree.arrays.nodes["column"][~tree.is_leaf()] for tree in self.trees])
+            names = {self.schema.column(index).name for index in np.unique(used).tolist()}
+        with spelling_unchecked(except_in=names):
+            return self.schema.encode(X, owner)
 
     def answers(self, matrix: Matrix, n_threads: int = 1, in_bag: Span | None = None) -> Span:
         """Rows x values: the mean of the trees' answers.
@@ -132,18 +143,18 @@ class Model:
         if mine.arrays.order_starts is theirs.arrays.order_starts:
             return True  # grown in one fit
         return (
-            self.schema == other.schema
+            replace(self.schema, labels=other.schema.labels) == other.schema
             and self.looks_like(other)
             and np.array_equal(mine.arrays.order_starts, theirs.arrays.order_starts)
         )
 
     def looks_like(self, other: "Model") -> bool:
         """Whether two models have the same columns, outputs and classes."""
-        mine, theirs = (
-            (model.schema.n_columns, model.schema.names, model.n_outputs, len(model.classes))
-            for model in (self, other)
+        return (
+            self.schema.has_columns_of(other.schema)
+            and (self.n_outputs, len(self.classes)) == (other.n_outputs, len(other.classes))
+            and all(map(np.array_equal, self.classes, other.classes))
         )
-        return mine == theirs and all(map(np.array_equal, self.classes, other.classes))
 
     def _for_chunks(self, matrix: Matrix, n_threads: int, visit: Callable[[slice, Chunk], None]) -> None:
         n_rows, source, n_trees = matrix.shape[0], by_rows(matrix), len(self.trees)

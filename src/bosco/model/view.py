@@ -159,7 +159,7 @@ class TreeView:
         return gains / gains.sum() if normalize and gains.sum() > 0 else gains
 
     def apply(self, X: Any) -> Span:
-        return self.leaves(self.model.schema.encode(X, "Tree"))
+        return self.leaves(self.model.encode(X, "Tree"))
 
     def predict(self, X: Any) -> Span:
         values = self.values_at(self.apply(X))

@@ -82,7 +82,7 @@ def plot_tree(
         raise ValueError("Histograms need both X and y, and a tree that is not rotated.")
     sample, path = None if X is None else read_sample(decision_tree, X, y), set[int]()
     if row is not None:
-        (leaf,) = outline.view.leaves(read_row(outline.view.model.schema, row))
+        (leaf,) = outline.view.leaves(read_row(outline.view.model, row))
         path = {stop.node for stop in outline.path(leaf)}
     deck = Deck(captions, max_depth, path, sample is not None)
     styles = [_SIDEWAYS] if rotate else [_FULL, _BRIEF] + [_SIDEWAYS] * (rotate is None and sample is None)

@@ -126,7 +126,7 @@ def test_training_rows_are_refused_in_any_order_or_company(kind, tmp_path):
     bosco.save(model, tmp_path / "model")
     shuffled = np.random.default_rng(0).permutation(2000)
     for fitted in model, bosco.load(tmp_path / "model"), getattr(model, "estimators_", [model])[0]:
-        for rows in np.arange(2000), shuffled, shuffled[:60], np.arange(1, 2000, 2), np.arange(3000):
+        for rows in np.arange(2000), shuffled, shuffled[:100], np.arange(1, 2000, 2), np.arange(3000):
             with pytest.raises(ValueError, match="rows that the model was fitted on"):
                 held_out_importance(fitted, pl.from_pandas(X.iloc[rows]), y[rows])
         assert held_out_importance(fitted, X[1990:], y[1990:])["importance"].argmax() in (1, 3)
@@ -154,3 +154,19 @@ def test_rows_of_weight_zero_and_new_targets_count_as_held_out():
     tree = bosco.DecisionTreeRegressor().fit(X, y, np.arange(150) < 100)
     assert len(held_out_importance(tree, X[100:], y[100:])["importance"]) == 4
     assert len(held_out_importance(tree, X[:100], y[:100] + 0.1)["importance"]) == 4
+
+
+def test_training_rows_are_known_when_repeated_or_narrowed():
+    rng = np.random.default_rng(0)
+    X, y, twice = rng.normal(size=(900, 3)), rng.normal(size=900), rng.permutation(1800) // 2
+    for fitted_on, given in (twice, twice[::-1]), (np.arange(900), twice):
+        tree = bosco.DecisionTreeRegressor().fit(X[fitted_on], y[fitted_on])
+        with pytest.raises(ValueError, match="fitted on"):
+            held_out_importance(tree, X[given].astype(np.float32), y[given])
+
+
+def test_a_members_out_of_bag_rows_are_held_out_from_it():
+    X, y = regression_table(900)
+    forest = bosco.RandomForestRegressor(1).fit(X, y)
+    unseen = np.setdiff1d(np.arange(900), forest.estimators_samples_[0])
+    assert len(held_out_importance(forest[0], X.iloc[unseen], y[unseen])["importance"]) == 4

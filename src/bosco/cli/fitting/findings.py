@@ -14,9 +14,10 @@ from bosco.cli.fitting.leaks import Leak
 from bosco.cli.fitting.preparing import Dataset
 from bosco.cli.fitting.scoring import Evaluation
 from bosco.cli.fitting.training import Trained
-from bosco.cli.models import as_seen_by, is_forest
+from bosco.cli.models import is_forest
 from bosco.cli.settings import ModelSettings
 from bosco.cli.terminal import progress
+from bosco.data import spelling_unchecked
 
 SPELLINGS = {"comma": "decimal comma", "dmy": "day first", "mdy": "month first", "ymd": "year first"}
 
@@ -35,14 +36,14 @@ class Findings:
         """Each column's name, importance and its standard error, the most important first."""
         model, X, y = self.trained.model, self.data.X, self.data.y
         weigh = bosco.held_out_importance if self.data.rows_elsewhere else bosco.oob_importance
-        trials = [partial(weigh, model, as_seen_by(model, X), y)] if is_forest(model) else []
+        trials = [partial(weigh, model, X, y)] if is_forest(model) else []
         for tree, held in self.trained.fold_trees:
-            X_held = as_seen_by(tree, X.filter(held))
-            trials.append(partial(bosco.held_out_importance, tree, X_held, y.filter(held)))
+            trials.append(partial(bosco.held_out_importance, tree, X.filter(held), y.filter(held)))
         tables = []
         with progress("Weighing the columns", known=len(trials) > 1) as advance:
             for done, trial in enumerate(trials, 1):
-                with suppress(ValueError):  # A tiny table may leave no two unseen rows to shuffle.
+                # A tiny table may leave no two unseen rows to shuffle.
+                with suppress(ValueError), spelling_unchecked():
                     tables.append(trial())
                 advance(done / len(trials))
         if not tables:

@@ -22,9 +22,9 @@ from bosco.cli.files.grid import ROW
 from bosco.cli.files.parquet import ParquetTable, Stretch, is_parquet, open_parquet
 from bosco.cli.fitting.preparing import Dataset, as_text_labels, prepare
 from bosco.cli.fitting.training import Trained, check_task, new_forest
-from bosco.cli.models import as_seen_by
 from bosco.cli.settings import ColumnSettings, FileSettings, ModelSettings
 from bosco.cli.terminal import notice, progress, shows_progress
+from bosco.data import spelling_unchecked
 
 MOST_CELLS_IN_MEMORY = 1 << 25  # 256 MiB as float64
 HELD_SHARE, MOST_HELD_ROWS, MOST_HELD_CELLS = 0.2, 100_000, 1 << 23
@@ -82,7 +82,8 @@ def train_on_shards(
     )
     n_blank += data.rows_without_target
     data = replace(data, rows_elsewhere=n_fitted, rows_without_target=n_blank, copies=(n_held + copies)[kin])
-    predicted = forest.predict(as_seen_by(forest, data.X))
+    with spelling_unchecked():
+        predicted = forest.predict(data.X)
     return data, Trained(forest, data.y.to_numpy(), predicted, "held-out rows", {})
 
 

@@ -12,9 +12,10 @@ import polars as pl
 
 import bosco
 from bosco.cli.errors import InputError, in_terms_of_options
-from bosco.cli.models import as_seen_by, is_classifier
+from bosco.cli.models import is_classifier
 from bosco.cli.settings import ModelSettings, Task
 from bosco.cli.terminal import progress, shows_progress
+from bosco.data import spelling_unchecked
 
 SMALL_TREE_LEAVES = 16
 N_FOLDS = 5
@@ -76,7 +77,8 @@ def _cross_validate(X: pl.DataFrame, y: pl.Series, task: Task, settings: ModelSe
         predicted, fold_trees = [], []
         for held in (folds == fold for fold in range(n_scored)):
             fitted, _ = fit(~held)
-            predicted.append(fitted.predict(as_seen_by(fitted, X.filter(held))))
+            with spelling_unchecked():
+                predicted.append(fitted.predict(X.filter(held)))
             if settings.family == "tree":
                 fold_trees.append((fitted, held))
     truth = [y.filter(folds == fold).to_numpy() for fold in range(n_scored)]

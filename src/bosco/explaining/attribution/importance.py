@@ -20,13 +20,13 @@ from bosco.engine.jit.memory import Span
 from bosco.engine.threads import parallel_loop
 from bosco.estimators.base import model_of
 from bosco.estimators.ensemble import Forest, bags_of
+from bosco.estimators.held_out import are_training_rows
 from bosco.explaining.display.naming import own_names
 from bosco.fitting.bagging import in_bag_bits, read_training_again
 from bosco.fitting.factory import SEED_LIMIT
 from bosco.fitting.training import UNSEEN, read_outputs
 from bosco.model import Model
 from bosco.model.chunks import by_rows, dense_rows
-from bosco.model.seen import row_hashes
 from bosco.model.tree import first_classes
 from bosco.table import Table
 
@@ -72,9 +72,9 @@ def held_out_importance(
         n_repeats = -(-SHUFFLES // len(fitted.trees))
     if not isinstance(n_repeats, Integral) or n_repeats < 1:
         raise ValueError(f"n_repeats must be a whole number of at least 1; got {n_repeats!r}.")
-    matrix = fitted.schema.encode(X, type(model).__name__)
+    matrix = fitted.encode(X, type(model).__name__)
     truth, rows = read_outputs(fitted, y, matrix.shape[0]), np.arange(matrix.shape[0])
-    _check_held_out(model, row_hashes(matrix, truth, rows))
+    _check_held_out(model, matrix, truth)
     if fitted.classes:
         # Every tree is wrong about a class that it never saw, whichever column is shuffled.
         rows = rows[(truth != UNSEEN).all(axis=1)]
@@ -84,8 +84,8 @@ def held_out_importance(
     return trial.importance(rows, random_state, thread_count(model.n_jobs))
 
 
-def _check_held_out(model: Any, hashes: Span) -> None:
-    if any(seen and seen.abound_in(hashes) for seen in {tree.seen for tree in model_of(model).trees}):
+def _check_held_out(model: Any, matrix: Matrix, truth: Span) -> None:
+    if are_training_rows(model, matrix, truth):
         has_out_of_bag = getattr(model, "bootstrap", False) and not hasattr(model, "n_shards_")
         raise ValueError(
             "Many of these are the rows that the model was fitted on, where even noise looks important. "

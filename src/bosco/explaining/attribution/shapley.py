@@ -64,7 +64,7 @@ def shap_values(model: Any, X: Any) -> ShapValues:
     A column that is left out is averaged over, by the training weight that took each branch.
     """
     fitted = model_of(model)
-    schema, matrix = fitted.schema, fitted.schema.encode(X, type(model).__name__)
+    schema, matrix = fitted.schema, fitted.encode(X, type(model).__name__)
     values, means = shapley_values_of(fitted, by_rows(matrix), thread_count(model.n_jobs))
     base_values, outputs = np.tile(means, (len(values), 1)), _output_names(fitted)
     if outputs is None:
