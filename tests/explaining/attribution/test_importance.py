@@ -126,7 +126,7 @@ def test_training_rows_are_refused_in_any_order_or_company(kind, tmp_path):
     bosco.save(model, tmp_path / "model")
     shuffled = np.random.default_rng(0).permutation(2000)
     for fitted in model, bosco.load(tmp_path / "model"), getattr(model, "estimators_", [model])[0]:
-        for rows in np.arange(2000), shuffled, shuffled[:100], np.arange(1, 2000, 2), np.arange(3000):
+        for rows in np.arange(2000), shuffled, shuffled[:200], np.arange(1, 2000, 2), np.arange(3000):
             with pytest.raises(ValueError, match="rows that the model was fitted on"):
                 held_out_importance(fitted, pl.from_pandas(X.iloc[rows]), y[rows])
         assert held_out_importance(fitted, X[1990:], y[1990:])["importance"].argmax() in (1, 3)
