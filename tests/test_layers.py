@@ -16,7 +16,7 @@ PACKAGE = Path(bosco.__file__).parent
 LAYERS = [
     ["atomic_writes", "cores", "data", "table"],
     ["engine.jit", "engine.constants"],
-    ["engine.nodes", "engine.sorting", "engine.threads"],
+    ["engine.criteria", "engine.nodes", "engine.sorting", "engine.threads"],
     ["engine.ranking", "engine.predicting"],
     ["engine.state", "engine.analysis"],
     ["engine.splitting"],

@@ -14,8 +14,6 @@ from bosco.engine.ranking import RankedTable, SparseRanks
 COUNT, WEIGHT, FIRST_TARGET = 0, 1, 2  # lanes
 MISSING_LAST, MISSING_FIRST = 0, 1  # the variants of a column with ordered values
 
-SQUARED, ENTROPY, POISSON, ABSOLUTE = range(4)  # Gini is squared error on one-hot targets
-
 N_NODES, N_LEAVES, N_SUBSETS = range(3)  # places in `Output.counts`
 
 # What is known of a task's node.
@@ -35,7 +33,11 @@ STRETCH = np.dtype([("bound", "f8"), ("column", "i4"), ("variant", "i4"), ("low"
 
 
 class Settings(Struct):
-    criterion: int
+    divergence: int  # these five as in `Criterion`
+    unit: float
+    degree: int
+    rounding: float
+    models_counts: bool
     n_outputs: int
     max_depth: int
     max_leaves: int  # NONE grows depth first; a limit grows best first

@@ -12,8 +12,8 @@ from sklearn.utils._param_validation import Interval, RealNotInt, StrOptions, va
 
 from bosco.cores import thread_count
 from bosco.data import Matrix
+from bosco.engine.criteria import criterion_names
 from bosco.engine.jit.memory import Span
-from bosco.fitting.planning import CLASSIFIER_CRITERIA, REGRESSOR_CRITERIA
 from bosco.model import Model
 from bosco.model.model import THREAD_WALKS
 from bosco.storage.records.estimator import pickled, unpickle
@@ -44,10 +44,10 @@ GROWTH_CONSTRAINTS: dict[str, list[Any]] = {
     "n_jobs": [Integral, None],
 }
 CLASSIFIER_CONSTRAINTS: dict[str, list[Any]] = {
-    "criterion": [StrOptions(set(CLASSIFIER_CRITERIA))],
+    "criterion": [StrOptions(criterion_names(classifies=True))],
     "class_weight": [dict, list, StrOptions({"balanced"}), None],
 }
-REGRESSOR_CONSTRAINTS: dict[str, list[Any]] = {"criterion": [StrOptions(set(REGRESSOR_CRITERIA))]}
+REGRESSOR_CONSTRAINTS: dict[str, list[Any]] = {"criterion": [StrOptions(criterion_names(classifies=False))]}
 
 
 def model_of(estimator: Any) -> Model:

@@ -9,7 +9,6 @@ import numpy as np
 from bosco.data import Column
 from bosco.data.times import DAY
 from bosco.engine.jit.memory import Span
-from bosco.engine.state import ABSOLUTE
 from bosco.estimators.base import model_of
 from bosco.estimators.trees import DecisionTree
 from bosco.explaining.attribution.shapley import shapley_values_of
@@ -147,7 +146,7 @@ def _leaf_words(outcomes: Outcomes, leaf: int, lows: Span, highs: Span) -> list[
                 for number in (outcomes.view.value[leaf, output, 0], low, high)
             )
             interval = "" if math.isnan(low) else f" (95% interval: {' to '.join(ends)})"
-            centre = "median" if outcomes.view.tree.criterion == ABSOLUTE else "mean"
+            centre = "median" if outcomes.view.tree.criterion.uses_medians else "mean"
             lines.append(f"Its {centre} is {value}{interval}.")
     if outcomes.rows[leaf] < FEW_ROWS:
         lines.append(

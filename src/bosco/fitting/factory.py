@@ -97,7 +97,7 @@ class TreeFactory:
         if unit != 1:
             grown = grown._replace(leaf_weights=grown.leaf_weights * unit)
         best_first = settings.max_leaves != NONE
-        tree = Tree(grown, settings.criterion, self.n_classes, settings.n_outputs, best_first, self.seen)
+        tree = Tree(grown, self.problem.criterion, self.n_classes, settings.n_outputs, best_first, self.seen)
         if self.n_classes and len(settings.directions):
             tree = tree.with_leaf_shares(tree.values()[tree.leaf_nodes()])
         return CostComplexityPath(tree).pruned(self.problem.ccp_alpha) if self.problem.ccp_alpha else tree

@@ -10,6 +10,7 @@ import numpy as np
 
 from bosco.engine import state
 from bosco.engine.constants import NONE
+from bosco.engine.criteria import CRITERIA
 from bosco.engine.growing import grower
 from bosco.engine.growing.workspace import Problem
 from bosco.engine.jit.memory import Span
@@ -18,18 +19,6 @@ from bosco.fitting.identifiers import find_identifiers
 from bosco.fitting.training import Training
 from bosco.model.tree import first_classes
 
-CLASSIFIER_CRITERIA = {
-    "gini": state.SQUARED,
-    "entropy": state.ENTROPY,
-    "log_loss": state.ENTROPY,
-    "gain_ratio": state.ENTROPY,
-}
-REGRESSOR_CRITERIA = {
-    "squared_error": state.SQUARED,
-    "friedman_mse": state.SQUARED,
-    "absolute_error": state.ABSOLUTE,
-    "poisson": state.POISSON,
-}
 _UNLIMITED = 2**31 - 1
 
 
@@ -43,11 +32,16 @@ def plan(tree: Any, training: Training, n_threads: int, in_forest: bool, borrows
     random_cuts = tree.splitter == "random"
     one_order = in_forest or (random_cuts and not tree.multiway)
     n_classes = [len(classes) for classes in training.classes]
-    plain = tree.criterion not in ("absolute_error", "gain_ratio") and tree.monotonic_cst is None
+    criterion, gain_ratio = CRITERIA[tree.criterion], tree.criterion == "gain_ratio"
+    plain = not (criterion.uses_medians or gain_ratio) and tree.monotonic_cst is None
     suits_tiles = plain and isinstance(training.matrix, np.ndarray)
     suits_tiles &= len(n_classes) <= 1
     settings = state.Settings(
-        criterion=(CLASSIFIER_CRITERIA | REGRESSOR_CRITERIA)[tree.criterion],
+        divergence=criterion.divergence,
+        unit=criterion.unit,
+        degree=criterion.degree,
+        rounding=criterion.rounding,
+        models_counts=criterion.models_counts,
         n_outputs=training.y.shape[1],
         max_depth=min(tree.max_depth or _UNLIMITED, _UNLIMITED),
         max_leaves=min(tree.max_leaf_nodes or NONE, _UNLIMITED),
@@ -58,7 +52,7 @@ def plan(tree: Any, training: Training, n_threads: int, in_forest: bool, borrows
         shuffles=in_forest or random_cuts or tree.random_state is not None or max_columns < len(n_levels),
         random_cuts=random_cuts,
         multiway=tree.multiway,
-        gain_ratio=tree.criterion == "gain_ratio",
+        gain_ratio=gain_ratio,
         directions=_directions(tree.monotonic_cst, training),
         ignored=np.empty(0, np.int64) if in_forest else find_identifiers(training),
         tile_limit=grower.TILE_LIMIT if suits_tiles else 0,
@@ -67,6 +61,7 @@ def plan(tree: Any, training: Training, n_threads: int, in_forest: bool, borrows
     )
     return Problem(
         table=rank_table(training.matrix, n_levels, n_threads, borrows and not random_cuts),
+        criterion=criterion,
         settings=settings,
         labels=np.ascontiguousarray(training.y + first_classes(n_classes), np.int32) if n_classes else None,
         targets=None if n_classes else np.ascontiguousarray(training.y),

@@ -9,6 +9,7 @@ import scipy.sparse
 from sklearn.base import is_classifier
 
 from bosco.data import Matrix, Schema, read_features, read_weights, read_y, spelling_unchecked
+from bosco.engine.criteria import CRITERIA
 from bosco.engine.jit.memory import Span
 from bosco.model import Model
 
@@ -69,7 +70,7 @@ def make_training(
 
 
 def check_not_negative(y: Span, criterion: str) -> None:
-    if criterion == "poisson" and (y < 0).any():
+    if CRITERIA[criterion].models_counts and (y < 0).any():
         raise ValueError("Some value(s) of y are negative, which the Poisson criterion does not allow.")
 
 
@@ -77,7 +78,7 @@ def _check_targets(y: Span, criterion: str) -> None:
     if np.abs(y).max() > LARGEST_TARGET:
         raise ValueError(f"y has values too large to work with, beyond {LARGEST_TARGET}. Scale it down.")
     check_not_negative(y, criterion)
-    if criterion == "poisson" and not y.any():
+    if CRITERIA[criterion].models_counts and not y.any():
         raise ValueError("Sum of y is not positive, which the Poisson criterion needs.")
 
 

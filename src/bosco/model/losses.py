@@ -5,43 +5,48 @@ from dataclasses import dataclass
 import numpy as np
 
 from bosco.data import Matrix
-from bosco.engine import state
 from bosco.engine.analysis import pruning
+from bosco.engine.constants import NONE
+from bosco.engine.criteria import Criterion
 from bosco.engine.jit.memory import Span
 from bosco.model.model import Model
 from bosco.model.tree import Tree
-
-_REGRESSION_LOSSES = {
-    state.SQUARED: pruning.SQUARED_ERROR,
-    state.ABSOLUTE: pruning.ABSOLUTE_ERROR,
-    state.POISSON: pruning.DEVIANCE,
-}
 
 
 @dataclass(frozen=True)
 class Scorer:
     """Rows to score trees on. Classifiers count wrong labels, and regressors use their criterion's loss."""
 
-    kind: int
+    criterion: Criterion
     y: Span  # rows x outputs, divided by `unit`
     weights: Span  # they add up to 1
     unit: float  # a power of two that keeps squared losses within a float
 
     @classmethod
     def of(cls, tree: Tree, y: Span, weights: Span | None) -> "Scorer":
-        kind = pruning.MISMATCH if tree.n_classes else _REGRESSION_LOSSES[tree.criterion]
         unit = 1.0 if tree.n_classes else float(np.ldexp(1.0, np.frexp(np.abs(y).max())[1]))
         weights = np.ones(len(y)) if weights is None else weights / weights.max()
-        return cls(kind, np.ascontiguousarray(y / unit), weights / weights.sum(), unit)
+        return cls(tree.criterion, np.ascontiguousarray(y / unit), weights / weights.sum(), unit)
 
     def by_node(self, model: Model, matrix: Matrix, rows: Span | slice = slice(None)) -> Span:
         """Nodes x moments of the loss, over some of the rows. `matrix` holds just those."""
         (tree,), leaves = model.trees, model.leaves(matrix)
         moments, guesses = np.zeros((tree.n_nodes, pruning.N_MOMENTS)), tree.predictions() / self.unit
-        pruning.add_losses(
-            self.kind, tree.parents(), guesses, leaves, self.y[rows], self.weights[rows], moments
+        divergence, models_counts = (
+            NONE if tree.n_classes else self.criterion.divergence,
+            self.criterion.models_counts,
         )
-        if self.kind == pruning.DEVIANCE and not np.isfinite(moments).all():
+        pruning.add_losses(
+            divergence,
+            models_counts,
+            tree.parents(),
+            guesses,
+            leaves,
+            self.y[rows],
+            self.weights[rows],
+            moments,
+        )
+        if models_counts and not np.isfinite(moments).all():
             raise ValueError(
                 "The Poisson deviance of the held-out rows is infinite: the tree saw only zeros in y, "
                 "and they have more. y needs more values above 0."
@@ -52,8 +57,10 @@ class Scorer:
         """The mean loss and its standard error, from moments over all the rows."""
         mean, cross, square = moments.T
         variance = square - 2 * mean * cross + mean**2 * (self.weights @ self.weights)
-        errors = np.array([np.maximum(mean, 0), np.sqrt(np.maximum(variance, 0))]) * self.unit
-        mean, std_error = errors * self.unit if self.kind == pruning.SQUARED_ERROR else errors
+        errors = np.array([np.maximum(mean, 0), np.sqrt(np.maximum(variance, 0))])
+        for _ in range(self.criterion.degree):  # the unit's square could overflow
+            errors *= self.unit
+        mean, std_error = errors
         return mean, std_error
 
 

@@ -18,10 +18,10 @@ import scipy.sparse
 from bosco.engine.analysis import tree_passes
 from bosco.engine.analysis.impurities import ClassLists, class_impurities, new_stack
 from bosco.engine.constants import NONE, TIE
+from bosco.engine.criteria import Criterion, diverge
 from bosco.engine.growing.grower import TreeArrays
 from bosco.engine.jit.memory import Span
 from bosco.engine.nodes import MIXED, leaf_marks, leaf_numbers
-from bosco.engine.state import ENTROPY, POISSON
 from bosco.engine.threads import blocks
 from bosco.model.seen import SeenRows
 
@@ -38,7 +38,7 @@ class Tree:
     """Arrays by node are in the engine's order here. `TreeView` has them in scikit-learn's."""
 
     arrays: TreeArrays
-    criterion: int  # one of the engine's
+    criterion: Criterion
     n_classes: tuple[int, ...]  # by output; empty for regression
     n_outputs: int
     best_first: bool  # such a tree's nodes are numbered in the order in which they were made
@@ -164,9 +164,9 @@ class Tree:
             np.empty(self.n_nodes),
         )
         order[self.depth_first_numbers()] = np.arange(self.n_nodes)
-        by_entropy = self.criterion == ENTROPY
-        class_impurities(self.arrays.nodes, order, weights, leaves, new_stack(leaves), by_entropy, impurity)
-        return impurity / self.n_outputs
+        divergence = self.criterion.divergence
+        class_impurities(self.arrays.nodes, order, weights, leaves, new_stack(leaves), divergence, impurity)
+        return impurity * self.criterion.unit / self.n_outputs
 
     def _regression_impurity(self, weights: Span) -> Span:
         """A node's impurity is its leaves', plus the gain of every split below it."""
@@ -175,11 +175,7 @@ class Tree:
         masses *= weights
         for side in (0, 1):
             child = self.arrays.nodes["left"][inner] + side
-            part, whole = means[child], means[inner]
-            if self.criterion == POISSON:
-                terms = part * np.log(np.divide(part, whole, out=np.ones_like(part), where=part > 0))
-            else:
-                terms = (part - whole) ** 2
+            terms = diverge(self.criterion.divergence, means[child], means[inner]) * self.criterion.unit
             masses[inner] += weights[child] * terms.mean(axis=1)
         tree_passes.sum_up(self.arrays.nodes, masses)
         return masses / weights

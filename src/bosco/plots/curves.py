@@ -9,20 +9,20 @@ from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter, StrMethodF
 from sklearn.base import clone, is_classifier
 
 from bosco.diagnostics.curves import complexity_curve, oob_curve
+from bosco.engine.criteria import CRITERIA
 from bosco.explaining.display.colours import BLUE, GREY, INK, ORANGE, PALETTE
 from bosco.explaining.display.outcomes import counted
 from bosco.explaining.display.outline import view_of
 from bosco.plots.canvas import chart, check_given, literal
 from bosco.table import figure
 
-_LOSSES = {"absolute_error": "Mean absolute error", "poisson": "Mean Poisson deviance"}
 _FEW_POINTS = 40  # each gets a dot
 
 
-def _error_chart(ax: Axes | None, x_label: str, model: Any, criterion: str = "") -> Axes:
+def _error_chart(ax: Axes | None, x_label: str, model: Any, criterion: str = "squared_error") -> Axes:
     """`model` may be a table, which does not say what its error is."""
     classifies = not isinstance(model, Mapping) and is_classifier(model)
-    y_label = "Wrong labels" if classifies else _LOSSES.get(criterion, "Mean squared error")
+    y_label = "Wrong labels" if classifies else CRITERIA[criterion].loss_title
     ax = chart(ax, x_label, "Error" if isinstance(model, Mapping) else y_label)
     ax.xaxis.set_major_locator(MaxNLocator("auto", integer=True, steps=[1, 2, 5, 10]))
     ax.grid(axis="y", color="0.92")
@@ -84,7 +84,7 @@ def plot_complexity(
     """Draw training and cross-validated error by depth. Takes what `complexity_curve` takes, or its table."""
     check_given(tree, X, y)
     table = tree if isinstance(tree, Mapping) else complexity_curve(tree, X, y, sample_weight)
-    ax = _error_chart(ax, "Depth", tree, getattr(tree, "criterion", ""))
+    ax = _error_chart(ax, "Depth", tree, getattr(tree, "criterion", "squared_error"))
     best = int(table["cv_error"].argmin())
     _draw_errors(ax, table["depth"], table, best, f"Lowest error: depth {table['depth'][best]}")
     ax.legend(frameon=False)

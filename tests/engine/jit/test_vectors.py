@@ -10,8 +10,8 @@ import pytest
 from bosco.engine.jit import vectors as v
 from bosco.engine.jit.compiling import kernel
 from bosco.engine.jit.gathers import gather_rows, look_up
+from bosco.engine.jit.logarithm import log
 from bosco.engine.jit.packing import append
-from bosco.engine.splitting.gains import log
 
 RNG = np.random.default_rng(0)
 both_types = pytest.mark.parametrize("dtype", [np.int32, np.float64])

@@ -1,21 +1,13 @@
 import numpy as np
 import pytest
 
-from bosco.engine.state import ABSOLUTE, ENTROPY, POISSON, SQUARED
+from bosco.engine.criteria import CRITERIA
 from bosco.explaining.split_tables.impurities import FirstGroups, Groups, Prefixes, Scorer, Subsets
 from oracle import mass
 from tables import CLASSIFYING
 
-CODES = {
-    "gini": SQUARED,
-    "entropy": ENTROPY,
-    "squared_error": SQUARED,
-    "poisson": POISSON,
-    "absolute_error": ABSOLUTE,
-}
 
-
-@pytest.mark.parametrize("criterion", CODES)
+@pytest.mark.parametrize("criterion", sorted({criterion.name for criterion in CRITERIA.values()}))
 def test_every_kind_of_set_scores_as_its_rows_do(criterion):
     rng, classifies = np.random.default_rng(0), criterion in CLASSIFYING
     y = rng.choice([0, 2, 3, 7], (60, 2)) if classifies else rng.uniform(1, 9, (60, 2))
@@ -31,7 +23,7 @@ def test_every_kind_of_set_scores_as_its_rows_do(criterion):
         (Subsets(numbers, members), members[:, numbers]),
         (FirstGroups(numbers, groups, np.array([3, 0])), [np.isin(numbers, groups[:n]) for n in (4, 1)]),
     ]:
-        sides = Scorer(CODES[criterion], classifies, y, weights).score(sets)
+        sides = Scorer(CRITERIA[criterion], y, weights).score(sets)
         assert sides.rows.tolist() == [len(y[pick]) for pick in picks]
         assert sides.weight == pytest.approx([weights[pick].sum() for pick in picks])
         expected = [mass(criterion, y[pick], weights[pick]) / weights[pick].sum() for pick in picks]

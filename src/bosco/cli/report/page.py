@@ -16,6 +16,7 @@ from bosco.cli.models import is_classifier, is_forest
 from bosco.cli.report.curves import Curve, draw_curve
 from bosco.cli.settings import ModelSettings
 from bosco.cli.terminal import progress
+from bosco.engine.criteria import CRITERIA
 
 BARS_SHOWN = 15
 MOST_BRANCHES, DEEPEST = 600, 20
@@ -90,8 +91,8 @@ def _error_curve(
 ) -> Curve:
     if is_classifier(model):
         return draw_curve(x, errors, (x_title, "Rows predicted wrongly"), lambda y: f"{100 * y:g}%", chosen)
-    title = {"absolute_error": "Mean absolute error", "poisson": "Mean deviance"}.get(model.criterion)
-    if title is None or is_forest(model):
+    title = CRITERIA[model.criterion].loss_title
+    if CRITERIA[model.criterion].degree == 2 or is_forest(model):
         title, errors = "Root mean square error", {name: np.sqrt(error) for name, error in errors.items()}
     return draw_curve(x, errors, (x_title, title), wording.figure, chosen)
 

@@ -7,9 +7,10 @@ A leaf pushes its list, and a split merges the last two.
 import numpy as np
 
 from bosco.engine.constants import BEYOND
+from bosco.engine.criteria import class_impurity
 from bosco.engine.jit.compiling import inlined, kernel
 from bosco.engine.jit.memory import Span, Struct
-from bosco.engine.jit.vectors import maximum, minimum, where
+from bosco.engine.jit.vectors import minimum, where
 from bosco.engine.nodes import leaf_number
 
 
@@ -34,10 +35,10 @@ def class_impurities(
     weights: Span,
     leaves: ClassLists,
     stack: ClassLists,
-    by_entropy: bool,
+    divergence: int,
     impurity: Span,
 ) -> None:
-    """Entropy or Gini impurity, summed over the outputs. `order` is depth first, and `leaves` hold shares."""
+    """In the divergence's units, summed over outputs. `order` is depth first, and `leaves` hold shares."""
     starts, n_lists = stack.starts, 0
     for turn in range(len(order) - 1, -1, -1):
         at, own = order[turn], 0.0
@@ -48,8 +49,7 @@ def class_impurities(
             n_lists -= 1
             starts[n_lists] = _merge(stack, starts[n_lists - 1], starts[n_lists], starts[n_lists + 1])
         for entry in range(starts[n_lists - 1], starts[n_lists]):
-            share = stack.amounts[entry] / weights[at]
-            own += -share * np.log2(maximum(share, 1e-300)) if by_entropy else share * (1 - share)
+            own += class_impurity(divergence, stack.amounts[entry] / weights[at], 1.0)
         impurity[at] = own
 
 

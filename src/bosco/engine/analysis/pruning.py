@@ -9,6 +9,7 @@ A subtree's blocks wait in a skew heap, which makes the whole path n log n on an
 import numpy as np
 
 from bosco.engine.constants import NONE, TIE
+from bosco.engine.criteria import diverge
 from bosco.engine.jit.compiling import inlined, kernel, step
 from bosco.engine.jit.memory import Span
 from bosco.engine.jit.vectors import minimum
@@ -16,7 +17,6 @@ from bosco.engine.nodes import CONTINUES
 
 # One for each node. `heap` is the top of its subtree's heap, and `first` and `second` are a block's heirs.
 BLOCK = np.dtype([("gain", "f8"), ("splits", "i4"), ("heap", "i4"), ("first", "i4"), ("second", "i4")])
-MISMATCH, SQUARED_ERROR, ABSOLUTE_ERROR, DEVIANCE = range(4)
 N_MOMENTS = 3  # sums over rows of weight * loss, weight**2 * loss and (weight * loss)**2
 
 
@@ -79,28 +79,37 @@ def keep_helpful(nodes: Span, flags: Span, losses: Span, splits: Span) -> None:
 
 
 @inlined
-def _loss(kind: int, truth: float, guess: float) -> float:
-    if kind == MISMATCH:
+def _loss(divergence: int, models_counts: bool, truth: float, guess: float) -> float:
+    if divergence == NONE:
         return 1.0 if truth != guess else 0.0
-    if kind == SQUARED_ERROR:
-        return (truth - guess) * (truth - guess)
-    if kind == ABSOLUTE_ERROR:
-        return abs(truth - guess)
-    return 2 * (guess - truth + (truth * np.log(truth / guess) if truth > 0 else 0.0))
+    loss = diverge(divergence, truth, guess)
+    return 2 * (guess - truth + loss) if models_counts else loss  # the deviance, as statistics defines it
 
 
 @kernel
 def add_losses(
-    kind: int, parents: Span, guesses: Span, leaves: Span, y: Span, weights: Span, moments: Span
+    divergence: int,
+    models_counts: bool,
+    parents: Span,
+    guesses: Span,
+    leaves: Span,
+    y: Span,
+    weights: Span,
+    moments: Span,
 ) -> None:
-    """Charge each row to every node on its path, as if that node were its leaf."""
+    """Charge each row to every node on its path, as if that node were its leaf.
+
+    With NONE for the divergence, the loss is 1 for a wrong label.
+    """
     n_outputs = len(guesses) // len(parents)
     for row in range(len(leaves)):
         at, weight = leaves[row], weights[row]
         while at != NONE:
             loss = 0.0
             for output in range(n_outputs):
-                loss += _loss(kind, y[row * n_outputs + output], guesses[at * n_outputs + output])
+                loss += _loss(
+                    divergence, models_counts, y[row * n_outputs + output], guesses[at * n_outputs + output]
+                )
             loss *= weight / n_outputs
             moments[N_MOMENTS * at] += loss
             moments[N_MOMENTS * at + 1] += loss * weight

@@ -62,7 +62,7 @@ class Grower:
     def __init__(self, problem: Problem, weight_type: type, stop: Span) -> None:
         self.problem, self.weight_type, self.stop = problem, weight_type, stop
         self.labels = problem.labels
-        if problem.settings.criterion == state.ABSOLUTE and problem.targets is not None:
+        if problem.criterion.uses_medians and problem.targets is not None:
             self.labels = np.argsort(np.argsort(problem.targets, axis=0), axis=0).astype(np.int32, order="C")
         self.work = lay_out(problem, weight_type, stop, n_subset_levels=problem.table.n_rows)
 

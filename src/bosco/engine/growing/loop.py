@@ -28,7 +28,6 @@ from bosco.engine.state import (
     N_LEAVES,
     N_NODES,
     N_SUBSETS,
-    POISSON,
     UNSEARCHED,
     WEIGHT,
     Work,
@@ -109,7 +108,7 @@ def _enter(work: Work, task: Record) -> None:
     node.start, node.size, node.seed = task.start, task.size, task.seed
     node.floor, node.ceiling = task.floor, task.ceiling
     limits_leaves = settings.min_leaf_rows > 1 or settings.min_leaf_share > 0
-    node.constrained = limits_leaves or len(settings.directions) > 0 or settings.criterion == POISSON
+    node.constrained = limits_leaves or len(settings.directions) > 0 or settings.models_counts
     summarise(work)
     find_medians(work.medians, work)
     if len(output.node_impurity):

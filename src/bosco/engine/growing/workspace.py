@@ -7,6 +7,7 @@ import numpy as np
 
 from bosco.engine import state
 from bosco.engine.constants import NONE
+from bosco.engine.criteria import Criterion
 from bosco.engine.jit.memory import Span
 from bosco.engine.jit.vectors import NARROW, WIDE
 from bosco.engine.nodes import NODE
@@ -22,6 +23,7 @@ class Problem:
     """What all the trees of a fit share. Outputs are rows x outputs."""
 
     table: RankedTable
+    criterion: Criterion
     settings: state.Settings
     labels: Span | None  # classes, numbered on from one output to the next
     targets: Span | None
@@ -54,7 +56,7 @@ def lay_out(problem: Problem, weight_type: type, stop: Span, n_subset_levels: in
     rows = table.n_rows + 2 * WIDE  # vectors read and write past a node's last row
     cells = rows * n_outputs
     n_lanes = state.FIRST_TARGET + (2 * n_outputs if regresses else problem.n_classes)
-    absolute, sparse = settings.criterion == state.ABSOLUTE, table.sparse is not None
+    absolute, sparse = problem.criterion.uses_medians, table.sparse is not None
     most_levels = int(n_levels[~problem.ordered].max(initial=0))
     return state.Work(
         table=table,
@@ -119,7 +121,7 @@ def _histogram(settings: state.Settings, rows: int, n_lanes: int, weight_type: t
 def _output(problem: Problem, rows: int, n_subset_levels: int) -> state.Output:
     settings, regresses = problem.settings, problem.targets is not None
     cells = rows * settings.n_outputs
-    states_nodes = settings.criterion == state.ABSOLUTE or len(settings.directions) > 0
+    states_nodes = problem.criterion.uses_medians or len(settings.directions) > 0
     return state.Output(
         nodes=np.empty(2 * rows, NODE),
         flags=np.empty(2 * rows, np.uint8),

@@ -15,6 +15,7 @@ A class has no falling part, which leaves `before`, `top_early`, `after` and `bo
 
 import numpy as np
 
+from bosco.engine.criteria import target_gain
 from bosco.engine.jit.bits import bit_length, lowest_bit
 from bosco.engine.jit.compiling import inlined, step
 from bosco.engine.jit.vectors import (
@@ -28,7 +29,6 @@ from bosco.engine.jit.vectors import (
     narrow_from,
     where,
 )
-from bosco.engine.splitting.gains import target_gain
 from bosco.engine.splitting.histogram import left_of, left_sum
 from bosco.engine.splitting.scoring import is_large_enough
 from bosco.engine.state import COUNT, FIRST_TARGET, WEIGHT, Work
@@ -38,25 +38,25 @@ MAX_STRETCHES = 8  # from one scan: each of them costs a pass over the node's ra
 
 @inlined
 def _target_bound(work: Work, target: int, at: int, before: Vector, after: Vector) -> Vector:
-    node, criterion, lane = work.node, work.settings.criterion, FIRST_TARGET + target
+    node, divergence, lane = work.node, work.settings.divergence, FIRST_TARGET + target
     whole, weight = node.totals[lane], node.totals[WEIGHT]
     start, end = left_sum(work, target, at), left_sum(work, target, at + 1)
     rise = left_of(work, lane, at + 1) - left_of(work, lane, at)
     climb = rise if node.amounts is None else rise * node.rise[target]
     bound = maximum(
         maximum(
-            target_gain(criterion, start, before, whole, weight),
-            target_gain(criterion, end, after, whole, weight),
+            target_gain(divergence, start, before, whole, weight),
+            target_gain(divergence, end, after, whole, weight),
         ),
         maximum(
-            target_gain(criterion, start + rise, before + climb, whole, weight),
-            target_gain(criterion, end - rise, after - climb, whole, weight),
+            target_gain(divergence, start + rise, before + climb, whole, weight),
+            target_gain(divergence, end - rise, after - climb, whole, weight),
         ),
     )
     if node.amounts is not None and node.has_down_lanes:
         drop = (start + rise - end) * node.fall[target]
-        bound = maximum(bound, target_gain(criterion, start + rise, after - drop, whole, weight))
-        bound = maximum(bound, target_gain(criterion, end - rise, before + drop, whole, weight))
+        bound = maximum(bound, target_gain(divergence, start + rise, after - drop, whole, weight))
+        bound = maximum(bound, target_gain(divergence, end - rise, before + drop, whole, weight))
     return bound
 
 

@@ -8,18 +8,18 @@ That finds the best subset for two classes or one output, where no limit on leav
 import numpy as np
 
 from bosco.engine.constants import NONE, TIE
+from bosco.engine.criteria import branch_gain, relative_entropy
 from bosco.engine.jit.bits import bit_length
 from bosco.engine.jit.compiling import inlined, step
 from bosco.engine.jit.memory import Span
 from bosco.engine.jit.vectors import NARROW, mask_bits, minimum, narrow, narrow_from, total, where
 from bosco.engine.sorting import sort_entries
 from bosco.engine.splitting.columns import translate
-from bosco.engine.splitting.gains import branch_gain, relative_entropy
 from bosco.engine.splitting.histogram import accumulate, choose_rows, left_of, left_sum
 from bosco.engine.splitting.scanning import offer_slot
 from bosco.engine.splitting.scoring import first_tied, is_contender, is_large_enough, score_slots
 from bosco.engine.splitting.summary import in_node
-from bosco.engine.state import COUNT, FIRST_TARGET, POISSON, WEIGHT, Levels, Work
+from bosco.engine.state import COUNT, FIRST_TARGET, WEIGHT, Levels, Work
 
 EXHAUSTIVE_LIMIT = 10  # levels
 SUBSET_SLOTS = 1 << (EXHAUSTIVE_LIMIT - 1)  # the last level stays on the right
@@ -118,7 +118,7 @@ def try_every_subset(levels: Levels, work: Work) -> None:
 @step
 def multiway_gain(levels: Levels, work: Work) -> tuple[float, float]:
     """The gain of a branch for each level, or -inf if a branch is too small; and the shares' entropy."""
-    node, criterion, gains, spread = work.node, work.settings.criterion, narrow(0.0), narrow(0.0)
+    node, divergence, gains, spread = work.node, work.settings.divergence, narrow(0.0), narrow(0.0)
     weight = node.totals[WEIGHT]
     for first in range(0, levels.count, SUBSET_SLOTS):
         count = minimum(levels.count - first, SUBSET_SLOTS)
@@ -127,13 +127,13 @@ def multiway_gain(levels: Levels, work: Work) -> tuple[float, float]:
             real = narrow_from(at) < count
             weights = where(real, left_of(work, WEIGHT, at + 1) - left_of(work, WEIGHT, at), 0.0)
             allowed = is_large_enough(work, left_of(work, COUNT, at + 1) - left_of(work, COUNT, at), weights)
-            for target in range(node.n_scored):
+            for target in range(node.n_scored if work.medians is None else 0):  # or they give the gain
                 whole, sums = (
                     node.totals[FIRST_TARGET + target],
                     left_sum(work, target, at + 1) - left_sum(work, target, at),
                 )
-                gains += branch_gain(criterion, sums, weights, whole, weight)
-                if criterion == POISSON:
+                gains += branch_gain(divergence, sums, weights, whole / weight)
+                if work.settings.models_counts:
                     allowed &= sums >= TIE * whole
             if mask_bits(real) & ~mask_bits(allowed):
                 return -np.inf, 0.0

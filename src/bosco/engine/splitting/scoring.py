@@ -3,6 +3,7 @@
 import numpy as np
 
 from bosco.engine.constants import NONE, TIE
+from bosco.engine.criteria import target_gain
 from bosco.engine.jit.bits import lowest_bit
 from bosco.engine.jit.compiling import inlined, step
 from bosco.engine.jit.memory import Span
@@ -19,21 +20,20 @@ from bosco.engine.jit.vectors import (
     store,
     where,
 )
-from bosco.engine.splitting.gains import target_gain
 from bosco.engine.splitting.histogram import left_of, left_sum
-from bosco.engine.state import COUNT, FIRST_TARGET, POISSON, WEIGHT, Work
+from bosco.engine.state import COUNT, FIRST_TARGET, WEIGHT, Work
 
 
 @inlined
 def score_slots(work: Work, first: int, last: int) -> float:
     """Score the cut after each slot from first to last, and return the highest gain."""
-    node, criterion, scores = work.node, work.settings.criterion, work.histogram.scores
+    node, divergence, scores = work.node, work.settings.divergence, work.histogram.scores
     highest, weight = narrow(-np.inf), node.totals[WEIGHT]
     for at in range(0, last + 1, NARROW):
         left_weight, gain = left_of(work, WEIGHT, at), narrow(0.0)
         for target in range(node.n_scored):
             whole = node.totals[FIRST_TARGET + target]
-            gain += target_gain(criterion, left_sum(work, target, at), left_weight, whole, weight)
+            gain += target_gain(divergence, left_sum(work, target, at), left_weight, whole, weight)
         gain = where((narrow_from(at) >= first) & (narrow_from(at) <= last), gain, -np.inf)
         store(scores, at, gain)
         highest = maximum(highest, gain)
@@ -47,7 +47,7 @@ def _apply_constraints(work: Work, last: int) -> float:
         left_value, right_value = side_values(work, at)
         left_weight = left_of(work, WEIGHT, at)
         allowed = is_allowed(work, left_of(work, COUNT, at), left_weight, left_value, right_value)
-        for target in range(node.n_targets if work.settings.criterion == POISSON else 0):
+        for target in range(node.n_targets if work.settings.models_counts else 0):
             whole, part = node.totals[FIRST_TARGET + target], left_sum(work, target, at)
             allowed &= minimum(part, whole - part) >= where(whole > 0, TIE * whole, 0.0)
         gain = where(allowed, load_narrow(scores, at), -np.inf)

@@ -2,9 +2,8 @@
 
 from typing import Any
 
-import numpy as np
-
 from bosco.engine.constants import BEYOND, TIE
+from bosco.engine.criteria import SQUARED_DISTANCE, branch_gain, class_impurity
 from bosco.engine.jit.compiling import inlined, optional, step
 from bosco.engine.jit.memory import Span
 from bosco.engine.jit.vectors import (
@@ -23,10 +22,8 @@ from bosco.engine.jit.vectors import (
     wide_from,
     zero_of,
 )
-from bosco.engine.splitting.gains import LOG_2, relative_entropy
-from bosco.engine.state import COUNT, ENTROPY, FIRST_TARGET, POISSON, SQUARED, WEIGHT, Work
+from bosco.engine.state import COUNT, FIRST_TARGET, WEIGHT, Work
 
-LOG_ROUNDING = 4e-15  # of the node's totals: gains with logarithms are differences of terms that large
 _SMALLEST_UNIT = 1e-300
 
 
@@ -56,7 +53,7 @@ def _summarise_classes(all_labels: Span, targets: Span | None, work: Work) -> No
     """Give a lane to each class that is present. Most deep nodes have two."""
     if targets is not None:
         return
-    node, size, criterion = work.node, work.node.size, work.settings.criterion
+    node, size, settings = work.node, work.node.size, work.settings
     weights, n_targets = in_node(work, work.sample.weights, 0), 0
     for output in range(work.settings.n_outputs):
         labels, lanes = in_node(work, all_labels, output), node.lanes[output * work.sample.half :]
@@ -79,22 +76,19 @@ def _summarise_classes(all_labels: Span, targets: Span | None, work: Work) -> No
         node.totals[WEIGHT] = weight
     weight, impurity = node.totals[WEIGHT], 0.0
     node.n_targets, node.pure = n_targets, n_targets == work.settings.n_outputs
-    node.n_scored = (
-        1 if n_targets == 2 and work.settings.n_outputs == 1 and criterion == SQUARED else n_targets
-    )
+    is_symmetric = settings.divergence == SQUARED_DISTANCE and n_targets == 2 and settings.n_outputs == 1
+    node.n_scored = 1 if is_symmetric else n_targets
     for target in range(0 if node.pure else node.n_scored):
-        part = node.totals[FIRST_TARGET + target]
-        impurity += part * (np.log(weight / part) if criterion == ENTROPY else (weight - part) / weight)
-    node.impurity = impurity
-    node.gain_unit = 1 / LOG_2 if criterion == ENTROPY else 1.0 + (node.n_scored < n_targets)
-    node.slack = TIE * impurity + (LOG_ROUNDING * weight if criterion == ENTROPY else 0.0)
+        impurity += class_impurity(settings.divergence, node.totals[FIRST_TARGET + target], weight)
+    node.impurity, node.gain_unit = impurity, settings.unit * (1 + is_symmetric)
+    node.slack = TIE * impurity + settings.rounding * weight
     node.values[0] = node.totals[FIRST_TARGET] / weight if node.classes[0] == 0 else 0.0
 
 
 @optional
 def _summarise_targets(targets: Span, work: Work) -> None:
     """Centre and scale the outputs, so that no offset or unit of y can cancel or underflow."""
-    node, size, criterion = work.node, work.node.size, work.settings.criterion
+    node, size, settings = work.node, work.node.size, work.settings
     weights, sums = in_node(work, work.sample.weights, 0), wide(0.0)
     if size == 1:  # half of a full tree's nodes
         node.totals[WEIGHT], node.pure = weights[0], True
@@ -112,13 +106,14 @@ def _summarise_targets(targets: Span, work: Work) -> None:
         return
     # Only bucket bounds need the two signs apart.
     has_buckets = size > work.settings.pair_limit and not work.settings.random_cuts
-    node.has_down_lanes = has_buckets and criterion != POISSON
+    node.has_down_lanes = has_buckets and not settings.models_counts
     for output in range(node.n_targets):
         _fill_amounts(node.amounts, in_node(work, targets, output), work, output)
-    node.gain_unit = node.unit * node.unit if criterion == SQUARED else node.unit
-    node.slack = TIE * node.impurity
-    for output in range(node.n_targets if criterion == POISSON else 0):
-        node.slack += LOG_ROUNDING * node.totals[FIRST_TARGET + output]
+    node.gain_unit, node.slack = settings.unit, TIE * node.impurity
+    for _ in range(settings.degree):
+        node.gain_unit *= node.unit
+    for output in range(node.n_targets if settings.rounding else 0):
+        node.slack += settings.rounding * node.totals[FIRST_TARGET + output]
 
 
 @inlined
@@ -132,7 +127,7 @@ def _find_centre(targets: Span, work: Work, output: int) -> None:
         low, high = minimum(low, y), maximum(high, y)
     lowest, highest = smallest(low), largest(high)
     node.values[output] = minimum(maximum(first + total(shift), lowest), highest)
-    centre = 0.0 if work.settings.criterion == POISSON else node.values[output]
+    centre = 0.0 if work.settings.models_counts else node.values[output]
     node.centres[output], node.rise[output], node.fall[output] = centre, highest - centre, centre - lowest
     node.unit = maximum(node.unit, maximum(highest - centre, centre - lowest))
     node.pure &= lowest == highest
@@ -158,15 +153,18 @@ def _fill_amounts(by_output: Span, targets: Span, work: Work, output: int) -> No
         node.totals[lane + node.n_targets] = total(falls)
     node.rise[output] = node.unit / node.rise[output] if node.rise[output] > 0 else 0.0
     node.fall[output] = node.unit / node.fall[output] if node.fall[output] > 0 else 0.0
-    if work.settings.criterion == POISSON:
-        node.impurity += _deviance(amounts, weights, size, mean)
-    else:
+    if work.settings.divergence == SQUARED_DISTANCE:
         node.impurity += maximum(total(squares) - mean * node.totals[lane], 0.0)
+    elif work.medians is None:  # or they give the impurity
+        node.impurity += _total_divergence(work.settings.divergence, amounts, weights, size, mean)
 
 
 @step
-def _deviance(amounts: Span, weights: Span, size: int, mean: float) -> float:
+def _total_divergence(divergence: int, amounts: Span, weights: Span, size: int, mean: float) -> float:
+    """A node's impurity times its weight is the gain of a branch for each row."""
     sums = wide(0.0)
     for at in range(0, size, WIDE):
-        sums += relative_entropy(load(amounts, at), as_floats(load_padded(weights, at, size, 0.0)) * mean)
+        sums += branch_gain(
+            divergence, load(amounts, at), as_floats(load_padded(weights, at, size, 0.0)), mean
+        )
     return maximum(total(sums), 0.0)

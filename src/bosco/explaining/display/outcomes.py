@@ -7,7 +7,6 @@ import numpy as np
 from scipy import special
 
 from bosco.engine.jit.memory import Span
-from bosco.engine.state import ABSOLUTE, ENTROPY, POISSON, SQUARED
 from bosco.engine.threads import blocks
 from bosco.explaining.display.naming import class_labels
 from bosco.model import TreeView
@@ -17,7 +16,6 @@ FEW_ROWS = 10  # a leaf with fewer is too small to trust
 CLASSES_SHOWN = 4
 _VALUES_AT_ONCE = 1 << 18
 _UPPER = 0.975  # of a 95% interval
-_MEASURES = {SQUARED: "squared error", ENTROPY: "entropy", POISSON: "deviance", ABSOLUTE: "absolute error"}
 
 
 def counted(count: float, noun: str, plural: str = "") -> str:
@@ -67,8 +65,7 @@ class Outcomes:
     @property
     def measure(self) -> str:
         """The name of the impurity."""
-        criterion = self.view.tree.criterion
-        return "Gini" if self.labels and criterion == SQUARED else _MEASURES[criterion]
+        return self.view.tree.criterion.title
 
     @cached_property
     def has_counts(self) -> bool:
@@ -94,12 +91,12 @@ class Outcomes:
             centre = (n * estimates + z * z / 2) / (n + z * z)
             reach = z * np.sqrt(n * estimates * (1 - estimates) + z * z / 4) / (n + z * z)
             return np.maximum(centre - reach, 0), np.where(estimates == 1, 1, centre + reach)
-        if self.view.tree.criterion == POISSON:  # Garwood's
+        if self.view.tree.criterion.models_counts:  # Garwood's
             low = np.where(estimates > 0, special.gammaincinv(n * estimates, 1 - _UPPER), 0)
             return low / n, special.gammaincinv(n * estimates + 1, _UPPER) / n
         # Student's. With Laplace errors, the mean distance is to a median what the deviation is to a mean.
         impurity = self.view.impurity[nodes, None] if self.view.n_outputs == 1 else np.nan
-        spread = impurity if self.view.tree.criterion == ABSOLUTE else np.sqrt(impurity)
+        spread = impurity if self.view.tree.criterion.uses_medians else np.sqrt(impurity)
         reach = special.stdtrit(n - 1, _UPPER) * spread / np.sqrt(np.maximum(n - 1, 1))
         return estimates - reach, estimates + reach
 

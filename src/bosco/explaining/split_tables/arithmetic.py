@@ -3,7 +3,6 @@
 import numpy as np
 
 from bosco.engine.jit.memory import Span
-from bosco.engine.state import ABSOLUTE, ENTROPY, POISSON
 from bosco.explaining.display.outcomes import Outcomes, counted, tally
 from bosco.explaining.split_tables.impurities import Groups, Scorer
 from bosco.table import figure
@@ -23,20 +22,20 @@ def _working(scorer: Scorer, outcomes: Outcomes, rows: Span) -> tuple[str, str]:
         size += f", {total} draws" if outcomes.unit == "draws" else f", weight {total}"
     if scorer.y.shape[1] > 1:
         return size, f"the mean over {scorer.y.shape[1]} outputs"
-    if scorer.classifies:
+    criterion = scorer.criterion
+    if criterion.classifies:
         counts = np.bincount(y, weights, len(outcomes.labels[0]))
-        shares = [f"({figure(count)}/{total})" for count in counts[counts > 0]]
-        if scorer.criterion == ENTROPY:
-            formula = "-" + _series([f"{share} log2{share}" for share in shares], "-")
-        else:
-            formula = "1 - " + _series([f"{share}^2" for share in shares], "-")
-        return f"{size} ({tally(outcomes.labels[0], counts)})", formula
-    if scorer.criterion == ABSOLUTE:
-        median = outcomes.number_words(np.quantile(y, 0.5, weights=weights, method="inverted_cdf"))
-        return f"{size} with median {median}", f"mean of |y - {median}|".replace("- -", "+ ")
-    mean = outcomes.number_words(np.average(y, weights=weights))
-    formula = f"y log(y / {mean})" if scorer.criterion == POISSON else f"(y - {mean})^2".replace("- -", "+ ")
-    return f"{size} with mean {mean}", f"mean of {formula}"
+        terms = [criterion.term.format(share=f"({figure(count)}/{total})") for count in counts[counts > 0]]
+        sign = "-" if criterion.lead.strip().endswith("-") else "+"
+        return f"{size} ({tally(outcomes.labels[0], counts)})", criterion.lead + _series(terms, sign)
+    if criterion.uses_medians:
+        name, centre = "median", np.quantile(y, 0.5, weights=weights, method="inverted_cdf")
+    else:
+        name, centre = "mean", np.average(y, weights=weights)
+    words = outcomes.number_words(centre)
+    return f"{size} with {name} {words}", f"mean of {criterion.term.format(centre=words)}".replace(
+        "- -", "+ "
+    )
 
 
 def arithmetic(scorer: Scorer, outcomes: Outcomes, node: int, answers: list[str], arms: Span) -> str:

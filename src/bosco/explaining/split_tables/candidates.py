@@ -129,6 +129,6 @@ def level_splits(
     else:
         weights = np.bincount(numbers, scorer.weights)
         means = [np.bincount(numbers, amounts) / weights for amounts in scorer.targets()]
-        two_classes = scorer.classifies and len(means) == 2 and scorer.y.shape[1] == 1
+        two_classes = scorer.criterion.classifies and len(means) == 2 and scorer.y.shape[1] == 1
         for keys in means[: 1 if two_classes else None]:
             yield _ordered_splits(index, column, codes, numbers, np.argsort(keys, kind="stable"))

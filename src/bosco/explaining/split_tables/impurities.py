@@ -6,13 +6,11 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import xlogy
 
+from bosco.engine.constants import TIE
+from bosco.engine.criteria import Criterion, class_impurity, diverge
 from bosco.engine.jit.memory import Span
 from bosco.engine.splitting.deviations import links_size, running_deviations
-from bosco.engine.state import ABSOLUTE, ENTROPY, POISSON
-
-_ROUNDING = 1e-12  # an impurity this small beside the sums that it came from is 0
 
 
 class Prefixes(NamedTuple):
@@ -105,8 +103,7 @@ class Sides(NamedTuple):
 class Scorer:
     """One node's rows. Impurity is the mean over the outputs, as in `tree_`."""
 
-    criterion: int
-    classifies: bool
+    criterion: Criterion
     y: Span  # rows x outputs
     weights: Span
 
@@ -122,14 +119,14 @@ class Scorer:
     def targets(self) -> Iterator[Span]:
         """What is summed, by row: the weight in each class that occurs, or each weighted output."""
         for output, column in enumerate(self.y.T):
-            if self.classifies:
+            if self.criterion.classifies:
                 for label in np.flatnonzero(np.bincount(column)):
                     yield self.weights * (column == label)
             else:
-                yield self._weighted(output)
+                yield self.weights * self._values(output)
 
-    def _weighted(self, output: int) -> Span:
-        return self.weights * (self.y[:, output] if self.criterion == POISSON else self.centred[output])
+    def _values(self, output: int) -> Span:
+        return self.y[:, output] if self.criterion.models_counts else self.centred[output]
 
     def whole(self) -> Sides:
         """All the rows, as one set."""
@@ -138,28 +135,28 @@ class Scorer:
     def score(self, sets: Prefixes | Groups) -> Sides:
         rows = sets.sizes()
         weight = rows.astype(np.float64) if self._unweighted else sets.add(self.weights)
-        of_numbers = self._distance if self.criterion == ABSOLUTE else self._spread
-        measure = self._mixture if self.classifies else of_numbers
+        of_numbers = self._distance if self.criterion.uses_medians else self._spread
+        measure = self._mixture if self.criterion.classifies else of_numbers
         impurity = sum(measure(sets, output, weight) for output in range(self.y.shape[1]))
-        return Sides(rows, weight, np.maximum(impurity, 0) / self.y.shape[1])
+        return Sides(rows, weight, np.maximum(impurity, 0) * self.criterion.unit / self.y.shape[1])
 
     def _mixture(self, sets: Prefixes | Groups, output: int, weight: Span) -> Span:
-        """Entropy, or Gini's impurity."""
-        impurity = np.zeros(len(weight))
-        for in_class in sets.add_by_class(self.y[:, output], self.weights):
-            share = in_class / weight
-            impurity += -xlogy(share, share) / np.log(2) if self.criterion == ENTROPY else share * (1 - share)
-        return impurity
+        by_class = sets.add_by_class(self.y[:, output], self.weights)
+        divergence = self.criterion.divergence
+        return sum(
+            (class_impurity(divergence, part / weight, 1.0) for part in by_class), np.zeros(len(weight))
+        )
 
     def _spread(self, sets: Prefixes | Groups, output: int, weight: Span) -> Span:
-        """Poisson's deviance, or squared error."""
-        amounts = self._weighted(output)
-        mean = sets.add(amounts) / weight
-        if self.criterion == POISSON:
-            whole, explained = sets.add(xlogy(amounts, self.y[:, output])) / weight, xlogy(mean, mean)
-        else:
-            whole, explained = sets.add(amounts * self.centred[output]) / weight, mean * mean
-        return np.where(whole - explained > _ROUNDING * np.abs(whole), whole - explained, 0)
+        """The mean divergence from any one point, less that of the mean."""
+        divergence, values, point = (
+            self.criterion.divergence,
+            self._values(output),
+            1.0 * self.criterion.models_counts,
+        )
+        whole = sets.add(self.weights * diverge(divergence, values, point)) / weight
+        explained = diverge(divergence, sets.add(self.weights * values) / weight, point)
+        return np.where(whole - explained > TIE * np.abs(whole), whole - explained, 0)
 
     def _distance(self, sets: Prefixes | Groups, output: int, weight: Span) -> Span:
         """The mean distance from the median."""

@@ -10,12 +10,11 @@ from typing import Any
 import numpy as np
 from scipy.special import xlogy
 
+from bosco.engine.constants import TIE
 from bosco.engine.jit.memory import Span
-from bosco.engine.state import POISSON
 from bosco.explaining.split_tables.candidates import Candidates, level_splits, number_splits
 from bosco.explaining.split_tables.impurities import Groups, Prefixes, Scorer, Sides
 
-TIE = 1e-9  # shares of a whole that are this close are equal
 SCORES = ("threshold", "n_left", "n_right", "impurity_left", "impurity_right", "impurity", "gain")
 
 
@@ -54,8 +53,8 @@ class Search:
         tree, allowed = self.tree, sides.rows >= self._fewest_rows
         if tree.min_weight_fraction_leaf:
             total = tree.tree_.weighted_n_node_samples[0]
-            allowed &= sides.weight >= tree.min_weight_fraction_leaf * total * (1 - TIE)
-        if self.scorer.criterion == POISSON:
+            allowed &= sides.weight >= tree.min_weight_fraction_leaf * total - TIE * self.scorer.weights.sum()
+        if self.scorer.criterion.models_counts:
             for amounts in self.scorer.targets():
                 allowed &= (sets.add(amounts) > 0) | (not amounts.any())
         return allowed

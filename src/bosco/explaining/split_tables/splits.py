@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 
 from bosco.engine.jit.memory import Span
-from bosco.engine.state import POISSON
 from bosco.explaining.display.outline import Outline
 from bosco.explaining.display.wording import Wording
 from bosco.explaining.node_rows import check_node, column_values, read_sample
@@ -32,7 +31,7 @@ def split_table(tree: Any, X: Any, y: Any, node: int = 0, *, sample_weight: Any 
     check_node(view, node)
     sample = read_sample(tree, X, y, sample_weight)
     rows = sample.rows_at(node)
-    scorer = Scorer(view.tree.criterion, bool(view.model.classes), sample.y[rows], sample.weights[rows])
+    scorer = Scorer(view.tree.criterion, sample.y[rows], sample.weights[rows])
     search = Search(tree, scorer, _impurity_if_trained_on(scorer, outline, node))
     asked = None if outline.is_leaf(node) else branches(view, node)[0]
     blocks, scores, chosen = list[Block](), list[dict[str, Span]](), None
@@ -72,7 +71,7 @@ def _impurity_if_trained_on(scorer: Scorer, outline: Outline, node: int) -> floa
         fault = f"{n_rows} of them reach node {node}, where it had {view.n_node_samples[node]}"
     else:
         found, stored = scorer.whole().impurity[0], view.impurity[node]
-        noise = 1e-9 * max(view.impurity[0], np.abs(scorer.y).max() * (scorer.criterion == POISSON))
+        noise = 1e-9 * max(view.impurity[0], np.abs(scorer.y).max() * scorer.criterion.models_counts)
         if math.isclose(found, stored, rel_tol=1e-3, abs_tol=noise):
             return found
         fault = f"they give node {node} an impurity of {found:.4g}, where it had {stored:.4g}"

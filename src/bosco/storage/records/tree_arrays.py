@@ -5,17 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from bosco.engine import state
 from bosco.engine.jit.memory import Span
 from bosco.engine.threads import parallel_map
 
 THREAD_NODES = 2000  # for each tree: smaller ones spend their time in Python, where threads only queue
 TREE_BYTES = 4000  # what the objects around a tree's arrays take
-# The impurities, by whether the model classifies.
-IMPURITIES = {
-    True: {"gini": state.SQUARED, "entropy": state.ENTROPY},
-    False: {"squared_error": state.SQUARED, "absolute_error": state.ABSOLUTE, "poisson": state.POISSON},
-}
 NO_INTEGERS, NO_FLOATS = np.empty(0, np.int32), np.empty(0)
 
 

@@ -6,6 +6,7 @@ import numpy as np
 
 from bosco.data import Schema
 from bosco.engine.constants import NONE
+from bosco.engine.criteria import CRITERIA, criterion_names
 from bosco.engine.growing.grower import TreeArrays
 from bosco.engine.jit.memory import Span
 from bosco.engine.nodes import MIXED, NODE
@@ -14,7 +15,7 @@ from bosco.model.tree import Tree
 from bosco.storage.records import listing
 from bosco.storage.records.fields import LARGEST, Codec, Fields, starts_of
 from bosco.storage.records.listing import Listing
-from bosco.storage.records.tree_arrays import IMPURITIES, NO_FLOATS, NO_INTEGERS, TREE_BYTES, each_tree, rises
+from bosco.storage.records.tree_arrays import NO_FLOATS, NO_INTEGERS, TREE_BYTES, each_tree, rises
 
 _FINITE = float(np.finfo(np.float64).max)
 _FAULTS = {
@@ -55,6 +56,7 @@ class _Reader:
         self.first_splits = starts_of(self.n_splits).tolist()
         self.pieces: dict[str, list[Span]] = {}  # by array, and then by tree
         self.seen = list(map(_read_seen, fields.parts("seen"))) if "seen" in fields else []
+        self.criteria = criterion_names(classifies=bool(n_classes))
         self._read_positions()
         self.listing = self._read_listing()
         self._read_turns()
@@ -191,8 +193,7 @@ class _Reader:
             node_values=node_values,
             node_impurity=node_impurity,
         )
-        impurities = IMPURITIES[bool(self.n_classes)]
-        criterion = impurities[described.choice("impurity", impurities)]
+        criterion = CRITERIA[described.choice("impurity", self.criteria)]
         seen = self.seen[described.integer("seen", 0, len(self.seen) - 1)] if "seen" in described else None
         return Tree(
             arrays, criterion, self.n_classes, self.n_outputs, described.get("best_first", bool), seen

@@ -10,7 +10,7 @@ from bosco.model.tree import Tree
 from bosco.storage.records import listing
 from bosco.storage.records.fields import Codec, Record, regrouped, starts_of
 from bosco.storage.records.listing import Listing
-from bosco.storage.records.tree_arrays import IMPURITIES, NO_FLOATS, NO_INTEGERS, TREE_BYTES, each_tree, rises
+from bosco.storage.records.tree_arrays import NO_FLOATS, NO_INTEGERS, TREE_BYTES, each_tree, rises
 
 _BY_SPLIT: dict[str, type] = {
     "column": np.int32,
@@ -43,11 +43,10 @@ def write_trees(model: Model, codec: Codec, n_threads: int) -> tuple[Record, lis
         return part | {"positions": tree.arrays.order_positions[is_level]}
 
     parts = each_tree(write, sizes, n_threads)
-    names = {number: name for name, number in IMPURITIES[bool(model.classes)].items()}
     described = [
         {
             "splits": tree.n_nodes // 2,
-            "impurity": names[tree.criterion],
+            "impurity": tree.criterion.name,
             "best_first": bool(tree.best_first),
             "has_turns": len(part["turn"]) > 0,
             "has_node_values": len(part["node_value"]) > 0,
