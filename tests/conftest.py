@@ -17,11 +17,11 @@ settings.register_profile(
 settings.load_profile("bosco")
 
 STRATEGIES = {
-    "tuned": {name: getattr(grower, name) for name in ("TILE_LIMIT", "PAIR_LIMIT", "MAX_SLOTS")},
-    "tiles": {"TILE_LIMIT": 10**9, "PAIR_LIMIT": 120, "MAX_SLOTS": 2048},
-    "pairs": {"TILE_LIMIT": 0, "PAIR_LIMIT": 120, "MAX_SLOTS": 2048},
-    "histogram": {"TILE_LIMIT": 0, "PAIR_LIMIT": 0, "MAX_SLOTS": 2048},
-    "buckets": {"TILE_LIMIT": 0, "PAIR_LIMIT": 0, "MAX_SLOTS": 16},
+    "tuned": {name: getattr(grower, name) for name in ("TILE_LIMIT", "PAIR_LIMIT", "MAX_BINS")},
+    "tiles": {"TILE_LIMIT": 10**9, "PAIR_LIMIT": 120, "MAX_BINS": 2048},
+    "pairs": {"TILE_LIMIT": 0, "PAIR_LIMIT": 120, "MAX_BINS": 2048},
+    "histogram": {"TILE_LIMIT": 0, "PAIR_LIMIT": 0, "MAX_BINS": 2048},
+    "buckets": {"TILE_LIMIT": 0, "PAIR_LIMIT": 0, "MAX_BINS": 16},
 }
 
 

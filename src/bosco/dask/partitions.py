@@ -17,7 +17,6 @@ from tqdm import tqdm
 from bosco.dask.cluster import Graph, add_task, results
 from bosco.data import Schema, read_features, read_weights, read_y
 from bosco.data.merging import merge_classes, merge_schemas
-from bosco.engine.jit.memory import Span
 
 SHUFFLE_TASK = re.compile("shuffle|hash-?join")  # in Dask's names for tasks
 
@@ -32,7 +31,7 @@ class Survey(NamedTuple):
     """What reading the rows showed. Those of weight 0 are not counted."""
 
     schema: Schema
-    classes: list[Span]
+    classes: list[np.ndarray]
     lengths: list[int]  # by partition
 
 
@@ -114,7 +113,7 @@ def _survey_part(forest: Any, number: int, X: Any, y: Any, sample_weight: Any) -
         return Survey(schema, read_y(y, X.shape[0], is_classifier(forest))[0], [len(rows)])
 
 
-def counted_rows(X: Any, y: Any, sample_weight: Any) -> tuple[Span, Span | None]:
+def counted_rows(X: Any, y: Any, sample_weight: Any) -> tuple[np.ndarray, np.ndarray | None]:
     """The rows of a partition whose weight is above 0, and the weights of all."""
     n_rows = X.shape[0]
     for name, data in {"y": y, "sample_weight": sample_weight}.items():

@@ -10,7 +10,6 @@ import pandas as pd  # type: ignore[import-untyped, unused-ignore]
 
 from bosco.dask.cluster import check_versions, current_client, version_checked
 from bosco.dask.partitions import with_whole_rows
-from bosco.engine.jit.memory import Span
 from bosco.estimators.base import model_of
 from bosco.model import Model
 
@@ -53,10 +52,10 @@ def _by_partition(model: Model, X: Any, as_shares: bool) -> Any:
     return X.map_blocks(version_checked(_answer), held, as_shares, meta=blank, dtype=blank.dtype, **shape)
 
 
-def _answer(X: Any, model: Model, as_shares: bool) -> Span:
+def _answer(X: Any, model: Model, as_shares: bool) -> np.ndarray:
     """On one thread, since Dask gives a partition to each of a worker's."""
     matrix = model.encode(X) if X.shape[0] else np.empty((0, model.schema.n_columns))
-    return model.answers(matrix) if as_shares else model.predict(matrix)
+    return model.raw_predictions(matrix) if as_shares else model.predict(matrix)
 
 
 def _answer_frame(X: Any, model: Model, as_shares: bool) -> Any:

@@ -17,16 +17,17 @@ from dask.task_spec import Task
 from bosco.dask.cluster import Graph, add_task
 from bosco.dask.partitions import Partitions, Survey, counted_rows, naming_partition
 from bosco.data import Matrix, read_y, spelling_unchecked
-from bosco.engine.jit.memory import Span
 from bosco.fitting.factory import TreeFactory
 from bosco.fitting.training import make_training, renumbered, with_class_weights
 from bosco.model.chunks import by_rows
 
-Piece: TypeAlias = tuple[Matrix, Span, Span | None]  # what one partition gives one shard: X, y and weights
+Piece: TypeAlias = tuple[
+    Matrix, np.ndarray, np.ndarray | None
+]  # what one partition gives one shard: X, y and weights
 CHANGED = "The collection gave other rows when it was read a second time"
 
 
-def deal(seed: int, start: int, stop: int, n_shards: int) -> Span:
+def deal(seed: int, start: int, stop: int, n_shards: int) -> np.ndarray:
     """The shard of each row from position `start` of the table up to `stop`."""
     first_round, last_round = start // n_shards, -(-stop // n_shards)
     stream = np.random.PCG64(seed).advance(first_round * n_shards)  # one number for each position

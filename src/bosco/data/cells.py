@@ -16,7 +16,7 @@ from bosco.data.times import array_to_microseconds, zone_name
 from bosco.data.values import family_of_kind, kind_of, level_key, plain, spelled_number
 from bosco.data.vectors import (
     LARGEST_EXACT_INTEGER,
-    Vector,
+    InputColumn,
     factorize,
     is_categorical,
     is_ordered,
@@ -176,7 +176,7 @@ def _all_text(levels: Sequence[Any]) -> bool:
     return set(map(type, levels)) == {str}
 
 
-def read_cells(vector: Vector, name: str) -> Cells:
+def read_cells(vector: InputColumn, name: str) -> Cells:
     where = f"column {name!r}"
     array = typed_array(vector, where)
     cells = _read_coded(vector, where) if array is None else _read_typed(array)
@@ -199,7 +199,7 @@ def _read_typed(array: np.ndarray) -> Cells:
     return Cells("boolean" if array.dtype == bool else "number", array)
 
 
-def _read_coded(vector: Vector, where: str) -> Cells:
+def _read_coded(vector: InputColumn, where: str) -> Cells:
     distinct, codes = factorize(vector, where)
     declared: Literal["category", "ordered"] | None = None
     if isinstance(vector, nw.Series) and is_categorical(vector):

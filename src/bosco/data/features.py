@@ -10,7 +10,7 @@ from bosco.data.column import Column, Kind
 from bosco.data.matrix import Matrix, with_columns
 from bosco.data.precision import are_long, check_precision, columns_to_check
 from bosco.data.schema import Schema, column_name
-from bosco.data.table import Table, open_table
+from bosco.data.table import InputTable, open_table
 from bosco.data.times import are_midnights
 
 
@@ -91,7 +91,7 @@ def _plain_kind(cells: Cells, rows: np.ndarray | None) -> Kind:
     return "date" if are_midnights(cells.numbers()[slice(None) if rows is None else rows]) else "datetime"
 
 
-def _chosen_mask(categorical_features: Any, table: Table) -> np.ndarray:
+def _chosen_mask(categorical_features: Any, table: InputTable) -> np.ndarray:
     """The columns that a mask, a list of indices or a list of names picks out."""
     n_columns = table.shape[1]
     mask = np.zeros(n_columns, dtype=bool)

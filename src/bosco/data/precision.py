@@ -9,7 +9,7 @@ from bosco.data.column import TIME_KINDS
 from bosco.data.matrix import Matrix
 from bosco.data.times import array_to_microseconds
 from bosco.data.values import spelled_number
-from bosco.data.vectors import LARGEST_EXACT_INTEGER, Vector, typed_array
+from bosco.data.vectors import LARGEST_EXACT_INTEGER, InputColumn, typed_array
 
 
 def are_long(numbers: np.ndarray) -> np.ndarray:
@@ -30,7 +30,7 @@ def columns_to_check(matrix: Matrix) -> list[int]:
     return np.unique(entries.col[are_long(entries.data[None])]).tolist()
 
 
-def check_precision(name: str, vector: Vector, cells: Cells) -> None:
+def check_precision(name: str, vector: InputColumn, cells: Cells) -> None:
     """Refuse numbers or times if over half of the distinct ones would merge with another."""
     given = _values_at_risk(name, vector, cells)
     if given is None:
@@ -46,7 +46,7 @@ def check_precision(name: str, vector: Vector, cells: Cells) -> None:
         )
 
 
-def _values_at_risk(name: str, vector: Vector, cells: Cells) -> np.ndarray | None:
+def _values_at_risk(name: str, vector: InputColumn, cells: Cells) -> np.ndarray | None:
     """The distinct values, exact and in order; or None if float64 surely holds them."""
     if cells.levels is not None and cells.kind in TIME_KINDS:  # only pandas' own objects have nanoseconds
         times = [level.to_numpy() for level in cells.levels if hasattr(level, "to_numpy")]

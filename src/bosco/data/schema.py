@@ -11,7 +11,7 @@ import numpy as np
 from bosco.data.cells import read_cells
 from bosco.data.column import NUMERIC_KINDS, Column
 from bosco.data.matrix import Matrix, with_columns
-from bosco.data.table import Table, open_table
+from bosco.data.table import InputTable, open_table
 
 NAMES_SHOWN = 10
 
@@ -95,11 +95,11 @@ class Schema:
         """The columns in which a number does not simply stand for itself."""
         return [index for index, column in self.described if column.kind not in NUMERIC_KINDS]
 
-    def _encode_column(self, table: Table, sources: Sequence[int], index: int) -> np.ndarray:
+    def _encode_column(self, table: InputTable, sources: Sequence[int], index: int) -> np.ndarray:
         column = self.column(index)
         return read_cells(table.vector(sources[index]), column.name).encode(column)
 
-    def find_columns(self, table: Table, owner: str) -> Sequence[int]:
+    def find_columns(self, table: InputTable, owner: str) -> Sequence[int]:
         """Where each of the schema's columns is in the table."""
         wanted, given = self.names or self.labels, table.names or table.labels
         if wanted and given and wanted != given and self._goes_by_label(table, set(wanted) <= set(given)):
@@ -117,7 +117,7 @@ class Schema:
             )
         return range(self.n_columns)
 
-    def _goes_by_label(self, table: Table, has_them_all: bool) -> bool:
+    def _goes_by_label(self, table: InputTable, has_them_all: bool) -> bool:
         """For a table whose names or labels differ from training's. pandas' default ones may mean nothing."""
         if _are_default(table.labels):
             if has_them_all and table.shape[1] == self.n_columns:

@@ -1,4 +1,4 @@
-"""`Table`: any X that the user may pass, behind one way to ask for its shape, names and columns."""
+"""`InputTable`: any X that the user may pass, behind one way to ask for its shape, names and columns."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -11,13 +11,13 @@ import numpy as np
 from scipy import sparse
 
 from bosco.data.matrix import Matrix, canonical_sparse, check_shape
-from bosco.data.vectors import LARGEST_EXACT_INTEGER, Vector
+from bosco.data.vectors import LARGEST_EXACT_INTEGER, InputColumn
 
 _NUMBER_KINDS = {"i": "i", "u": "i", "f": "f"}
 
 
 @dataclass(frozen=True)
-class Table:
+class InputTable:
     """Rows and columns, still in the user's types."""
 
     data: Any
@@ -36,7 +36,7 @@ class Table:
         is_dense = type(self.data) is np.ndarray and self.data.dtype.kind in "biuf"
         return self.data if is_dense or sparse.issparse(self.data) else None
 
-    def vector(self, index: int) -> Vector:
+    def vector(self, index: int) -> InputColumn:
         if sparse.issparse(self.data):
             return self.data[:, [index]].toarray().ravel()
         if self.names is not None and isinstance(self.data, nw.DataFrame):
@@ -89,19 +89,19 @@ class Table:
         return np.array(["f" if dtype.is_float() else "i" * dtype.is_integer() for dtype in dtypes])
 
 
-def open_table(X: Any) -> Table:
+def open_table(X: Any) -> InputTable:
     if sparse.issparse(X):
-        return Table(canonical_sparse(X))
+        return InputTable(canonical_sparse(X))
     data = frame_or_array(X, "X")
     check_shape(data.shape)
     if not isinstance(data, nw.DataFrame):
-        return Table(data)
+        return InputTable(data)
     names = _string_names(columns := data.columns)
     labels = label_texts(columns) if names is None else None
     native = data.to_native()
     if data.implementation.is_pandas() and all(_is_sparse_zero(dtype) for dtype in native.dtypes):
-        return Table(canonical_sparse(native.sparse.to_coo()), names, labels)
-    return Table(data, names, labels)
+        return InputTable(canonical_sparse(native.sparse.to_coo()), names, labels)
+    return InputTable(data, names, labels)
 
 
 def frame_or_array(data: Any, what: str) -> Any:

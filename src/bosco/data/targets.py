@@ -11,7 +11,7 @@ from bosco.data.cells import read_cells
 from bosco.data.column import NUMERIC_KINDS
 from bosco.data.table import frame_or_array
 from bosco.data.values import level_key, plain
-from bosco.data.vectors import Vector, factorize, keep_only, occurring, typed_array
+from bosco.data.vectors import InputColumn, factorize, keep_only, occurring, typed_array
 
 
 def read_labels(y: Any, n_rows: int) -> tuple[list[np.ndarray], np.ndarray]:
@@ -61,7 +61,7 @@ def read_weights(sample_weight: Any, n_rows: int) -> np.ndarray | None:
     return weights
 
 
-def _outputs(data: Any, n_rows: int, what: str) -> list[Vector]:
+def _outputs(data: Any, n_rows: int, what: str) -> list[InputColumn]:
     """The columns of a vector or table that must have a row for each row of X."""
     if data is None:
         raise ValueError("This estimator requires y to be passed, but the target y is None.")
@@ -84,7 +84,7 @@ def _refuse_rows(bad: np.ndarray, what: str, fault: str) -> None:
         raise ValueError(f"Input {what} contains {fault}, first in row {np.argmax(bad)}.")
 
 
-def _finite_numbers(vector: Vector, what: str) -> np.ndarray:
+def _finite_numbers(vector: InputColumn, what: str) -> np.ndarray:
     cells = read_cells(vector, what).with_numbers_parsed()
     if cells.kind not in NUMERIC_KINDS:
         stray = next((level for level in cells.coded()[0] if not isinstance(level, Real)), None)
@@ -101,7 +101,7 @@ def _typed_classes(array: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return classes, np.searchsorted(classes, array)
 
 
-def _coded_classes(vector: Vector) -> tuple[np.ndarray, np.ndarray]:
+def _coded_classes(vector: InputColumn) -> tuple[np.ndarray, np.ndarray]:
     """Classes that keep the user's own objects, so that predictions compare equal to y."""
     distinct, codes = factorize(vector, "y")
     if records := [value for value in distinct if isinstance(value, tuple | np.void)]:

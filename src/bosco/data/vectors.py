@@ -1,4 +1,4 @@
-"""A `Vector` is one column as the user's library holds it: a 1-D array or a Narwhals series.
+"""A `InputColumn` is one column as the user's library holds it: a 1-D array or a Narwhals series.
 
 It is read in one of two ways: as a typed NumPy array, or as distinct values and a code for each row.
 """
@@ -11,13 +11,13 @@ import numpy as np
 
 from bosco.data.values import COMPLEX_MESSAGE, is_missing, unreadable
 
-Vector: TypeAlias = "np.ndarray | nw.Series[Any]"
+InputColumn: TypeAlias = "np.ndarray | nw.Series[Any]"
 
 LARGEST_EXACT_INTEGER = 2**53
 FEW_ROWS = 1000  # Python hashes these sooner than a library sets to work
 
 
-def is_categorical(vector: Vector) -> bool:
+def is_categorical(vector: InputColumn) -> bool:
     return isinstance(vector, nw.Series) and vector.dtype in (nw.Categorical, nw.Enum)
 
 
@@ -28,7 +28,7 @@ def is_ordered(series: "nw.Series[Any]") -> bool:
     return nw.is_ordered_categorical(series) if arrow_type is None else arrow_type.ordered
 
 
-def typed_array(vector: Vector, where: str) -> np.ndarray | None:
+def typed_array(vector: InputColumn, where: str) -> np.ndarray | None:
     """Numbers, booleans or times, with NaN or NaT for gaps. None when the values need `factorize`."""
     if isinstance(vector, nw.Series):
         dtype = vector.dtype
@@ -52,7 +52,7 @@ def typed_array(vector: Vector, where: str) -> np.ndarray | None:
     return array if array.dtype.kind in "biufmM" else None
 
 
-def factorize(vector: Vector, where: str) -> tuple[list[Any], np.ndarray]:
+def factorize(vector: InputColumn, where: str) -> tuple[list[Any], np.ndarray]:
     """The distinct values, and each row's position among them or -1 where it is missing.
 
     A categorical dtype gives all its declared values, in their order.

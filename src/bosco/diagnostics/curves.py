@@ -10,7 +10,6 @@ from sklearn.utils import check_scalar
 
 from bosco.cores import thread_count
 from bosco.data import Matrix, read_weights
-from bosco.engine.jit.memory import Span
 from bosco.engine.threads import blocks, parallel_map
 from bosco.estimators.base import model_of
 from bosco.estimators.ensemble import Forest, bags_of
@@ -40,7 +39,7 @@ def complexity_curve(
     whole = fit.grow()
     deepest = int(whole.depths().max())
 
-    def steps(grown: Tree) -> Span:
+    def steps(grown: Tree) -> np.ndarray:
         """Step 0 allows the deepest depth, and each later step one less."""
         return np.where(grown.is_leaf(), 0, np.maximum(deepest - grown.depths(), 0))
 
@@ -70,7 +69,7 @@ def oob_curve(forest: Any, X: Any, y: Any, sample_weight: Any = None) -> Table:
     in_bag, members = in_bag_bits(bags, n_threads), [replace(model, trees=[tree]) for tree in model.trees]
     source = by_rows(matrix)
 
-    def score_block(rows: slice) -> Span:
+    def score_block(rows: slice) -> np.ndarray:
         return _running_totals(members, source[rows], in_bag[:, rows.start // 8 :], y[rows], weights[rows])
 
     size = min(BLOCK_ROWS, BLOCK_CELLS // max(matrix.shape[1], model.trees[0].n_values)) // 8 * 8 + 8
@@ -82,13 +81,15 @@ def oob_curve(forest: Any, X: Any, y: Any, sample_weight: Any = None) -> Table:
     )
 
 
-def _running_totals(members: list[Model], matrix: Matrix, in_bag: Span, y: Span, weights: Span) -> Span:
+def _running_totals(
+    members: list[Model], matrix: Matrix, in_bag: np.ndarray, y: np.ndarray, weights: np.ndarray
+) -> np.ndarray:
     """After each tree: the weighted loss, the weight and the number of the rows left out so far."""
     cells = np.ascontiguousarray(matrix, np.float64) if isinstance(matrix, np.ndarray) else matrix.toarray()
     sums, totals = np.zeros((len(y), members[0].trees[0].n_values)), np.empty((len(members), 3))
     n_votes, losses = np.zeros(len(y)), np.zeros(len(y))
     for index, member in enumerate(members):
-        answers = member.answers(cells, 1, in_bag[index : index + 1])
+        answers = member.raw_predictions(cells, 1, in_bag[index : index + 1])
         out = np.flatnonzero(~np.isnan(answers[:, 0]) & (weights > 0))
         sums[out] += answers[out]
         n_votes[out] += 1

@@ -13,7 +13,6 @@ from sklearn.utils.parallel import Parallel, delayed
 from sklearn.utils.validation import _num_samples
 
 from bosco.data import read_labels, read_targets, read_weights, spelling_unchecked
-from bosco.engine.jit.memory import Span
 from bosco.estimators.trees import DecisionTree
 from bosco.fitting.factory import SEED_LIMIT
 from bosco.fitting.training import UNSEEN, renumbered
@@ -84,7 +83,13 @@ def bias_variance(
 
 
 def _fit_and_predict(
-    estimator: Any, X: Any, y: Any, weights: Span | None, labels: Span | None, X_test: Any, seed: int
+    estimator: Any,
+    X: Any,
+    y: Any,
+    weights: np.ndarray | None,
+    labels: np.ndarray | None,
+    X_test: Any,
+    seed: int,
 ) -> Any:
     generator = np.random.default_rng(seed)
     pool = np.arange(_num_samples(X)) if weights is None else np.flatnonzero(weights)
@@ -119,7 +124,7 @@ def _self_pruning_step(model: Any) -> str | None:
     return "" if isinstance(model, DecisionTree) and isinstance(model.ccp_alpha, str) else None
 
 
-def _split_squares(predictions: Iterable[Span], truth: Span) -> tuple[Span, Span]:
+def _split_squares(predictions: Iterable[np.ndarray], truth: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Welford's running mean and variance, so that no offset in y cancels."""
     mean, squares = np.zeros((2, *truth.shape))
     for count, predicted in enumerate(predictions, 1):
@@ -129,7 +134,9 @@ def _split_squares(predictions: Iterable[Span], truth: Span) -> tuple[Span, Span
     return mean**2, squares / count
 
 
-def _split_mistakes(predictions: Iterable[Span], truth: Span, n_classes: int) -> tuple[Span, Span]:
+def _split_mistakes(
+    predictions: Iterable[np.ndarray], truth: np.ndarray, n_classes: int
+) -> tuple[np.ndarray, np.ndarray]:
     votes, cells = np.zeros((*truth.shape, n_classes + 1)), np.indices(truth.shape)  # the last is for unseen
     for predicted in predictions:
         votes[*cells, predicted] += 1

@@ -10,14 +10,14 @@ import numpy as np
 
 from bosco.engine.jit.bits import bits_of, float_of
 from bosco.engine.jit.compiling import inlined
-from bosco.engine.jit.memory import Record, Span
+from bosco.engine.jit.memory import Element, Span
 
 NODE = np.dtype([("threshold", "f8"), ("column", "i4"), ("left", "i4")])
 
 # Flags, one byte for each node.
 MISSING_LEFT = 1
 SUBSET = 2  # `threshold` numbers a list of levels, which go the other way than missing values
-CONTINUES = 4  # a further arm of its parent's multiway question
+CONTINUES = 4  # a further branch of its parent's multiway split
 SAW_MISSING = 8  # some of the node's training rows lack the column, so their side was learned
 
 EXACT = -1100  # the margin of a threshold that has no digit to spare
@@ -36,12 +36,12 @@ def leaf_mark(number: int, only_class: int) -> float:
 
 
 @inlined
-def leaf_number(node: Record) -> int:
+def leaf_number(node: Element) -> int:
     return bits_of(node.threshold) & ((1 << _NUMBER_BITS) - 1)
 
 
 @inlined
-def leaf_class(node: Record) -> int:
+def leaf_class(node: Element) -> int:
     """The leaf's only class, or MIXED."""
     return (bits_of(node.threshold) >> _NUMBER_BITS & _CLASS_LIMIT) - 1
 

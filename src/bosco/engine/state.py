@@ -1,8 +1,8 @@
 """The memory in which one thread grows trees. It is linear in the rows and in the columns.
 
-A node's rows are summed in *lanes*: their number, their weight, and one lane for each *target*,
-which is a class or an output. A regression output may have a second lane for what lies below the
-node's mean. Rows reach lanes through *channels*: for each output, each row has a lane and an amount.
+A *statistic* is a sum over a node's rows: their number, their weight, or one *target*, which is a class or
+an output. A regression output may have a second statistic, for the rows below the node's mean. For each
+output, each row adds one amount to one statistic.
 """
 
 import numpy as np
@@ -11,13 +11,13 @@ from bosco.engine.constants import NONE
 from bosco.engine.jit.memory import Span, Struct
 from bosco.engine.ranking import RankedTable, SparseRanks
 
-COUNT, WEIGHT, FIRST_TARGET = 0, 1, 2  # lanes
+COUNT, WEIGHT, FIRST_TARGET = 0, 1, 2  # statistics
 MISSING_LAST, MISSING_FIRST = 0, 1  # the variants of a column with ordered values
 
 N_NODES, N_LEAVES, N_SUBSETS = range(3)  # places in `Output.counts`
 
 # What is known of a task's node.
-UNSEARCHED, CHOSEN, LEAF, ARM = range(4)
+UNSEARCHED, CHOSEN, LEAF, BRANCH = range(4)
 TASK = np.dtype(
     [
         *[(name, "i8") for name in ("start", "seed")],
@@ -29,7 +29,7 @@ TASK = np.dtype(
     ]
 )
 # A range of ranks that may hide a better cut than the best so far.
-STRETCH = np.dtype([("bound", "f8"), ("column", "i4"), ("variant", "i4"), ("low", "i4"), ("high", "i4")])
+RANK_RANGE = np.dtype([("bound", "f8"), ("column", "i4"), ("variant", "i4"), ("low", "i4"), ("high", "i4")])
 
 
 class Settings(Struct):
@@ -50,12 +50,12 @@ class Settings(Struct):
     random_cuts: bool
     multiway: bool
     gain_ratio: bool
-    directions: Span  # for each column, +1 or -1 if the first target may only rise or fall; or empty
+    monotonic_cst: Span  # for each column, +1 or -1 if the first target may only rise or fall; or empty
     ignored: Span  # columns that are never tried
     # Switch points between ways of searching. They change the speed, and never the tree.
     tile_limit: int
     pair_limit: int
-    max_slots: int
+    max_bins: int
 
 
 class Sample(Struct):
@@ -72,9 +72,9 @@ class Sample(Struct):
 class Node(Struct):
     """The node in hand. Regression amounts are (y - centre) / unit, so they lie within 1."""
 
-    totals: Span  # by lane
+    totals: Span  # by statistic
     classes: Span  # by target
-    lanes: Span  # by output and row, as offsets into the histogram
+    statistics: Span  # by output and row, as offsets into the histogram
     amounts: Span | None  # by output and row; a classifier's amounts are the weights
     centres: Span  # these four by output
     values: Span
@@ -85,8 +85,8 @@ class Node(Struct):
     seed: int = 0
     n_targets: int = 0
     n_scored: int = 0  # two classes have the same squared gain, so one stands for both
-    n_lanes: int = 0
-    has_down_lanes: bool = False
+    n_statistics: int = 0
+    sums_signs_apart: bool = False
     constrained: bool = False
     pure: bool = False
     impurity: float = 0.0  # times the weight, summed over outputs, in the units of a gain
@@ -97,7 +97,7 @@ class Node(Struct):
     ceiling: float = 0.0
 
 
-class Column(Struct):
+class LoadedColumn(Struct):
     """One column's ranks in the node. A sparse column holds only some rows: the rest have rank `common`."""
 
     ranks: Span
@@ -111,14 +111,14 @@ class Column(Struct):
 
 
 class Histogram(Struct):
-    """Sums by lane and slot. Slot 0 stands for all the rows below the ranks being scanned."""
+    """Sums by statistic and bin. Bin 0 stands for all the rows below the ranks being scanned."""
 
     stride: int
     sums: Span  # all zero between scans
-    left: Span  # running totals: the left side of a cut after each slot
-    base: Span  # by lane: what slot 0 holds
-    scores: Span  # by slot
-    slots: Span  # by row, where pairs of rows were compared
+    left: Span  # running totals: the left side of a cut after each bin
+    base: Span  # by statistic: what bin 0 holds
+    scores: Span  # by bin
+    bins: Span  # by row, where pairs of rows were compared
     tile: Span
     random_cuts: Span  # these two by a tile's lane
     thresholds: Span
@@ -128,9 +128,9 @@ class Histogram(Struct):
     every_place: Span  # 0, 1, 2, ...
     zeros: Span
     ones: Span
-    stretches: Span
-    stretch_bases: Span
-    n_stretches: int = 0
+    ranges: Span
+    rank_range_bases: Span
+    n_ranges: int = 0
 
 
 class Best(Struct):
@@ -233,8 +233,8 @@ class Work(Struct):
     settings: Settings
     sample: Sample
     node: Node
-    column: Column
-    spare_column: Column  # keeps the best column's ranks for the partition
+    column: LoadedColumn
+    spare_column: LoadedColumn  # keeps the best column's ranks for the partition
     histogram: Histogram
     best: Best
     draw: Draw

@@ -13,9 +13,8 @@ from sklearn.utils._param_validation import Interval, RealNotInt, StrOptions, va
 from bosco.cores import thread_count
 from bosco.data import Matrix
 from bosco.engine.criteria import criterion_names
-from bosco.engine.jit.memory import Span
 from bosco.model import Model
-from bosco.model.model import THREAD_WALKS
+from bosco.model.model import THREAD_TRAVERSALS
 from bosco.storage.records.estimator import pickled, unpickle
 
 GROWTH_CONSTRAINTS: dict[str, list[Any]] = {
@@ -132,10 +131,10 @@ class BoscoEstimator(MultiOutputMixin, BaseEstimator):
         return (
             model,
             matrix,
-            thread_count(self.n_jobs) if matrix.shape[0] * len(model.trees) > THREAD_WALKS else 1,
+            thread_count(self.n_jobs) if matrix.shape[0] * len(model.trees) > THREAD_TRAVERSALS else 1,
         )
 
-    def predict(self, X: Any) -> Span:
+    def predict(self, X: Any) -> np.ndarray:
         """Each row's likeliest class or its predicted value, with a column for each of several outputs."""
         model, matrix, n_threads = self._encode(X)
         return model.predict(matrix, n_threads)
@@ -149,13 +148,13 @@ class Classifier(ClassifierMixin):
         tags.classifier_tags.multi_label = True
         return tags
 
-    def predict_proba(self, X: Any) -> Span | list[Span]:
+    def predict_proba(self, X: Any) -> np.ndarray | list[np.ndarray]:
         """Rows x classes, in the order of `classes_`; a list of those for several outputs."""
         model, matrix, n_threads = self._encode(X)
-        tables = model.by_output(model.answers(matrix, n_threads))
+        tables = model.by_output(model.raw_predictions(matrix, n_threads))
         return tables[0] if len(tables) == 1 else tables
 
-    def predict_log_proba(self, X: Any) -> Span | list[Span]:
+    def predict_log_proba(self, X: Any) -> np.ndarray | list[np.ndarray]:
         """The logarithm of `predict_proba`: -inf where a class has no chance."""
         shares = self.predict_proba(X)
         with np.errstate(divide="ignore"):

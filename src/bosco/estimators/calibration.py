@@ -3,7 +3,6 @@
 import numpy as np
 
 from bosco.data import Matrix, Schema
-from bosco.engine.jit.memory import Span
 from bosco.estimators.trees import DecisionTree, DecisionTreeRegressor
 from bosco.fitting.bagging import Bag, in_bag_bits, make_bootstrap
 from bosco.fitting.factory import TreeFactory
@@ -18,7 +17,12 @@ NOISE_TREES, NOISE_DRAWS, NOISE_LEAF_ROWS = 40, 0.5, 20
 
 
 def calibrate(
-    schema: Schema, matrix: Matrix, spreads: Span, misses: Span, like: DecisionTree, n_threads: int
+    schema: Schema,
+    matrix: Matrix,
+    spreads: np.ndarray,
+    misses: np.ndarray,
+    like: DecisionTree,
+    n_threads: int,
 ) -> Calibration:
     """From rows, and their spreads and misses by the trees that did not see them.
 
@@ -35,7 +39,7 @@ def calibrate(
     seeds = [like._bag.seed + 1 + number for number in range(NOISE_TREES)]
     trees = TreeFactory(problem, (), None, bootstrap).grow(seeds, n_threads)
     in_bag = in_bag_bits([Bag(len(errors), None, bootstrap, own, 0) for own in seeds], n_threads)
-    corrections = Model(schema, [], trees).answers(matrix, n_threads, in_bag)[:, 0]
+    corrections = Model(schema, [], trees).raw_predictions(matrix, n_threads, in_bag)[:, 0]
     errors /= np.fmax(corrections, LEAST_CORRECTION)
     # Where the target is constant any interval covers it. Counting those rows would narrow it for the rest.
     uncertain = (spreads > 0) | (np.abs(errors) > LEAST_SCALE)
@@ -44,7 +48,7 @@ def calibrate(
     )
 
 
-def _bands(spreads: Span, sizes: Span) -> tuple[Span, Span]:
+def _bands(spreads: np.ndarray, sizes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The mean spread and the mean size of miss, both rising, in bands of rows."""
     from scipy.optimize import isotonic_regression  # slow to import, and most fits do not need it
 

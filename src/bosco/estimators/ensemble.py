@@ -13,7 +13,6 @@ from sklearn.utils import check_random_state
 from sklearn.utils._param_validation import Interval, RealNotInt
 
 from bosco.cores import thread_count
-from bosco.engine.jit.memory import Span
 from bosco.estimators.base import GROWTH_CONSTRAINTS, BoscoEstimator, model_of
 from bosco.estimators.trees import DecisionTree
 from bosco.fitting.bagging import Bag, fingerprint, make_bootstrap, require_same_rows
@@ -204,7 +203,7 @@ class Forest(MetaEstimatorMixin, BoscoEstimator):
         return self._member_class(splitter=self._splitter, **parameters)
 
     @property
-    def estimators_samples_(self) -> list[Span]:
+    def estimators_samples_(self) -> list[np.ndarray]:
         """For each tree, the positions of the rows that it drew, once for each draw."""
         model_of(self)
         return [
@@ -213,13 +212,13 @@ class Forest(MetaEstimatorMixin, BoscoEstimator):
         ]
 
     @property
-    def feature_importances_(self) -> Span:
+    def feature_importances_(self) -> np.ndarray:
         """The mean of the trees' shares of the fall in impurity. It favours columns with many values."""
         model_of(self)
         shares = np.sum([member.feature_importances_ for member in self.estimators_], axis=0)
         return shares / shares.sum() if shares.any() else shares
 
-    def apply(self, X: Any) -> Span:
+    def apply(self, X: Any) -> np.ndarray:
         """Rows x trees: the leaf that each row reaches, as each member's `tree_` numbers it."""
         model, matrix, n_threads = self._encode(X)
         leaves = model.leaves(matrix, n_threads)
@@ -227,7 +226,7 @@ class Forest(MetaEstimatorMixin, BoscoEstimator):
             [tree.numbers[found] for tree, found in zip(model.trees, leaves.T, strict=True)], np.intp
         ).T
 
-    def decision_path(self, X: Any) -> tuple[Any, Span]:
+    def decision_path(self, X: Any) -> tuple[Any, np.ndarray]:
         """Rows x the nodes of all trees, with a 1 where a row passes; and where each tree's nodes start."""
         leaves = self.apply(X)
         paths = [

@@ -3,10 +3,10 @@
 from collections.abc import Callable
 from typing import Any, ClassVar
 
+import numpy as np
 from sklearn.base import RegressorMixin
 from sklearn.utils._param_validation import StrOptions
 
-from bosco.engine.jit.memory import Span
 from bosco.estimators.base import CLASSIFIER_CONSTRAINTS, REGRESSOR_CONSTRAINTS, Classifier, model_of
 from bosco.estimators.ensemble import FOREST_CONSTRAINTS, Forest
 from bosco.estimators.manual import documented
@@ -63,11 +63,11 @@ class ForestRegressor(RegressorMixin, Forest):
             raise ValueError("estimators_ has changed since the quantiles were fitted. Fit the forest again.")
         return self._quantiles
 
-    def predict_quantiles(self, X: Any, quantiles: Any = (0.1, 0.5, 0.9)) -> Span:
+    def predict_quantiles(self, X: Any, quantiles: Any = (0.1, 0.5, 0.9)) -> np.ndarray:
         """Rows x quantiles of the training targets that share leaves with each row; 1-D for one number."""
         return self._fitted_quantiles().at(quantiles, *self._encode(X))
 
-    def predict_interval(self, X: Any, coverage: float = 0.9) -> Span:
+    def predict_interval(self, X: Any, coverage: float = 0.9) -> np.ndarray:
         """Rows x 2: ends that hold this share of new targets, as calibrated on the out-of-bag rows."""
         return self._fitted_quantiles().interval(coverage, *self._encode(X))
 

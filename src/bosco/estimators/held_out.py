@@ -6,13 +6,12 @@ from typing import Any
 import numpy as np
 
 from bosco.data import Matrix
-from bosco.engine.jit.memory import Span
 from bosco.estimators.base import model_of
 from bosco.model import TreeView
 from bosco.model.seen import row_hashes
 
 
-def are_training_rows(estimator: Any, matrix: Matrix, truth: Span) -> bool:
+def are_training_rows(estimator: Any, matrix: Matrix, truth: np.ndarray) -> bool:
     """Whether enough of these rows were fitted on to make a score on them too good."""
     fitted, bag = model_of(estimator), getattr(estimator, "_bag", None)
     samples = {tree.seen for tree in fitted.trees if tree.seen}

@@ -6,12 +6,11 @@ from typing import Any
 import numpy as np
 
 from bosco.data import read_weights
-from bosco.engine.jit.memory import Span
 from bosco.estimators.base import model_of
 from bosco.fitting.folds import TreeFit
 from bosco.fitting.training import UNSEEN, check_not_negative, read_outputs, with_class_weights
 from bosco.model import Tree
-from bosco.model.losses import Scorer
+from bosco.model.losses import NodeLosses
 from bosco.model.pruning import ALPHA_TIE, CostComplexityPath, pruned_by_losses
 from bosco.model.seen import row_hashes
 from bosco.table import Table
@@ -34,7 +33,7 @@ def grow_pruned(fit: TreeFit, ccp_alpha: float | str) -> tuple[Tree, dict[str, A
     return subtrees.pruned(alpha), {"ccp_alpha_": alpha, "pruning_table_": Table({"alpha": alphas} | errors)}
 
 
-def _last_within(errors: Span, limit: float) -> int:
+def _last_within(errors: np.ndarray, limit: float) -> int:
     return int(np.flatnonzero(errors <= limit * (1 + ALPHA_TIE))[-1])
 
 
@@ -52,7 +51,7 @@ def pruned_on(estimator: Any, X: Any, y: Any, sample_weight: Any) -> Tree:
         weights = with_class_weights(estimator, model.classes, np.maximum(y, 0), weights)
     else:
         check_not_negative(y, estimator.criterion)
-    return pruned_by_losses(tree, Scorer.of(tree, y, weights).by_node(model, matrix)[:, 0])
+    return pruned_by_losses(tree, NodeLosses.of(tree, y, weights).by_node(model, matrix)[:, 0])
 
 
 def includes_out_of_bag_rows(member: Any, X: Any, y: Any) -> bool:

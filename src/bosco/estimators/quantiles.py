@@ -4,7 +4,6 @@ import numpy as np
 import scipy.sparse
 
 from bosco.engine.analysis.quantiles import LeafTargets
-from bosco.engine.jit.memory import Span
 from bosco.engine.nodes import leaf_numbers
 from bosco.engine.threads import parallel_map
 from bosco.estimators.calibration import calibrate
@@ -28,7 +27,7 @@ def fit_quantiles(model: Model, members: list[DecisionTree], training: Training,
     checked = order[(2 * np.arange(n_checked) + 1) * len(y) // (2 * n_checked)]
     leaves, in_bag = model.leaves(matrix, n_threads), np.empty((len(bags), n_checked), np.uint8)
 
-    def list_targets(job: int) -> tuple[Span, ...]:
+    def list_targets(job: int) -> tuple[np.ndarray, ...]:
         weights, arrays = _tree_weights(bags[job], training), model.trees[job].arrays
         in_bag[job], rows = weights[checked] > 0, order[weights[order] > 0]
         numbers = leaf_numbers(arrays.nodes["threshold"][leaves[rows, job]])
@@ -47,13 +46,13 @@ def fit_quantiles(model: Model, members: list[DecisionTree], training: Training,
     )
 
 
-def _tree_weights(bag: Bag, training: Training) -> Span:
+def _tree_weights(bag: Bag, training: Training) -> np.ndarray:
     if bag.bootstrap:
         return bag.bootstrap.counts(bag.seed)
     return np.ones(training.n_rows) if training.weights is None else training.weights / training.weights.max()
 
 
-def _pack(shares: scipy.sparse.csr_array) -> tuple[Span, ...]:
+def _pack(shares: scipy.sparse.csr_array) -> tuple[np.ndarray, ...]:
     """From leaves x ranks: each leaf's only rank or -1, and the others' sizes, ranks and shares."""
     sizes = np.diff(shares.indptr)
     heads = np.where(sizes == 1, shares.indices.take(shares.indptr[:-1], mode="clip"), -1).astype(np.int32)
@@ -61,7 +60,7 @@ def _pack(shares: scipy.sparse.csr_array) -> tuple[Span, ...]:
     return heads, sizes[sizes != 1], shares.indices[listed].astype(np.int32), shares.data[listed].astype("f4")
 
 
-def _join(targets: Span, tables: list[tuple[Span, ...]]) -> LeafTargets:
+def _join(targets: np.ndarray, tables: list[tuple[np.ndarray, ...]]) -> LeafTargets:
     heads, sizes, ranks, shares = map(np.concatenate, zip(*tables, strict=True))
     heads[heads < 0] = ~np.arange(len(sizes))
     first_leaves = np.cumsum([0, *(len(table[0]) for table in tables)], dtype=np.int64)

@@ -5,11 +5,11 @@ from dataclasses import replace
 from functools import cached_property
 from typing import Any, ClassVar, Self
 
+import numpy as np
 from sklearn.base import RegressorMixin, clone
 from sklearn.utils import Bunch, metadata_routing
 from sklearn.utils._param_validation import StrOptions
 
-from bosco.engine.jit.memory import Span
 from bosco.estimators.base import (
     CLASSIFIER_CONSTRAINTS,
     GROWTH_CONSTRAINTS,
@@ -79,7 +79,7 @@ class DecisionTree(BoscoEstimator):
         return TreeView(model_of(self))
 
     @property
-    def feature_importances_(self) -> Span:
+    def feature_importances_(self) -> np.ndarray:
         """Each column's share of the fall in impurity. It favours columns with many values."""
         return self.tree_.compute_feature_importances()
 
@@ -89,11 +89,11 @@ class DecisionTree(BoscoEstimator):
     def get_n_leaves(self) -> int:
         return self.tree_.n_leaves
 
-    def predict(self, X: Any, check_input: bool = True) -> Span:
+    def predict(self, X: Any, check_input: bool = True) -> np.ndarray:
         """Each row's likeliest class or its predicted value, with a column for each of several outputs."""
         return super().predict(X)
 
-    def apply(self, X: Any, check_input: bool = True) -> Span:
+    def apply(self, X: Any, check_input: bool = True) -> np.ndarray:
         """The leaf that each row reaches, as `tree_` numbers it."""
         _, matrix, n_threads = self._encode(X)
         return self.tree_.leaves(matrix, n_threads)
@@ -132,7 +132,7 @@ class DecisionTreeClassifier(Classifier, DecisionTree):
     ) -> None:
         self._keep(locals())
 
-    def predict_proba(self, X: Any, check_input: bool = True) -> Span | list[Span]:
+    def predict_proba(self, X: Any, check_input: bool = True) -> np.ndarray | list[np.ndarray]:
         """The class shares in each row's leaf, in the order of `classes_`; a list for several outputs."""
         return super().predict_proba(X)
 

@@ -9,8 +9,7 @@ import numpy as np
 import scipy.sparse
 
 from bosco.data import Matrix, Schema, read_weights, spelling_unchecked
-from bosco.data.table import Table, frame_or_array, label_texts
-from bosco.engine.jit.memory import Span
+from bosco.data.table import InputTable, frame_or_array, label_texts
 from bosco.explaining.display.naming import own_names
 from bosco.explaining.display.outcomes import Outcomes
 from bosco.fitting.training import UNSEEN, read_outputs, with_class_weights
@@ -18,7 +17,7 @@ from bosco.model import Model, TreeView
 from bosco.model.chunks import dense_rows
 
 
-def column_values(matrix: Matrix, index: int, rows: Span | slice = slice(None)) -> Span:
+def column_values(matrix: Matrix, index: int, rows: np.ndarray | slice = slice(None)) -> np.ndarray:
     column = matrix[:, index] if isinstance(matrix, np.ndarray) else matrix[:, [index]].toarray()[:, 0]
     return np.ascontiguousarray(column[rows], np.float64)
 
@@ -34,14 +33,14 @@ def check_node(view: TreeView, node: Any) -> None:
 
 
 @dataclass(frozen=True)
-class Sample:
+class NodeRows:
     view: TreeView
     matrix: Matrix
-    y: Span  # rows x outputs: class numbers, or targets
-    weights: Span
-    leaves: Span
+    y: np.ndarray  # rows x outputs: class numbers, or targets
+    weights: np.ndarray
+    leaves: np.ndarray
 
-    def rows_at(self, node: int) -> Span:
+    def rows_at(self, node: int) -> np.ndarray:
         """The positions of the rows with a weight that pass through a node."""
         view, below, level = self.view, np.zeros(self.view.node_count, bool), np.array([node])
         while len(level):
@@ -51,7 +50,7 @@ class Sample:
         return np.flatnonzero(below[self.leaves] & (self.weights > 0))
 
 
-def read_known(model: Model, y: Any, n_rows: int) -> Span:
+def read_known(model: Model, y: Any, n_rows: int) -> np.ndarray:
     """Rows x outputs of targets or class numbers, where every class must be one of the model's."""
     outputs = read_outputs(model, y, n_rows)
     if model.classes and (outputs == UNSEEN).any():
@@ -60,7 +59,7 @@ def read_known(model: Model, y: Any, n_rows: int) -> Span:
     return outputs
 
 
-def read_sample(tree: Any, X: Any, y: Any, sample_weight: Any = None) -> Sample:
+def read_sample(tree: Any, X: Any, y: Any, sample_weight: Any = None) -> NodeRows:
     """The rows, with the weights that `fit` gave them. A forest's member weighs them by its own draws."""
     view, outcomes = tree.tree_, Outcomes(tree)
     with spelling_unchecked():
@@ -77,10 +76,10 @@ def read_sample(tree: Any, X: Any, y: Any, sample_weight: Any = None) -> Sample:
         found = np.bincount(labels, weights, len(wanted))
         weights = (wanted / np.where(found > 0, found, 1))[labels] * (1 if weights is None else weights)
     leaves, by_columns = view.leaves(matrix), matrix if isinstance(matrix, np.ndarray) else matrix.tocsc()
-    return Sample(view, by_columns, outputs, np.ones(n_rows) if weights is None else weights, leaves)
+    return NodeRows(view, by_columns, outputs, np.ones(n_rows) if weights is None else weights, leaves)
 
 
-def read_row(model: Model, row: Any) -> Span:
+def read_row(model: Model, row: Any) -> np.ndarray:
     """One row as the model reads it: 1 x columns."""
     schema = model.schema
     if hasattr(row, "keys") and getattr(row, "ndim", 1) == 1:
@@ -102,7 +101,7 @@ def _in_order(schema: Schema, row: Mapping[Any, Any]) -> list[Any]:
     names, values = own_names(schema), list(row.values())
     has_text = any(isinstance(name, str) for name in row)
     if schema.names is None and (not has_text or row.keys() >= set(schema.labels or [None])):
-        labelled = Table(np.empty((1, len(row))), labels=label_texts(row))
+        labelled = InputTable(np.empty((1, len(row))), labels=label_texts(row))
         return [values[index] for index in schema.find_columns(labelled, "the model")]
     if absent := [name for name in names if name not in row]:
         raise ValueError(f"The row lacks the columns {absent}. Give None for a value that is missing.")

@@ -8,7 +8,6 @@ import numpy as np
 
 from bosco.data import Column
 from bosco.data.times import DAY
-from bosco.engine.jit.memory import Span
 from bosco.estimators.base import model_of
 from bosco.estimators.trees import DecisionTree
 from bosco.explaining.attribution.shapley import shapley_values_of
@@ -90,7 +89,7 @@ def _fact(column: Column, value: float, limit: Threshold | None = None) -> str:
     return f"{printable(column.name)} is {words}"
 
 
-def _explain_tree(tree: DecisionTree, values: Span) -> TreeExplanation:
+def _explain_tree(tree: DecisionTree, values: np.ndarray) -> TreeExplanation:
     outline = Outline(tree)
     outcomes, leaves = outline.outcomes, outline.view.leaves(values)
     leaf, steps = int(leaves[0]), list[Step]()
@@ -130,7 +129,7 @@ def _explain_tree(tree: DecisionTree, values: Span) -> TreeExplanation:
     )
 
 
-def _leaf_words(outcomes: Outcomes, leaf: int, lows: Span, highs: Span) -> list[str]:
+def _leaf_words(outcomes: Outcomes, leaf: int, lows: np.ndarray, highs: np.ndarray) -> list[str]:
     counts = outcomes.count_words(leaf)
     lines = [f"The leaf (node {leaf}) holds {outcomes.size_words(leaf)}{counts and f' ({counts})'}."]
     for output, (low, high) in enumerate(zip(lows, highs, strict=True)):
@@ -155,10 +154,10 @@ def _leaf_words(outcomes: Outcomes, leaf: int, lows: Span, highs: Span) -> list[
     return lines
 
 
-def _explain_forest(forest: Any, values: Span) -> ForestExplanation:
+def _explain_forest(forest: Any, values: np.ndarray) -> ForestExplanation:
     model = model_of(forest)
-    answers, labels = model.answers(values), class_labels(model, None)
-    each = np.vstack([model_of(member).answers(values) for member in forest.estimators_])
+    answers, labels = model.raw_predictions(values), class_labels(model, None)
+    each = np.vstack([model_of(member).raw_predictions(values) for member in forest.estimators_])
     trees, votes, spread, probability = counted(len(each), "tree"), None, None, None
     if model.classes:
         shares = [table[0] for table in model.by_output(answers)]
@@ -184,7 +183,7 @@ def _explain_forest(forest: Any, values: Span) -> ForestExplanation:
     return ForestExplanation(text, model.predictions(answers)[0], probability, votes, spread, pushes)
 
 
-def _pushes(model: Model, values: Span, answers: Span) -> tuple[Any, list[str]]:
+def _pushes(model: Model, values: np.ndarray, answers: np.ndarray) -> tuple[Any, list[str]]:
     """Each column's SHAP value, and the largest in words."""
     (credits,), means = shapley_values_of(model, values, 1)
     places, names, pushes, lines = np.arange(model.n_outputs), own_names(model.schema), [], []
@@ -198,7 +197,9 @@ def _pushes(model: Model, values: Span, answers: Span) -> tuple[Any, list[str]]:
     return _by_output(pushes), lines
 
 
-def _push_words(model: Model, row: Span, pushes: Span, order: Span, mean: float) -> list[str]:
+def _push_words(
+    model: Model, row: np.ndarray, pushes: np.ndarray, order: np.ndarray, mean: float
+) -> list[str]:
     """`order` has the columns with the largest pushes first."""
 
     def size_words(push: float) -> str:
@@ -215,6 +216,6 @@ def _push_words(model: Model, row: Span, pushes: Span, order: Span, mean: float)
     return lines
 
 
-def _votes(model: Model, counts: list[Span]) -> Any:
+def _votes(model: Model, counts: list[np.ndarray]) -> Any:
     pairs = zip(model.classes, counts, strict=True)
     return _by_output([dict(zip(labels.tolist(), count.tolist(), strict=True)) for labels, count in pairs])

@@ -20,7 +20,6 @@ import bosco
 from bosco.data import Column, Schema
 from bosco.data.column import NUMERIC_KINDS
 from bosco.data.values import level_key
-from bosco.engine.jit.memory import Span
 from bosco.export.columns import family, free_prefix, plain_labels, writable
 from bosco.export.trees import ExportedTree, distinct_rows, exported_trees, used_columns
 from bosco.model import Listed, Model, Placed
@@ -71,14 +70,14 @@ class _Graph:
         self.inputs: list[onnx.ValueInfoProto] = []
         self.outputs: list[onnx.ValueInfoProto] = []
 
-    def add(self, operator: str, *inputs: str | Span | list[int], **attributes: Any) -> str:
+    def add(self, operator: str, *inputs: str | np.ndarray | list[int], **attributes: Any) -> str:
         """Add a node, whose inputs are names or constants. Returns the name of its result."""
         names = [value if isinstance(value, str) else self.constant(np.asarray(value)) for value in inputs]
         result = f"{self.prefix}{operator}{len(self.nodes)}"
         self.nodes.append(helper.make_node(operator, names, [result], **attributes))
         return result
 
-    def constant(self, array: Span) -> str:
+    def constant(self, array: np.ndarray) -> str:
         self.constants.append(numpy_helper.from_array(array, f"{self.prefix}constant{len(self.constants)}"))
         return self.constants[-1].name
 
@@ -144,11 +143,11 @@ class _Features:
             default_tensor=numpy_helper.from_array(np.array([-1], np.int64)),
         )
 
-    def _look_up(self, by_level: Span, index: int) -> str:
+    def _look_up(self, by_level: np.ndarray, index: int) -> str:
         table = np.append(by_level.astype(np.float64), np.nan)[:, None]  # code -1 takes the last row
         return self.graph.add("Gather", table, self.codes[index])
 
-    def add_table(self, by_level: Span, index: int) -> int:
+    def add_table(self, by_level: np.ndarray, index: int) -> int:
         self.parts.append(self._look_up(by_level, index))
         return len(self.parts) - 1
 
@@ -156,7 +155,9 @@ class _Features:
         return self.parts[0] if len(self.parts) == 1 else self.graph.add("Concat", *self.parts, axis=1)
 
 
-def _ensemble(trees: list[ExportedTree], answer_numbers: list[Span], features: _Features) -> dict[str, Any]:
+def _ensemble(
+    trees: list[ExportedTree], answer_numbers: list[np.ndarray], features: _Features
+) -> dict[str, Any]:
     """The operator's attributes. It numbers splits and leaves apart, each on from one tree to the next."""
     parts, members, n_splits, n_leaves = [], list[float](), 0, 0
     for target, tree in enumerate(trees):
@@ -184,7 +185,7 @@ def _ensemble(trees: list[ExportedTree], answer_numbers: list[Span], features: _
     }
 
 
-def _splits(tree: ExportedTree, features: _Features, members: list[float]) -> dict[str, Span]:
+def _splits(tree: ExportedTree, features: _Features, members: list[float]) -> dict[str, np.ndarray]:
     """By node. Cuts in numbers are as `tree_` has them, and the others come from their conditions."""
     columns, cuts = np.maximum(tree.feature, 0), tree.threshold.copy()
     modes, missing = np.full(tree.node_count, _UP_TO, np.uint8), tree.missing_go_to_left.copy()
@@ -234,7 +235,7 @@ def _answer(graph: _Graph, model: Model, mean: str) -> None:
         graph.give(f"probabilities{suffix}", shares, double, len(labels))
 
 
-def _class_tensor(labels: list[Any]) -> Span:
+def _class_tensor(labels: list[Any]) -> np.ndarray:
     if isinstance(labels[0], str):
         return np.array([writable(label, "ONNX") for label in labels], object)
     keys = [level_key(label)[1] for label in labels]

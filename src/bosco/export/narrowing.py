@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 
 from bosco.data import Matrix
-from bosco.engine.jit.memory import Span
 from bosco.export.columns import with_levels
 from bosco.export.trees import ExportedTree
 from bosco.model import Model
@@ -18,12 +17,12 @@ _ROUNDING = 8 * np.finfo(np.float64).eps  # of a midpoint, beside its two values
 _ROUND_DIGITS = 11
 
 
-def _splits_by_number(tree: ExportedTree) -> Span:
+def _splits_by_number(tree: ExportedTree) -> np.ndarray:
     levelled = list(with_levels(tree.model.schema))
     return ~tree.is_leaf & ~np.isin(tree.feature, levelled) & np.isfinite(tree.threshold)
 
 
-def _placed_cuts(tree: ExportedTree) -> Span:
+def _placed_cuts(tree: ExportedTree) -> np.ndarray:
     """The thresholds, moved by under a step of float32 where rounded values would cross them.
 
     In rounded data a cut often lies on a value, as 0.15 does between 0.1 and 0.2. Such a cut is all but
@@ -42,7 +41,7 @@ def _placed_cuts(tree: ExportedTree) -> Span:
     return thresholds
 
 
-def checked_cuts(tree: ExportedTree) -> Span:
+def checked_cuts(tree: ExportedTree) -> np.ndarray:
     """The tree's thresholds, unless its own training rows could cross one."""
     thresholds, nodes = _placed_cuts(tree), np.flatnonzero(_splits_by_number(tree))
     cuts = thresholds[nodes]
@@ -84,7 +83,7 @@ def check_no_uneven_grid(trees: list[ExportedTree]) -> None:
             )
 
 
-def cuts_for_rows(model: Model, trees: list[ExportedTree], X: Any) -> list[Span]:
+def cuts_for_rows(model: Model, trees: list[ExportedTree], X: Any) -> list[np.ndarray]:
     """Each tree's thresholds, such that the rows reach the same leaves once they are narrowed."""
     matrix = model.encode(X, "to_sklearn")
     with np.errstate(over="ignore"):
@@ -97,7 +96,7 @@ def cuts_for_rows(model: Model, trees: list[ExportedTree], X: Any) -> list[Span]
     ]
 
 
-def _moved_cuts(tree: ExportedTree, thresholds: Span, matrix: Matrix) -> Span:
+def _moved_cuts(tree: ExportedTree, thresholds: np.ndarray, matrix: Matrix) -> np.ndarray:
     """The thresholds, moved no further than keeps each of these rows on its side."""
     rows, nodes = tree.paths_to(tree.leaves(matrix)).nonzero()
     is_asked = _splits_by_number(tree)[nodes]

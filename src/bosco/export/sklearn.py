@@ -12,7 +12,6 @@ from sklearn.tree import _tree
 from bosco.data import Column, Schema
 from bosco.data.column import TIME_KINDS
 from bosco.data.vectors import LARGEST_EXACT_INTEGER
-from bosco.engine.jit.memory import Span
 from bosco.estimators.base import model_of
 from bosco.estimators.ensemble import Forest
 from bosco.export.columns import with_levels
@@ -62,7 +61,7 @@ def to_sklearn(model: Any, X: Any = None, *, allow_numeric_levels: bool = False)
     return result
 
 
-def _converted(model: Any, trees: list[ExportedTree], cuts: list[Span]) -> Any:
+def _converted(model: Any, trees: list[ExportedTree], cuts: list[np.ndarray]) -> Any:
     fitted = model_of(model)
     kind = "Classifier" if fitted.classes else "Regressor"
     if not isinstance(model, Forest):
@@ -164,7 +163,7 @@ def _estimator(kind: type, source: Any, model: Model) -> Any:
     return result
 
 
-def _teach_levels(result: Any, schema: Schema) -> dict[int, Span]:
+def _teach_levels(result: Any, schema: Schema) -> dict[int, np.ndarray]:
     """Fit scikit-learn's encoder. Returns, by column, Bosco's code for each of that encoder's codes."""
     columns = {index: column for index, column in with_levels(schema).items() if _has_plain_levels(column)}
     if not columns or not HAS_CATEGORIES:
@@ -185,7 +184,7 @@ def _teach_levels(result: Any, schema: Schema) -> dict[int, Span]:
     return {index: np.argsort(np.array(column.levels, object)) for index, column in columns.items()}
 
 
-def _nodes(tree: ExportedTree, cuts: Span, orders: dict[int, Span]) -> Any:
+def _nodes(tree: ExportedTree, cuts: np.ndarray, orders: dict[int, np.ndarray]) -> Any:
     nodes = np.zeros(tree.node_count, _tree.NODE_DTYPE)
     sizes = [tree.n_features, tree.n_classes, tree.n_outputs]
     nodes["left_child"], nodes["right_child"] = tree.children_left, tree.children_right
@@ -202,7 +201,7 @@ def _nodes(tree: ExportedTree, cuts: Span, orders: dict[int, Span]) -> Any:
         n_levels = np.full(tree.n_features, -1, np.intp)
         n_levels[list(orders)] = list(map(len, orders.values()))
         sizes.append(n_levels)
-    result, depth = _tree.Tree(*sizes), int(tree.tree.depths(by_question=False).max())
+    result, depth = _tree.Tree(*sizes), int(tree.tree.depths(by_split=False).max())
     result.__setstate__(
         {"max_depth": depth, "node_count": len(nodes), "nodes": nodes, "values": tree.answers}
     )

@@ -14,7 +14,6 @@ import numpy as np
 import scipy.sparse
 
 from bosco.data.values import plain
-from bosco.engine.jit.memory import Span
 from bosco.engine.threads import blocks
 from bosco.estimators.base import model_of
 from bosco.export.cases import Cases, known_side
@@ -218,7 +217,7 @@ class _Writer:
         levels = [self.levels[index][code] for code in codes]
         return self.dialect.among(self.operands[index], levels) if levels else self.dialect.label(False)
 
-    def _look_up(self, positions: Span, code: str) -> str:
+    def _look_up(self, positions: np.ndarray, code: str) -> str:
         """The table is a string of numbers of one width, which every engine can index."""
         width = len(str(len(positions)))
         digits = "".join(np.strings.zfill(positions.astype(str), width).tolist())

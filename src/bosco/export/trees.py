@@ -6,7 +6,6 @@ import numpy as np
 import scipy.sparse
 
 from bosco.data import Column
-from bosco.engine.jit.memory import Span
 from bosco.engine.nodes import EXACT
 from bosco.model import Condition, Model, TreeView, branches
 from bosco.model.tree import first_classes
@@ -23,17 +22,17 @@ class ExportedTree(TreeView):
         return branches(self, node)
 
     @cached_property
-    def is_leaf(self) -> Span:
+    def is_leaf(self) -> np.ndarray:
         return self.children_left < 0
 
     @cached_property
-    def rooms(self) -> Span:
+    def rooms(self) -> np.ndarray:
         """`Threshold.room` for all the nodes at once."""
         margins = self.tree.arrays.margins
         return self.renumbered(np.where(margins == EXACT, 0.0, np.ldexp(1.0, margins)))
 
     @cached_property
-    def answers(self) -> Span:
+    def answers(self) -> np.ndarray:
         """Nodes x outputs x classes: `value`, but where trees vote a leaf has 1 for its winner."""
         if not self.votes:
             return self.value
@@ -41,7 +40,7 @@ class ExportedTree(TreeView):
         return np.where(self.is_leaf[:, None, None], ballots, self.value)
 
     @cached_property
-    def distinct_answers(self) -> tuple[scipy.sparse.csr_array, Span]:
+    def distinct_answers(self) -> tuple[scipy.sparse.csr_array, np.ndarray]:
         """The leaves' different answers, and for each node which of them it gives (0 if it is no leaf).
 
         An answer lists the classes of all outputs side by side, or the outputs' numbers.
@@ -64,7 +63,7 @@ def _ballots(shares: scipy.sparse.csr_array, n_classes: tuple[int, ...]) -> scip
     return scipy.sparse.csr_array((np.ones(len(winners)), places), shares.shape)
 
 
-def distinct_rows(table: scipy.sparse.csr_array) -> tuple[scipy.sparse.csr_array, Span]:
+def distinct_rows(table: scipy.sparse.csr_array) -> tuple[scipy.sparse.csr_array, np.ndarray]:
     """The different rows, and which of them each row is."""
     table, sizes = table.sorted_indices(), np.diff(table.indptr)
     lists = np.zeros((len(sizes), max(sizes.max(), 1), 2))
@@ -74,7 +73,7 @@ def distinct_rows(table: scipy.sparse.csr_array) -> tuple[scipy.sparse.csr_array
     return table[first], found
 
 
-def passing_levels(condition: Condition) -> Span:
+def passing_levels(condition: Condition) -> np.ndarray:
     """For a column that has levels, ordered or not: a mask of those that pass."""
     return condition.holds(np.arange(len(condition.column.levels), dtype=np.float64))
 

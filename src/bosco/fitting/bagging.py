@@ -10,7 +10,6 @@ import numpy as np
 
 from bosco.data import Matrix, spelling_unchecked
 from bosco.engine.growing.sampling import Bootstrap
-from bosco.engine.jit.memory import Span
 from bosco.engine.threads import parallel_map
 from bosco.fitting.training import Training, read_outputs
 from bosco.model import Model
@@ -25,12 +24,12 @@ class Bag:
     """One tree's rows. They are not stored: the seed draws them again."""
 
     n_given: int  # rows passed to `fit`
-    rows: Span | None  # those of them with a weight above 0; None for all
+    rows: np.ndarray | None  # those of them with a weight above 0; None for all
     bootstrap: Bootstrap | None
     seed: int
     fingerprint: int  # of the rows with a weight above 0
 
-    def counts(self) -> Span:
+    def counts(self) -> np.ndarray:
         """How often the tree drew each row that was passed to `fit`."""
         counts = np.zeros(self.n_given, np.int32)
         counts[slice(None) if self.rows is None else self.rows] = (
@@ -39,7 +38,7 @@ class Bag:
         return counts
 
 
-def fingerprint(matrix: Matrix, y: Span, rows: Span | None) -> int:
+def fingerprint(matrix: Matrix, y: np.ndarray, rows: np.ndarray | None) -> int:
     """A checksum of all the targets and of evenly spaced rows, whatever their dtype, layout or library."""
     rows = np.arange(len(y)) if rows is None else rows
     n_sampled = min(len(rows), FINGERPRINT_ROWS, max(2, FINGERPRINT_CELLS // matrix.shape[1]))
@@ -49,7 +48,9 @@ def fingerprint(matrix: Matrix, y: Span, rows: Span | None) -> int:
     return zlib.crc32(numbers.astype("<f8", copy=False).data)
 
 
-def read_training_again(model: Model, bags: Sequence[Bag], X: Any, y: Any, owner: str) -> tuple[Matrix, Span]:
+def read_training_again(
+    model: Model, bags: Sequence[Bag], X: Any, y: Any, owner: str
+) -> tuple[Matrix, np.ndarray]:
     """X as the model reads it, and y as `read_outputs` does, if they are what all the trees were grown on."""
     first = bags[0]
     if any((bag.n_given, bag.fingerprint) != (first.n_given, first.fingerprint) for bag in bags):
@@ -81,7 +82,7 @@ def make_bootstrap(training: Training, max_samples: float | None) -> Bootstrap:
     return Bootstrap(training.n_rows, n_draws, training.weights)
 
 
-def in_bag_bits(bags: Sequence[Bag], n_threads: int) -> Span:
+def in_bag_bits(bags: Sequence[Bag], n_threads: int) -> np.ndarray:
     """Trees x rows, packed into bits: whether the tree drew the row."""
     bits = np.empty((len(bags), (bags[0].n_given + 7) // 8), np.uint8)
 

@@ -9,7 +9,6 @@ from bosco.engine.constants import NONE
 from bosco.engine.growing.grower import Grower, TreeArrays
 from bosco.engine.growing.sampling import Bootstrap
 from bosco.engine.growing.workspace import Problem
-from bosco.engine.jit.memory import Span
 from bosco.engine.threads import parallel_loop
 from bosco.fitting.training import balancing_weights
 from bosco.model import Tree
@@ -29,7 +28,7 @@ class TreeFactory:
 
     problem: Problem
     n_classes: tuple[int, ...]
-    weights: Span | None = None  # of the rows, where there is no bootstrap
+    weights: np.ndarray | None = None  # of the rows, where there is no bootstrap
     bootstrap: Bootstrap | None = None
     balances_draws: bool = False
     seen: SeenRows | None = None
@@ -39,7 +38,7 @@ class TreeFactory:
     ) -> list[Tree]:
         trees = dict[int, Tree]()
 
-        def grow_trees(jobs: Iterator[int], stop: Span) -> None:
+        def grow_trees(jobs: Iterator[int], stop: np.ndarray) -> None:
             make_tree = self.tree_maker(stop)
             for job in jobs:
                 if (tree := make_tree(int(seeds[job]))) is None:
@@ -57,7 +56,7 @@ class TreeFactory:
         cells = table.n_rows * len(table.columns)
         return n_threads if cells >= THREAD_CELLS else 1, table.n_rows <= BRIEF_ROWS and cells <= BRIEF_CELLS
 
-    def tree_maker(self, stop: Span) -> Callable[[int], Tree | None]:
+    def tree_maker(self, stop: np.ndarray) -> Callable[[int], Tree | None]:
         """One thread's function from a seed to its tree, or to None if it was stopped."""
         weights, unit = self._fixed_weights()
         whole = weights.dtype == np.int32 and not self.balances_draws
@@ -70,7 +69,7 @@ class TreeFactory:
 
         return make_tree
 
-    def _fixed_weights(self) -> tuple[Span, float]:
+    def _fixed_weights(self) -> tuple[np.ndarray, float]:
         """Weights in a unit of their own, so that their scale cannot matter: whole numbers if possible."""
         if self.weights is None:
             return np.ones(self.problem.table.n_rows, np.int32), 1.0
@@ -85,9 +84,9 @@ class TreeFactory:
                     return whole.astype(np.int32), unit
         return np.maximum(self.weights / heaviest, 1e-300 * (self.weights > 0)), heaviest
 
-    def _drawn_weights(self, seed: int, weight_type: type) -> Span:
+    def _drawn_weights(self, seed: int, weight_type: type) -> np.ndarray:
         assert self.bootstrap is not None
-        counts: Span = self.bootstrap.counts(seed).astype(weight_type, copy=False)
+        counts: np.ndarray = self.bootstrap.counts(seed).astype(weight_type, copy=False)
         if self.balances_draws and self.problem.labels is not None:
             return counts * balancing_weights(self.problem.labels, counts)
         return counts
@@ -98,6 +97,6 @@ class TreeFactory:
             grown = grown._replace(leaf_weights=grown.leaf_weights * unit)
         best_first = settings.max_leaves != NONE
         tree = Tree(grown, self.problem.criterion, self.n_classes, settings.n_outputs, best_first, self.seen)
-        if self.n_classes and len(settings.directions):
+        if self.n_classes and len(settings.monotonic_cst):
             tree = tree.with_leaf_shares(tree.values()[tree.leaf_nodes()])
         return CostComplexityPath(tree).pruned(self.problem.ccp_alpha) if self.problem.ccp_alpha else tree

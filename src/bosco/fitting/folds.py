@@ -14,14 +14,13 @@ from sklearn.utils import check_random_state
 
 from bosco.cores import thread_count
 from bosco.data import read_weights
-from bosco.engine.jit.memory import Span
 from bosco.engine.threads import parallel_loop
 from bosco.fitting.factory import SEED_LIMIT, TreeFactory
 from bosco.fitting.planning import plan, plan_for_rows
 from bosco.fitting.training import Training, balancing_weights, read_training
 from bosco.model import Model, Tree
 from bosco.model.chunks import by_rows
-from bosco.model.losses import Scorer, by_step
+from bosco.model.losses import NodeLosses, by_step
 from bosco.model.seen import SeenRows
 
 N_FOLDS = 10
@@ -34,7 +33,7 @@ def _seed_of(random_state: Any) -> int:
     return int(check_random_state(random_state).randint(SEED_LIMIT))
 
 
-def deal_folds(y: Span, by_class: bool, n_folds: int, seed: int) -> Span:
+def deal_folds(y: np.ndarray, by_class: bool, n_folds: int, seed: int) -> np.ndarray:
     """Each row's fold. Every class is spread evenly, and with too few rows each is a fold of its own."""
     if len(y) < 2:
         raise ValueError("Cross-validation needs at least 2 rows with a weight above 0, but got 1 sample.")
@@ -70,15 +69,15 @@ class TreeFit:
         return Model(self.training.schema, self.training.classes, [tree])
 
     def errors(
-        self, tree: Tree, steps: Span, fold_steps: Callable[[Tree], Span], n_folds: int = N_FOLDS
-    ) -> dict[str, Span]:
+        self, tree: Tree, steps: np.ndarray, fold_steps: Callable[[Tree], np.ndarray], n_folds: int = N_FOLDS
+    ) -> dict[str, np.ndarray]:
         """Columns with a row for each of the ever smaller subtrees that `steps` make (see `by_step`)."""
         training, n_steps = self.training, int(steps[0]) + 1
         folds = deal_folds(training.y, bool(training.classes), n_folds, self.seed)
-        scorer, moments = Scorer.of(tree, training.y, training.weights), dict[int, Span]()
+        scorer, moments = NodeLosses.of(tree, training.y, training.weights), dict[int, np.ndarray]()
         given_rows = np.arange(training.n_rows) if training.rows is None else training.rows
 
-        def score_folds(jobs: Iterator[int], stop: Span) -> None:
+        def score_folds(jobs: Iterator[int], stop: np.ndarray) -> None:
             for fold in jobs:
                 factory, read_as = self._fold(folds != fold, given_rows)
                 if (grown := factory.tree_maker(stop)(self.seed)) is None:
@@ -98,7 +97,7 @@ class TreeFit:
             "std_error": std_error,
         }
 
-    def _fold(self, kept: Span, given_rows: Span) -> tuple[TreeFactory, Training]:
+    def _fold(self, kept: np.ndarray, given_rows: np.ndarray) -> tuple[TreeFactory, Training]:
         """The factory of a fit on the kept rows, and the table as that fit reads it."""
         estimator, training, n_given = self.estimator, self.training, self.training.given_matrix.shape[0]
         given = read_weights(self.sample_weight, n_given)

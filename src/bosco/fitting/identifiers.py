@@ -3,7 +3,6 @@
 import numpy as np
 import scipy.sparse
 
-from bosco.engine.jit.memory import Span
 from bosco.fitting.training import Training
 from bosco.model.seen import row_hashes
 from bosco.model.tree import first_classes
@@ -14,7 +13,7 @@ ALL_DISTINCT_LEVELS = 10  # or this many, and no two rows share one.
 LEAST_R2 = 0.05  # on held-out rows, for a suspect to be kept
 
 
-def find_identifiers(training: Training, rows: Span | slice = slice(None)) -> Span:
+def find_identifiers(training: Training, rows: np.ndarray | slice = slice(None)) -> np.ndarray:
     """The positions of those columns, judged on some of the rows; or none, if they are all that there is."""
     schema = training.schema
     if not schema.described or schema.n_columns == 1:
@@ -37,7 +36,7 @@ def find_identifiers(training: Training, rows: Span | slice = slice(None)) -> Sp
     return found[:0] if len(found) == schema.n_columns else found
 
 
-def _without_copies(training: Training, rows: Span, index: int) -> Span:
+def _without_copies(training: Training, rows: np.ndarray, index: int) -> np.ndarray:
     """A copy of a row, such as resampling makes, would predict it by any name, so copies count once.
 
     But equal rows are natural if the other columns have few values, and nearly every level recurs.
@@ -50,7 +49,7 @@ def _without_copies(training: Training, rows: Span, index: int) -> Span:
     return rows[np.unique(levels.astype(np.int64) << 32 | hashes, return_index=True)[1]]
 
 
-def _as_numbers(training: Training, y: Span) -> scipy.sparse.csr_array:
+def _as_numbers(training: Training, y: np.ndarray) -> scipy.sparse.csr_array:
     """Rows x targets: classes one-hot, or outputs that are centred and within 1."""
     if not training.classes:
         shifted = y - y[0]
@@ -59,7 +58,7 @@ def _as_numbers(training: Training, y: Span) -> scipy.sparse.csr_array:
     return scipy.sparse.csr_array((np.ones(y.size), classes.ravel(), np.arange(len(y) + 1) * y.shape[1]))
 
 
-def _predict(levels: Span, targets: scipy.sparse.csr_array) -> bool:
+def _predict(levels: np.ndarray, targets: scipy.sparse.csr_array) -> bool:
     """Whether most rows have others of their level, and each, held out, is nearer to those than to the mean.
 
     A row is predicted by the mean of its level's other rows and of one more row at the overall mean.

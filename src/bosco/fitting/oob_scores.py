@@ -8,7 +8,6 @@ from typing import Any
 
 import numpy as np
 
-from bosco.engine.jit.memory import Span
 from bosco.fitting.bagging import Bag, in_bag_bits
 from bosco.fitting.training import Training
 from bosco.model import Model
@@ -21,7 +20,7 @@ def out_of_bag_attributes(
     model: Model, bags: Sequence[Bag], training: Training, scorer: Any, n_threads: int
 ) -> dict[str, Any]:
     """`oob_score_`, and the predictions that it scores. `scorer` is a function, or True for the usual one."""
-    answers = model.answers(training.given_matrix, n_threads, in_bag_bits(bags, n_threads))
+    answers = model.raw_predictions(training.given_matrix, n_threads, in_bag_bits(bags, n_threads))
     counted = answers if training.rows is None else answers[training.rows]
     known = ~np.isnan(counted[:, 0])
     if not known.all():
@@ -40,7 +39,7 @@ def out_of_bag_attributes(
     return {"oob_score_": score, "oob_decision_function_": shares[:, :, 0] if len(tables) == 1 else shares}
 
 
-def _score(model: Model, y: Span, known: Span, answers: Span, scorer: Any) -> float:
+def _score(model: Model, y: np.ndarray, known: np.ndarray, answers: np.ndarray, scorer: Any) -> float:
     predicted, truth = model.predictions(answers), model.decode(y[known])
     if callable(scorer):
         if model.classes and (parameters := _asks_for_probabilities(scorer)):
@@ -70,8 +69,8 @@ def _asks_for_probabilities(metric: Any) -> Mapping[str, inspect.Parameter] | No
 
 
 def _probabilities(
-    model: Model, y: Span, answers: Span, pos_label: inspect.Parameter | None
-) -> Span | list[Span]:
+    model: Model, y: np.ndarray, answers: np.ndarray, pos_label: inspect.Parameter | None
+) -> np.ndarray | list[np.ndarray]:
     """As scikit-learn's scorers pass them: of two classes, only that of the positive one."""
     present = list(map(np.unique, y.T))  # a class whose rows all weigh 0 is as good as absent
     tables = [table[:, numbers] for table, numbers in zip(model.by_output(answers), present, strict=True)]

@@ -13,7 +13,6 @@ from bosco.engine.constants import NONE
 from bosco.engine.criteria import CRITERIA
 from bosco.engine.growing import grower
 from bosco.engine.growing.workspace import Problem
-from bosco.engine.jit.memory import Span
 from bosco.engine.ranking import rank_table
 from bosco.fitting.identifiers import find_identifiers
 from bosco.fitting.training import Training
@@ -53,11 +52,11 @@ def plan(tree: Any, training: Training, n_threads: int, in_forest: bool, borrows
         random_cuts=random_cuts,
         multiway=tree.multiway,
         gain_ratio=gain_ratio,
-        directions=_directions(tree.monotonic_cst, training),
+        monotonic_cst=_monotonic_cst(tree.monotonic_cst, training),
         ignored=np.empty(0, np.int64) if in_forest else find_identifiers(training),
         tile_limit=grower.TILE_LIMIT if suits_tiles else 0,
         pair_limit=grower.PAIR_LIMIT,
-        max_slots=grower.slot_limit(sum(n_classes) or 2 * training.y.shape[1]),
+        max_bins=grower.bin_limit(sum(n_classes) or 2 * training.y.shape[1]),
     )
     return Problem(
         table=rank_table(training.matrix, n_levels, n_threads, borrows and not random_cuts),
@@ -71,7 +70,7 @@ def plan(tree: Any, training: Training, n_threads: int, in_forest: bool, borrows
     )
 
 
-def plan_for_rows(problem: Problem, tree: Any, training: Training, kept: Span) -> Problem:
+def plan_for_rows(problem: Problem, tree: Any, training: Training, kept: np.ndarray) -> Problem:
     """A single tree's problem as it would be with only the rows of a mask. The ranks are shared."""
     limits = _row_limits(tree, int(np.count_nonzero(kept)))
     return replace(
@@ -102,7 +101,7 @@ def _max_columns(max_features: str | float | None, n_columns: int) -> int:
     return max(1, int(max_features * n_columns))
 
 
-def _directions(constraints: Any, training: Training) -> Span:
+def _monotonic_cst(constraints: Any, training: Training) -> np.ndarray:
     if constraints is None:
         return np.empty(0, np.int8)
     schema = training.schema

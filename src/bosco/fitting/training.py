@@ -10,7 +10,6 @@ from sklearn.base import is_classifier
 
 from bosco.data import Matrix, Schema, read_features, read_weights, read_y, spelling_unchecked
 from bosco.engine.criteria import CRITERIA
-from bosco.engine.jit.memory import Span
 from bosco.model import Model
 
 UNSEEN = -1  # the number of a label that a model does not know
@@ -20,12 +19,12 @@ LARGEST_TARGET = 1e300  # differences between targets must not overflow
 @dataclass(frozen=True)
 class Training:
     schema: Schema
-    classes: list[Span]  # by output; empty for regression
+    classes: list[np.ndarray]  # by output; empty for regression
     given_matrix: Matrix  # with the rows of weight 0
-    rows: Span | None  # which of those count; None for all
+    rows: np.ndarray | None  # which of those count; None for all
     matrix: Matrix
-    y: Span  # rows x outputs: each output's class numbers, or targets
-    weights: Span | None  # class weights included
+    y: np.ndarray  # rows x outputs: each output's class numbers, or targets
+    weights: np.ndarray | None  # class weights included
 
     @property
     def n_rows(self) -> int:
@@ -55,7 +54,12 @@ def read_training(
 
 
 def make_training(
-    estimator: Any, schema: Schema, classes: list[Span], given: Matrix, y: Span, weights: Span | None
+    estimator: Any,
+    schema: Schema,
+    classes: list[np.ndarray],
+    given: Matrix,
+    y: np.ndarray,
+    weights: np.ndarray | None,
 ) -> Training:
     """From rows that have been read, and weights that include the classes'."""
     if scipy.sparse.issparse(given) and schema.n_levels.any():
@@ -69,12 +73,12 @@ def make_training(
     return Training(schema, classes, given, rows, matrix, y, weights)
 
 
-def check_not_negative(y: Span, criterion: str) -> None:
+def check_not_negative(y: np.ndarray, criterion: str) -> None:
     if CRITERIA[criterion].models_counts and (y < 0).any():
         raise ValueError("Some value(s) of y are negative, which the Poisson criterion does not allow.")
 
 
-def _check_targets(y: Span, criterion: str) -> None:
+def _check_targets(y: np.ndarray, criterion: str) -> None:
     if np.abs(y).max() > LARGEST_TARGET:
         raise ValueError(f"y has values too large to work with, beyond {LARGEST_TARGET}. Scale it down.")
     check_not_negative(y, criterion)
@@ -82,7 +86,7 @@ def _check_targets(y: Span, criterion: str) -> None:
         raise ValueError("Sum of y is not positive, which the Poisson criterion needs.")
 
 
-def _in_earlier_terms(earlier: Model, classes: list[Span], y: Span) -> Span:
+def _in_earlier_terms(earlier: Model, classes: list[np.ndarray], y: np.ndarray) -> np.ndarray:
     if y.shape[1] != earlier.n_outputs:
         raise ValueError(
             f"With warm_start, y must keep its {earlier.n_outputs} output(s), but it has {y.shape[1]}."
@@ -92,7 +96,7 @@ def _in_earlier_terms(earlier: Model, classes: list[Span], y: Span) -> Span:
     )
 
 
-def read_outputs(model: Model, y: Any, n_rows: int) -> Span:
+def read_outputs(model: Model, y: Any, n_rows: int) -> np.ndarray:
     """Rows x outputs: targets, or labels as the model numbers them, with UNSEEN for others."""
     present, outputs = read_y(y, n_rows, bool(model.classes))
     if outputs.shape[1] != model.n_outputs:
@@ -100,7 +104,9 @@ def read_outputs(model: Model, y: Any, n_rows: int) -> Span:
     return renumbered(present, outputs, model.classes)
 
 
-def renumbered(present: list[Span], y: Span, known: list[Span], refusal: str | None = None) -> Span:
+def renumbered(
+    present: list[np.ndarray], y: np.ndarray, known: list[np.ndarray], refusal: str | None = None
+) -> np.ndarray:
     """Rows x outputs of positions among the `present` labels, as positions among the `known` ones.
 
     A label that is not known becomes UNSEEN or, given a `refusal`, an error. Targets stay as they are.
@@ -114,7 +120,7 @@ def renumbered(present: list[Span], y: Span, known: list[Span], refusal: str | N
     return y
 
 
-def balancing_weights(labels: Span, weights: Span | None) -> Span:
+def balancing_weights(labels: np.ndarray, weights: np.ndarray | None) -> np.ndarray:
     """A factor for each row that gives each class the same total weight, in each output in turn."""
     factors = np.ones(len(labels))
     for column in labels.T:
@@ -124,7 +130,7 @@ def balancing_weights(labels: Span, weights: Span | None) -> Span:
     return factors
 
 
-def _weights_of(labels: list[Any], weighting: Any) -> Span:
+def _weights_of(labels: list[Any], weighting: Any) -> np.ndarray:
     """A key that is no label is a mistake, unless every label has a weight: a fold may lack a class."""
     if not isinstance(weighting, dict):
         raise ValueError(f"class_weight should be a dict for each output; got {weighting!r}.")
@@ -137,8 +143,8 @@ def _weights_of(labels: list[Any], weighting: Any) -> Span:
 
 
 def with_class_weights(
-    estimator: Any, classes: list[Span], labels: Span, weights: Span | None
-) -> Span | None:
+    estimator: Any, classes: list[np.ndarray], labels: np.ndarray, weights: np.ndarray | None
+) -> np.ndarray | None:
     given, is_forest = estimator.class_weight, hasattr(estimator, "bootstrap")
     if given is None or (given == "balanced_subsample" and estimator.bootstrap):
         return weights

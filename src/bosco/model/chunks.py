@@ -5,16 +5,15 @@ from collections.abc import Iterator
 import numpy as np
 
 from bosco.data import Matrix
-from bosco.engine.jit.memory import Span
 from bosco.engine.predicting.routing import Chunk
 from bosco.engine.threads import blocks
 
 CHUNK_CELLS = 1 << 19
 CHUNK_ROWS = 1 << 15
-# A wide chunk that needs no copy has more cells than that, or it would have no crowds.
+# A wide chunk that needs no copy may have more cells, so that it has enough rows for vector instructions.
 WIDE_CELLS = 1 << 24
 WIDE_ROWS, WIDE_SPARSE_ROWS = 1024, 128
-TRANSPOSED_PER_WALK = 8  # cells that can be transposed in the time that it saves one row in one tree
+TRANSPOSED_PER_TRAVERSAL = 8  # cells that can be transposed in the time that it saves one row in one tree
 
 
 def by_rows(matrix: Matrix) -> Matrix:
@@ -22,7 +21,7 @@ def by_rows(matrix: Matrix) -> Matrix:
     return matrix if isinstance(matrix, np.ndarray) else matrix.tocsr()
 
 
-def dense_rows(matrix: Matrix, rows: Span) -> Span:
+def dense_rows(matrix: Matrix, rows: np.ndarray) -> np.ndarray:
     """Some rows as float64, stored by row."""
     taken = matrix[rows]
     return np.ascontiguousarray(taken if isinstance(taken, np.ndarray) else taken.toarray(), np.float64)
@@ -54,7 +53,7 @@ def read_chunks(matrix: Matrix, chunks: Iterator[slice], n_trees: int) -> Iterat
         starts = matrix.indptr[rows.start : rows.stop + 1]
         n_rows, entries = len(starts) - 1, slice(starts[0], starts[-1])
         if n_rows > len(cells):
-            cells = np.zeros((n_rows, matrix.shape[1]), order="F")  # a crowd finds its zeros side by side
+            cells = np.zeros((n_rows, matrix.shape[1]), order="F")  # by column, as batches read it
         # Writing and wiping the stored entries costs far less than zeroing a wide chunk.
         places = np.repeat(np.arange(n_rows), np.diff(starts)), matrix.indices[entries]
         cells[places] = matrix.data[entries]
@@ -63,8 +62,8 @@ def read_chunks(matrix: Matrix, chunks: Iterator[slice], n_trees: int) -> Iterat
 
 
 def _repays_transposing(matrix: Matrix, n_trees: int) -> bool:
-    """Crowds read columns, so many trees prefer those."""
-    return (n_trees - 1) * TRANSPOSED_PER_WALK >= matrix.shape[1] and not matrix.flags.f_contiguous
+    """Batches read columns, so many trees prefer those."""
+    return (n_trees - 1) * TRANSPOSED_PER_TRAVERSAL >= matrix.shape[1] and not matrix.flags.f_contiguous
 
 
 def _needs_copy(matrix: Matrix, n_trees: int) -> bool:

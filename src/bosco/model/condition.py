@@ -6,7 +6,6 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 
 from bosco.data import Column
-from bosco.engine.jit.memory import Span
 from bosco.engine.nodes import EXACT, MISSING_LEFT, SUBSET
 from bosco.model.view import TreeView
 
@@ -35,7 +34,7 @@ class Between(_Asks):
     above: Threshold | None = None
     up_to: Threshold | None = None
 
-    def holds(self, values: Span) -> Span:
+    def holds(self, values: np.ndarray) -> np.ndarray:
         """For each of a column's encoded values, whether it passes."""
         passes = ~np.isnan(values)
         if self.above is not None:
@@ -47,11 +46,11 @@ class Between(_Asks):
 
 @dataclass(frozen=True, eq=False)
 class _AsksLevels(_Asks):
-    def passing(self) -> Span:
+    def passing(self) -> np.ndarray:
         """For each of the column's levels, whether it passes."""
         raise NotImplementedError
 
-    def holds(self, values: Span) -> Span:
+    def holds(self, values: np.ndarray) -> np.ndarray:
         return np.append(self.passing(), self.missing)[np.fmax(values, -1).astype(np.intp)]
 
 
@@ -59,9 +58,9 @@ class _AsksLevels(_Asks):
 class Listed(_AsksLevels):
     """The levels with these sorted codes go the other way than missing values, and the rest with them."""
 
-    codes: Span
+    codes: np.ndarray
 
-    def passing(self) -> Span:
+    def passing(self) -> np.ndarray:
         passes = np.full(len(self.column.levels), self.missing)
         passes[self.codes] = not self.missing
         return passes
@@ -71,11 +70,11 @@ class Listed(_AsksLevels):
 class Placed(_AsksLevels):
     """A cut in a table of each level's position, which all of one tree's splits on the column share."""
 
-    positions: Span
+    positions: np.ndarray
     cut: float
     low_side: bool  # whether positions up to the cut pass, or those above it
 
-    def passing(self) -> Span:
+    def passing(self) -> np.ndarray:
         return (self.positions <= self.cut) == self.low_side
 
 

@@ -12,7 +12,6 @@ from numbers import Real
 import numpy as np
 
 from bosco.data import Matrix, Schema
-from bosco.engine.jit.memory import Span
 from bosco.model.model import Model
 from bosco.model.tree import Tree
 
@@ -21,12 +20,12 @@ LEAST_CORRECTION = 0.1
 
 @dataclass(frozen=True, eq=False)
 class Calibration:
-    spreads: Span  # rising: the mean of each band of rows,
-    scales: Span  # and its mean miss
+    spreads: np.ndarray  # rising: the mean of each band of rows,
+    scales: np.ndarray  # and its mean miss
     noise_trees: list[Tree]  # on the forest's columns; their mean multiplies the scale
-    errors: Span  # sorted: miss / scale
+    errors: np.ndarray  # sorted: miss / scale
 
-    def reach(self, coverage: float) -> Span:
+    def reach(self, coverage: float) -> np.ndarray:
         """The two ends of an interval, in scales from its centre."""
         if not (isinstance(coverage, Real) and 0 < coverage < 1):
             raise ValueError(f"coverage must be above 0 and below 1, such as 0.9; got {coverage!r}.")
@@ -39,12 +38,12 @@ class Calibration:
             )
         return self.errors[[n_outside - 1, -n_outside]]
 
-    def scales_of(self, schema: Schema, matrix: Matrix, spreads: Span, n_threads: int) -> Span:
-        corrections = Model(schema, [], self.noise_trees).answers(matrix, n_threads)[:, 0]
+    def scales_of(self, schema: Schema, matrix: Matrix, spreads: np.ndarray, n_threads: int) -> np.ndarray:
+        corrections = Model(schema, [], self.noise_trees).raw_predictions(matrix, n_threads)[:, 0]
         return scale_at_spread(spreads, self.spreads, self.scales) * np.fmax(corrections, LEAST_CORRECTION)
 
 
-def scale_at_spread(spreads: Span, middles: Span, scales: Span) -> Span:
+def scale_at_spread(spreads: np.ndarray, middles: np.ndarray, scales: np.ndarray) -> np.ndarray:
     """The usual miss at these spreads. Beyond the bands it follows the spread, but never below half."""
     nearest = np.clip(spreads, middles[0], middles[-1])
     beyond = np.divide(spreads, nearest, out=np.ones(len(spreads)), where=nearest > 0)

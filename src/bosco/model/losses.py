@@ -8,27 +8,26 @@ from bosco.data import Matrix
 from bosco.engine.analysis import pruning
 from bosco.engine.constants import NONE
 from bosco.engine.criteria import Criterion
-from bosco.engine.jit.memory import Span
 from bosco.model.model import Model
 from bosco.model.tree import Tree
 
 
 @dataclass(frozen=True)
-class Scorer:
+class NodeLosses:
     """Rows to score trees on. Classifiers count wrong labels, and regressors use their criterion's loss."""
 
     criterion: Criterion
-    y: Span  # rows x outputs, divided by `unit`
-    weights: Span  # they add up to 1
+    y: np.ndarray  # rows x outputs, divided by `unit`
+    weights: np.ndarray  # they add up to 1
     unit: float  # a power of two that keeps squared losses within a float
 
     @classmethod
-    def of(cls, tree: Tree, y: Span, weights: Span | None) -> "Scorer":
+    def of(cls, tree: Tree, y: np.ndarray, weights: np.ndarray | None) -> "NodeLosses":
         unit = 1.0 if tree.n_classes else float(np.ldexp(1.0, np.frexp(np.abs(y).max())[1]))
         weights = np.ones(len(y)) if weights is None else weights / weights.max()
         return cls(tree.criterion, np.ascontiguousarray(y / unit), weights / weights.sum(), unit)
 
-    def by_node(self, model: Model, matrix: Matrix, rows: Span | slice = slice(None)) -> Span:
+    def by_node(self, model: Model, matrix: Matrix, rows: np.ndarray | slice = slice(None)) -> np.ndarray:
         """Nodes x moments of the loss, over some of the rows. `matrix` holds just those."""
         (tree,), leaves = model.trees, model.leaves(matrix)
         moments, guesses = np.zeros((tree.n_nodes, pruning.N_MOMENTS)), tree.predictions() / self.unit
@@ -53,7 +52,7 @@ class Scorer:
             )
         return moments
 
-    def errors(self, moments: Span) -> tuple[Span, Span]:
+    def errors(self, moments: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The mean loss and its standard error, from moments over all the rows."""
         mean, cross, square = moments.T
         variance = square - 2 * mean * cross + mean**2 * (self.weights @ self.weights)
@@ -64,7 +63,7 @@ class Scorer:
         return mean, std_error
 
 
-def by_step(tree: Tree, steps: Span, n_steps: int, by_node: Span) -> Span:
+def by_step(tree: Tree, steps: np.ndarray, n_steps: int, by_node: np.ndarray) -> np.ndarray:
     """Sums over the leaves of ever smaller subtrees. `steps` has the first in which a node does not split."""
     ends = np.append(n_steps, steps[tree.parents()[1:]])
     used = np.flatnonzero(steps < ends)

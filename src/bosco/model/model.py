@@ -9,7 +9,6 @@ import numpy as np
 
 from bosco.data import Matrix, Schema, spelling_unchecked
 from bosco.data.spelling import SpellingError
-from bosco.engine.jit.memory import Span
 from bosco.engine.predicting.leaves import SHARES, VALUES, VOTES, PackedForest, visit_leaves, visit_one_row
 from bosco.engine.predicting.routing import Chunk, PackedTree
 from bosco.engine.predicting.traversal import new_traversal
@@ -17,14 +16,14 @@ from bosco.engine.threads import parallel_loop
 from bosco.model.chunks import by_rows, even_chunks, read_chunks, rows_at_once
 from bosco.model.tree import Tree, first_classes
 
-THREAD_WALKS = 20_000  # rows times trees, below which a thread costs more than it saves
+THREAD_TRAVERSALS = 20_000  # rows times trees, below which a thread costs more than it saves
 _NOTHING = {kind: np.empty(0, kind) for kind in (np.int32, np.uint8, np.float64)}
 
 
 @dataclass(frozen=True, eq=False)
 class Model:
     schema: Schema
-    classes: list[Span]  # by output; empty for regression
+    classes: list[np.ndarray]  # by output; empty for regression
     trees: list[Tree]
     hard_voting: bool = False
 
@@ -57,7 +56,9 @@ class Model:
         with spelling_unchecked(except_in=names):
             return self.schema.encode(X, owner)
 
-    def answers(self, matrix: Matrix, n_threads: int = 1, in_bag: Span | None = None) -> Span:
+    def raw_predictions(
+        self, matrix: Matrix, n_threads: int = 1, in_bag: np.ndarray | None = None
+    ) -> np.ndarray:
         """Rows x values: the mean of the trees' answers.
 
         With `in_bag`, trees x rows packed into bits, a row is shown only to the trees that left it
@@ -79,10 +80,10 @@ class Model:
         self._for_chunks(matrix, n_threads, visit)
         return sums
 
-    def predict(self, matrix: Matrix, n_threads: int = 1) -> Span:
-        """The `predictions` of the `answers`, with no table of every row's share of every class."""
+    def predict(self, matrix: Matrix, n_threads: int = 1) -> np.ndarray:
+        """The `predictions` of the `raw_predictions`, with no table of every row's share of every class."""
         if not self.classes or matrix.shape[0] == 1:
-            return self.predictions(self.answers(matrix, n_threads))
+            return self.predictions(self.raw_predictions(matrix, n_threads))
         numbers = np.empty((matrix.shape[0], self.n_outputs), np.intp)
 
         def visit(rows: slice, chunk: Chunk) -> None:
@@ -93,7 +94,7 @@ class Model:
         self._for_chunks(matrix, n_threads, visit)
         return self.decode(numbers)
 
-    def _average(self, chunk: Chunk, skipped: Span, sums: Span) -> None:
+    def _average(self, chunk: Chunk, skipped: np.ndarray, sums: np.ndarray) -> None:
         visit_leaves(self.packed, chunk, skipped, new_traversal(chunk), sums, _NOTHING[np.int32])
         if len(skipped):
             seen_by = len(self.trees) - skipped.sum(axis=0, dtype=np.int32)[:, None]
@@ -101,7 +102,7 @@ class Model:
         else:
             sums /= len(self.trees)
 
-    def leaves(self, matrix: Matrix, n_threads: int = 1) -> Span:
+    def leaves(self, matrix: Matrix, n_threads: int = 1) -> np.ndarray:
         """Rows x trees: the leaf that each row reaches, as a node in the engine's order."""
         found = np.empty((matrix.shape[0], len(self.trees)), np.int32)
 
@@ -112,21 +113,21 @@ class Model:
         self._for_chunks(matrix, n_threads, visit)
         return found
 
-    def by_output(self, answers: Span) -> list[Span]:
+    def by_output(self, answers: np.ndarray) -> list[np.ndarray]:
         """A classifier's answers as one table of probabilities for each output."""
         if len(self.classes) == 1:
             return [answers]
         return np.split(answers, first_classes(self.trees[0].n_classes)[1:], axis=1)
 
-    def predictions(self, answers: Span) -> Span:
+    def predictions(self, answers: np.ndarray) -> np.ndarray:
         """Answers as `predict` gives them: labels or numbers, with a column for each of several outputs."""
         return self.decode(self.likeliest(answers) if self.classes else answers)
 
-    def likeliest(self, answers: Span) -> Span:
+    def likeliest(self, answers: np.ndarray) -> np.ndarray:
         """Rows x outputs: the number of the first of the likeliest classes."""
         return np.array([shares.argmax(axis=1) for shares in self.by_output(answers)]).T
 
-    def decode(self, y: Span) -> Span:
+    def decode(self, y: np.ndarray) -> np.ndarray:
         """Rows x outputs of class numbers or targets, in the form that the user gave them."""
         if not self.classes:
             return y[:, 0] if self.n_outputs == 1 else y
@@ -158,9 +159,9 @@ class Model:
 
     def _for_chunks(self, matrix: Matrix, n_threads: int, visit: Callable[[slice, Chunk], None]) -> None:
         n_rows, source, n_trees = matrix.shape[0], by_rows(matrix), len(self.trees)
-        n_threads = max(1, min(n_threads, n_rows * n_trees // THREAD_WALKS))
+        n_threads = max(1, min(n_threads, n_rows * n_trees // THREAD_TRAVERSALS))
 
-        def visit_chunks(jobs: Iterator[slice], _: Span) -> None:
+        def visit_chunks(jobs: Iterator[slice], _: np.ndarray) -> None:
             for rows, chunk in read_chunks(source, jobs, n_trees):
                 visit(rows, chunk)
 

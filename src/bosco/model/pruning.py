@@ -9,7 +9,6 @@ import scipy.sparse
 
 from bosco.engine.analysis import pruning
 from bosco.engine.constants import TIE
-from bosco.engine.jit.memory import Span
 from bosco.engine.nodes import EXACT, MIXED, SUBSET, leaf_marks
 from bosco.model.tree import Tree, first_classes
 
@@ -20,9 +19,9 @@ _LEAST_IMPURITY = 1e-290
 class Path(NamedTuple):
     """The subtrees that are best at some price, from the whole tree to its root."""
 
-    alphas: Span
-    impurities: Span  # of the leaves, weighted by their shares
-    n_leaves: Span
+    alphas: np.ndarray
+    impurities: np.ndarray  # of the leaves, weighted by their shares
+    n_leaves: np.ndarray
 
 
 class CostComplexityPath:
@@ -42,10 +41,10 @@ class CostComplexityPath:
         pruning.price_nodes(nodes, tree.arrays.flags, self.gains, blocks, self.alphas)
 
     @cached_property
-    def _cheapest_first(self) -> Span:
+    def _cheapest_first(self) -> np.ndarray:
         return self.inner[np.argsort(self.alphas[self.inner])]
 
-    def steps(self, rising_alphas: Span) -> Span:
+    def steps(self, rising_alphas: np.ndarray) -> np.ndarray:
         """For each node, the first of these alphas at which it does not split. Alpha 0 cuts nothing."""
         reach = np.where(rising_alphas > 0, rising_alphas * (1 + ALPHA_TIE), -1)
         steps, order = np.zeros(self.tree.n_nodes, np.intp), self._cheapest_first
@@ -72,14 +71,14 @@ class CostComplexityPath:
         return cut_back(self.tree, self.alphas > alpha * (1 + ALPHA_TIE), self.impurity)
 
 
-def pruned_by_losses(tree: Tree, losses: Span) -> Tree:
+def pruned_by_losses(tree: Tree, losses: np.ndarray) -> Tree:
     """The smallest subtree with the least loss, given the loss of each node as a leaf."""
     splits = np.empty(tree.n_nodes, bool)
     pruning.keep_helpful(tree.arrays.nodes, tree.arrays.flags, losses.copy(), splits)
     return cut_back(tree, splits, tree.impurity())
 
 
-def cut_back(tree: Tree, splits: Span, impurity: Span) -> Tree:
+def cut_back(tree: Tree, splits: np.ndarray, impurity: np.ndarray) -> Tree:
     """The tree in which only the marked nodes split. The ancestors of a marked node must be marked."""
     old = tree.arrays
     is_kept = np.append(True, splits[tree.parents()[1:]])
@@ -112,7 +111,7 @@ def cut_back(tree: Tree, splits: Span, impurity: Span) -> Tree:
     return smaller.with_leaf_shares(tree.values()[sources] if states_nodes else _pooled_shares(tree, sources))
 
 
-def _compact_subsets(tree: Tree, nodes: Span, flags: Span) -> tuple[Span, Span]:
+def _compact_subsets(tree: Tree, nodes: np.ndarray, flags: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Renumber the subsets that `nodes` still use, and return their starts and levels."""
     users, sizes = np.flatnonzero(flags & SUBSET), np.diff(tree.arrays.subset_starts)
     numbers, is_used = nodes["threshold"][users].astype(np.intp), np.zeros(len(sizes), bool)
@@ -121,7 +120,7 @@ def _compact_subsets(tree: Tree, nodes: Span, flags: Span) -> tuple[Span, Span]:
     return np.append(0, np.cumsum(sizes[is_used])), tree.arrays.subset_levels[np.repeat(is_used, sizes)]
 
 
-def _pooled_shares(tree: Tree, sources: Span) -> scipy.sparse.csr_array:
+def _pooled_shares(tree: Tree, sources: np.ndarray) -> scipy.sparse.csr_array:
     """The class shares of nodes that divide all the leaves among them."""
     arrays, firsts = tree.arrays, first_classes(tree.n_classes)
     # Numbered depth first, a node's descendants follow it with no gap.

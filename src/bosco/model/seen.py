@@ -7,7 +7,6 @@ from scipy import special
 
 from bosco.data import Matrix
 from bosco.engine.analysis.hashing import add_to_hashes
-from bosco.engine.jit.memory import Span
 from bosco.engine.threads import blocks
 from bosco.model.chunks import CHUNK_CELLS, by_rows, dense_rows
 
@@ -19,7 +18,7 @@ _MANY_ROWS = 100
 _JITTER = np.arange(MOST_ROWS) * (5**0.5 - 1) / 2 % 1  # even steps could miss every other row
 
 
-def row_hashes(matrix: Matrix, y: Span, rows: Span) -> Span:
+def row_hashes(matrix: Matrix, y: np.ndarray, rows: np.ndarray) -> np.ndarray:
     """Of some rows' cells and targets, narrowed to float32 so that a narrowed copy is known too."""
     source, hashes = by_rows(matrix), np.zeros(len(rows), np.int64)
     for part in blocks(len(rows), CHUNK_CELLS // matrix.shape[1]):
@@ -28,7 +27,7 @@ def row_hashes(matrix: Matrix, y: Span, rows: Span) -> Span:
     return hashes.astype(HASH)
 
 
-def _spread_over(n_rows: int, count: int) -> Span:
+def _spread_over(n_rows: int, count: int) -> np.ndarray:
     steps = np.arange(count)
     if count == n_rows:
         return steps
@@ -40,16 +39,16 @@ class SeenRows(NamedTuple):
     hashes: bytes
 
     @classmethod
-    def of(cls, matrix: Matrix, y: Span) -> "SeenRows":
+    def of(cls, matrix: Matrix, y: np.ndarray) -> "SeenRows":
         count = min(len(y), MOST_ROWS, max(FEWEST_ROWS, MOST_CELLS // matrix.shape[1]))
         return cls(len(y), row_hashes(matrix, y, _spread_over(len(y), count)).tobytes())
 
-    def only(self, drawn: Span) -> "SeenRows":
+    def only(self, drawn: np.ndarray) -> "SeenRows":
         """Those that a mask over the fit's rows marks."""
         own = np.frombuffer(self.hashes, HASH)
         return SeenRows(int(drawn.sum()), own[drawn[_spread_over(self.n_rows, len(own))]].tobytes())
 
-    def abound_in(self, given: Span) -> bool:
+    def abound_in(self, given: np.ndarray) -> bool:
         """Whether more than a harmless share of the rows with these hashes are training rows.
 
         New rows can equal training rows by chance, but then they equal each other as often. So among

@@ -20,7 +20,6 @@ from bosco.engine.analysis.impurities import ClassLists, class_impurities, new_s
 from bosco.engine.constants import NONE, TIE
 from bosco.engine.criteria import Criterion, diverge
 from bosco.engine.growing.grower import TreeArrays
-from bosco.engine.jit.memory import Span
 from bosco.engine.nodes import MIXED, leaf_marks, leaf_numbers
 from bosco.engine.threads import blocks
 from bosco.model.seen import SeenRows
@@ -28,7 +27,7 @@ from bosco.model.seen import SeenRows
 _CLASSES_AT_ONCE = 32  # keeps the memory of a pass over the nodes from growing with the classes
 
 
-def first_classes(n_classes: Sequence[int]) -> Span:
+def first_classes(n_classes: Sequence[int]) -> np.ndarray:
     """Where each output's classes start, as they are numbered on from one output to the next."""
     return np.fromiter(accumulate(n_classes[:-1], initial=0), np.int32)
 
@@ -56,24 +55,24 @@ class Tree:
         """The length of a node's answer: all the classes of all outputs, or the outputs."""
         return sum(self.n_classes) or self.n_outputs
 
-    def is_leaf(self) -> Span:
+    def is_leaf(self) -> np.ndarray:
         return self.arrays.nodes["left"] == np.arange(self.n_nodes)
 
-    def leaf_nodes(self) -> Span:
+    def leaf_nodes(self) -> np.ndarray:
         """The node of each leaf, in the order of the arrays by leaf."""
         leaves = np.flatnonzero(self.is_leaf())
         nodes = np.empty_like(leaves)
         nodes[leaf_numbers(self.arrays.nodes["threshold"][leaves])] = leaves
         return nodes
 
-    def parents(self) -> Span:
+    def parents(self) -> np.ndarray:
         """The root's is NONE."""
         parents, inner = np.full(self.n_nodes, NONE, np.int32), np.flatnonzero(~self.is_leaf())
         left = self.arrays.nodes["left"][inner]
         parents[left] = parents[left + 1] = inner
         return parents
 
-    def summed(self, by_leaf: Span) -> Span:
+    def summed(self, by_leaf: np.ndarray) -> np.ndarray:
         """For each node, the sum over its leaves."""
         sums = np.zeros((self.n_nodes, *by_leaf.shape[1:]))
         sums[self.leaf_nodes()] = by_leaf
@@ -81,33 +80,33 @@ class Tree:
         return sums
 
     @cached_property
-    def numbers(self) -> Span:
+    def numbers(self) -> np.ndarray:
         """scikit-learn's number for each node."""
         return np.arange(self.n_nodes, dtype=np.int32) if self.best_first else self.depth_first_numbers()
 
-    def depth_first_numbers(self) -> Span:
+    def depth_first_numbers(self) -> np.ndarray:
         numbers, sizes = np.zeros(self.n_nodes, np.int32), np.ones(self.n_nodes)
         tree_passes.sum_up(self.arrays.nodes, sizes)
         tree_passes.number_depth_first(self.arrays.nodes, sizes, numbers)
         return numbers
 
-    def depths(self, by_question: bool = True) -> Span:
-        """A multiway question counts as one level, unless told otherwise."""
+    def depths(self, by_split: bool = True) -> np.ndarray:
+        """A multiway split counts as one level, unless told otherwise."""
         depths, flags = np.empty(self.n_nodes, np.int32), self.arrays.flags
-        tree_passes.measure_depths(self.arrays.nodes, flags if by_question else np.zeros_like(flags), depths)
+        tree_passes.measure_depths(self.arrays.nodes, flags if by_split else np.zeros_like(flags), depths)
         return depths
 
-    def weights(self) -> Span:
+    def weights(self) -> np.ndarray:
         return self.summed(self.arrays.leaf_weights)
 
-    def leaf_answers(self, part: slice = slice(None)) -> Span:
+    def leaf_answers(self, part: slice = slice(None)) -> np.ndarray:
         """Leaves x `n_values`, or some of those columns."""
         arrays, shape = self.arrays, (len(self.arrays.leaf_rows), self.n_values)
         if not self.n_classes:
             return arrays.leaf_values.reshape(shape)[:, part]
         return scipy.sparse.csr_array(self.leaf_lists(), shape)[:, part].toarray()
 
-    def leaf_lists(self) -> tuple[Span, Span, Span]:
+    def leaf_lists(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """A classifier's shares, their classes, and where each leaf's start: SciPy's compressed rows."""
         arrays = self.arrays
         most = len(arrays.leaf_rows) + len(arrays.leaf_classes)
@@ -117,7 +116,7 @@ class Tree:
         )
         return shares[: starts[-1]], classes[: starts[-1]], starts
 
-    def values(self) -> Span:
+    def values(self) -> np.ndarray:
         """Nodes x `n_values`: what each node would answer as a leaf."""
         if len(self.arrays.node_values):
             stated = self.arrays.node_values.reshape(self.n_nodes, -1)
@@ -129,7 +128,7 @@ class Tree:
         tree_passes.average_up(self.arrays.nodes, self.weights(), means)
         return means
 
-    def predictions(self) -> Span:
+    def predictions(self) -> np.ndarray:
         """Nodes x outputs: the number, or the first of the commonest classes, that each would predict."""
         if not self.n_classes:
             return self.values()
@@ -146,13 +145,13 @@ class Tree:
                     winners[wins, output], highest[wins] = number, share[wins]
         return winners
 
-    def _shares(self, part: slice, weights: Span) -> Span:
+    def _shares(self, part: slice, weights: np.ndarray) -> np.ndarray:
         answers = self.leaf_answers(part)
         shares = self.summed(answers * self.arrays.leaf_weights[:, None]) / weights[:, None]
         shares[self.leaf_nodes()] = answers  # the very bits that `predict` gives
         return shares
 
-    def impurity(self) -> Span:
+    def impurity(self) -> np.ndarray:
         if len(self.arrays.node_impurity):
             return self.arrays.node_impurity
         weights = self.weights()
@@ -168,7 +167,7 @@ class Tree:
         class_impurities(self.arrays.nodes, order, weights, leaves, new_stack(leaves), divergence, impurity)
         return impurity * self.criterion.unit / self.n_outputs
 
-    def _regression_impurity(self, weights: Span) -> Span:
+    def _regression_impurity(self, weights: np.ndarray) -> np.ndarray:
         """A node's impurity is its leaves', plus the gain of every split below it."""
         means, inner, masses = self.values(), np.flatnonzero(~self.is_leaf()), np.zeros(self.n_nodes)
         masses[self.leaf_nodes()] = self.arrays.leaf_impurity
@@ -180,14 +179,14 @@ class Tree:
         tree_passes.sum_up(self.arrays.nodes, masses)
         return masses / weights
 
-    def importances(self, n_columns: int) -> Span:
+    def importances(self, n_columns: int) -> np.ndarray:
         """The fall in impurity that each column brings, for each unit of the root's weight."""
         weights, inner = self.weights(), np.flatnonzero(~self.is_leaf())
         masses, splits = self.impurity() * (weights / weights[0]), self.arrays.nodes[inner]
         gains = masses[inner] - masses[splits["left"]] - masses[splits["left"] + 1]
         return np.bincount(splits["column"], np.maximum(gains, 0), n_columns).astype(np.float64)
 
-    def with_leaf_shares(self, shares: Span | scipy.sparse.csr_array) -> "Tree":
+    def with_leaf_shares(self, shares: np.ndarray | scipy.sparse.csr_array) -> "Tree":
         """A classifier with other answers, given as leaves x classes."""
         listed, nodes = scipy.sparse.csr_array(shares), self.arrays.nodes.copy()
         only_classes = np.where(np.diff(listed.indptr) == 1, listed.indices[listed.indptr[:-1]], MIXED)

@@ -13,7 +13,6 @@ from sklearn.utils.validation import check_is_fitted
 
 from bosco.data import Column, Schema, read_features, read_y
 from bosco.data.table import frame_or_array
-from bosco.engine.jit.memory import Span
 from bosco.estimators.base import BoscoEstimator, model_of
 from bosco.estimators.trees import DecisionTree
 from bosco.explaining.display.colours import GREY, INK, class_colours
@@ -88,7 +87,7 @@ def _check_two(n_columns: int) -> None:
         )
 
 
-def _targets_of(y: Any, classes: list[Any], n_rows: int) -> Span:
+def _targets_of(y: Any, classes: list[Any], n_rows: int) -> np.ndarray:
     """Targets, or places among the classes, to which any that the model lacks are added."""
     present, outputs = read_y(y, n_rows, bool(classes))
     if outputs.shape[1] > 1:
@@ -99,7 +98,7 @@ def _targets_of(y: Any, classes: list[Any], n_rows: int) -> Span:
     return np.array([classes.index(label) for label in present[0]])[outputs[:, 0]]
 
 
-def _limits(column: Column, values: Span) -> Limits:
+def _limits(column: Column, values: np.ndarray) -> Limits:
     if levels := levels_of(column):
         return -0.5, len(levels) - 0.5
     if not np.isfinite(values).any():
@@ -109,7 +108,7 @@ def _limits(column: Column, values: Span) -> Limits:
     return low - margin, high + margin
 
 
-def _extremes(values: Span, others: Span | None) -> Limits:
+def _extremes(values: np.ndarray, others: np.ndarray | None) -> Limits:
     both = values if others is None else np.append(values, others)
     return float(both.min()), float(both.max())
 
@@ -126,7 +125,7 @@ def _stretches(condition: Condition | None, limits: Limits) -> list[Limits]:
     return (np.flatnonzero(np.diff(passing, prepend=False, append=False)) - 0.5).reshape(-1, 2).tolist()
 
 
-def _rectangles(tree: DecisionTree, limits: list[Limits]) -> tuple[list[list[Limits]], Span]:
+def _rectangles(tree: DecisionTree, limits: list[Limits]) -> tuple[list[list[Limits]], np.ndarray]:
     outline, corners, nodes = Outline(tree), [], []
     for stop in outline.walk():
         if outline.is_leaf(stop.node):
@@ -137,16 +136,16 @@ def _rectangles(tree: DecisionTree, limits: list[Limits]) -> tuple[list[list[Lim
     return corners, outline.view.values_at(nodes)[:, 0]
 
 
-def _grid(column: Column, limits: Limits, resolution: int) -> Span:
+def _grid(column: Column, limits: Limits, resolution: int) -> np.ndarray:
     """The centres of the cells along one axis."""
     edges = np.linspace(*limits, (len(levels_of(column)) or resolution) + 1)
     return edges[:-1] / 2 + edges[1:] / 2
 
 
-def _grid_answers(model: Any, X: Any, schema: Schema, ticks: list[Span]) -> Span:
+def _grid_answers(model: Any, X: Any, schema: Schema, ticks: list[np.ndarray]) -> np.ndarray:
     """Cells x classes of probabilities, or cells x 1 of numbers. Cells run along the first column."""
     if isinstance(model, BoscoEstimator):
-        return model_of(model).answers(np.stack(np.meshgrid(*ticks), axis=-1).reshape(-1, 2))
+        return model_of(model).raw_predictions(np.stack(np.meshgrid(*ticks), axis=-1).reshape(-1, 2))
     decoded = [np.array([schema.column(index).decode(tick) for tick in ticks[index]]) for index in (0, 1)]
     sides, given = [side.ravel() for side in np.meshgrid(*decoded)], frame_or_array(X, "X")
     if isinstance(given, nw.DataFrame):
@@ -161,14 +160,14 @@ def _grid_answers(model: Any, X: Any, schema: Schema, ticks: list[Span]) -> Span
     return (predicted == model.classes_) * 1.0 if hasattr(model, "classes_") else predicted
 
 
-def _class_shades(shares: Span) -> Span:
+def _class_shades(shares: np.ndarray) -> np.ndarray:
     """The likeliest class's colour, which fades to nearly white where the next is as likely."""
     second, first = np.sort(np.c_[np.zeros(len(shares)), shares], axis=1)[:, -2:].T
     colours = to_rgba_array(class_colours(shares.shape[1]))[shares.argmax(axis=1)]
     return 1 - (1 - colours) * (0.05 + (SHADE - 0.05) * (first - second))[:, None]
 
 
-def _name_regions(ax: Axes, rectangles: Span, labels: list[Any], limits: list[Limits]) -> None:
+def _name_regions(ax: Axes, rectangles: np.ndarray, labels: list[Any], limits: list[Limits]) -> None:
     """Many colours are hard to tell apart, so each rectangle with room for it names its class."""
     widths, heights = (np.ptp(rectangles, axis=1) / np.ptp(limits, axis=1)).T
     for place in np.flatnonzero(heights > 0.05).tolist():
@@ -178,7 +177,7 @@ def _name_regions(ax: Axes, rectangles: Span, labels: list[Any], limits: list[Li
             ax.text(x, y, words, ha="center", va="center", weight="bold", color=INK, zorder=4)
 
 
-def _outline_classes(ax: Axes, ticks: list[Span], shares: Span) -> None:
+def _outline_classes(ax: Axes, ticks: list[np.ndarray], shares: np.ndarray) -> None:
     winners = shares.argmax(axis=1).reshape(len(ticks[1]), len(ticks[0]))
     for label in np.unique(winners)[1:]:
         ax.contour(*ticks, winners == label, [0.5], colors=GREY, linewidths=0.6)

@@ -5,11 +5,10 @@ from typing import NamedTuple
 import numpy as np
 
 from bosco.data import Column
-from bosco.engine.jit.memory import Span
 from bosco.explaining.display.captions import Captions
 from bosco.explaining.display.colours import BLUE, tint
 from bosco.explaining.display.wording import value_words
-from bosco.explaining.node_rows import Sample, column_values
+from bosco.explaining.node_rows import NodeRows, column_values
 from bosco.explaining.split_tables.candidates import answers_given, level_codes
 from bosco.model import Between, Condition, Threshold
 from bosco.plots.canvas import shortened
@@ -26,7 +25,7 @@ class Histogram(NamedTuple):
     ends: list[str]  # the words at its two ends
 
 
-def histogram(sample: Sample, captions: Captions, node: int) -> Histogram:
+def histogram(sample: NodeRows, captions: Captions, node: int) -> Histogram:
     """Classes are stacked. For a number to predict, a bar is darker the higher its rows' mean."""
     rows, arms = sample.rows_at(node), captions.outline.answers(node)
     asked = arms[0]
@@ -57,7 +56,7 @@ def histogram(sample: Sample, captions: Captions, node: int) -> Histogram:
     return Histogram(bars, [cut * width for cut in cuts], ends)
 
 
-def _number_bins(column: Column, values: Span, cut: float) -> tuple[Span, list[int], list[str]]:
+def _number_bins(column: Column, values: np.ndarray, cut: float) -> tuple[np.ndarray, list[int], list[str]]:
     """One edge lies on the cut, and values on a coarse grid, such as counts, get whole steps."""
     distinct, limit = np.unique(values), cut / N_BINS
     shrunk = distinct / N_BINS  # so that no difference overflows
@@ -71,7 +70,9 @@ def _number_bins(column: Column, values: Span, cut: float) -> tuple[Span, list[i
     return bins - first, [1 - first], ends
 
 
-def _level_bins(column: Column, values: Span, arms: list[Condition]) -> tuple[Span, list[int], list[str]]:
+def _level_bins(
+    column: Column, values: np.ndarray, arms: list[Condition]
+) -> tuple[np.ndarray, list[int], list[str]]:
     """A bar for each level, in the order of the answers; or with many levels, for each answer."""
     answers = answers_given(arms, values)
     codes = level_codes(column, values) if column.kind == "category" else answers

@@ -7,7 +7,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from bosco.engine.jit.memory import Span
 from bosco.plots.cards import Card
 
 _GAP, _SIDEWAYS_GAP = 0.7, 0.25  # between neighbours
@@ -21,9 +20,9 @@ class Layout:
 
     cards: list[Card]
     sideways: bool
-    boxes: Span
-    answers: Span
-    size: Span
+    boxes: np.ndarray
+    answers: np.ndarray
+    size: np.ndarray
 
 
 def lay_out(cards: list[Card], sideways: bool) -> Layout:
@@ -46,7 +45,7 @@ def lay_out(cards: list[Card], sideways: bool) -> Layout:
     )
 
 
-def _across(own: Span, children: list[list[int]]) -> tuple[Span, float]:
+def _across(own: np.ndarray, children: list[list[int]]) -> tuple[np.ndarray, float]:
     """Each card's centre, midway between its outer children where its band allows; and the whole breadth."""
     bands, edges, centres = own.copy(), np.zeros(len(own)), np.zeros(len(own))
     for card in reversed(range(len(own))):
@@ -62,7 +61,9 @@ def _across(own: Span, children: list[list[int]]) -> tuple[Span, float]:
     return centres, bands[0]
 
 
-def _along(boxes: Span, answers: Span, children: list[list[int]], sideways: bool) -> tuple[Span, Span]:
+def _along(
+    boxes: np.ndarray, answers: np.ndarray, children: list[list[int]], sideways: bool
+) -> tuple[np.ndarray, np.ndarray]:
     """Where each box starts, and the centre of each answer."""
     starts, centres, level = np.zeros(len(boxes)), np.zeros(len(boxes)), [0]
     while parents := [card for card in level if children[card]]:

@@ -10,7 +10,6 @@ from matplotlib.colors import to_rgba
 from matplotlib.patches import BoxStyle
 from matplotlib.path import Path
 
-from bosco.engine.jit.memory import Span
 from bosco.explaining.display.colours import FAINT, GREY, INK
 from bosco.plots.canvas import MOST_IN_LEGEND
 from bosco.plots.cards import HISTOGRAM, LINE, PAD, Card, Deck, text_width
@@ -44,7 +43,7 @@ def legend_rows(deck: Deck, width: float) -> list[list[Key]]:
     return rows
 
 
-def legend_size(rows: list[list[Key]]) -> Span:
+def legend_size(rows: list[list[Key]]) -> np.ndarray:
     width = max((sum(key[0] for key in row) for row in rows), default=0)
     return np.array([width, _KEY_LINE * len(rows) + 0.8 * bool(rows)])
 
@@ -138,7 +137,7 @@ class Painter:
             linestyles=[(0, (4, 3)) if card.folded else "solid" for card in cards],
         )
 
-    def _contents(self, card: Card, corner: Span, sideways: bool) -> None:
+    def _contents(self, card: Card, corner: np.ndarray, sideways: bool) -> None:
         left, top = corner
         (width, height), opacity, bar = card.box, self._opacity(card), self.deck.bar
         if sideways:

@@ -10,7 +10,6 @@ from matplotlib.markers import MarkerStyle
 from matplotlib.patches import Patch
 
 from bosco.data import Column
-from bosco.engine.jit.memory import Span
 from bosco.explaining.display.colours import INK, class_colours
 from bosco.plots.canvas import MOST_IN_LEGEND, levels_of, literal
 
@@ -19,7 +18,7 @@ MOST_POINTS = 20_000
 SHADE = 0.38  # of a region where the model is certain, and of its key in the legend
 
 
-def _is_spread(column: Column, values: Span, are_piled: bool) -> bool:
+def _is_spread(column: Column, values: np.ndarray, are_piled: bool) -> bool:
     """Points are spread within a level, and around whole numbers if most would lie on one another."""
     return bool(levels_of(column)) or (are_piled and not (np.abs(np.modf(values)[0]) > 0).any())
 
@@ -27,8 +26,8 @@ def _is_spread(column: Column, values: Span, are_piled: bool) -> bool:
 def draw_points(
     ax: Axes,
     columns: list[Column],
-    points: list[Span],
-    y: Span | None,
+    points: list[np.ndarray],
+    y: np.ndarray | None,
     classes: list[Any],
     scale: ScalarMappable | None,
 ) -> None:

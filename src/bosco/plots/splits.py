@@ -8,7 +8,6 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import PercentFormatter
 
 from bosco.data import Column
-from bosco.engine.jit.memory import Span
 from bosco.explaining.display.colours import FAINT, INK, PALETTE
 from bosco.explaining.display.outcomes import Outcomes
 from bosco.explaining.display.wording import Wording
@@ -74,7 +73,7 @@ def plot_splits(
 
 
 def _draw_gains(
-    ax: Axes, table: SplitTable, places: Span, columns: list[Column], parts: list[list[slice]]
+    ax: Axes, table: SplitTable, places: np.ndarray, columns: list[Column], parts: list[list[slice]]
 ) -> None:
     """A curve for each of each column's runs of rows, and a legend of the best columns."""
     keys, names = [], []

@@ -9,7 +9,6 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from bosco.engine.jit.memory import Span
 from bosco.explaining.display.captions import Captions
 from bosco.explaining.display.outline import Outline, check_count, check_limit
 from bosco.explaining.display.wording import LEVELS_SHOWN
@@ -111,7 +110,7 @@ def plot_tree(
     return ax
 
 
-def _with_legend(layout: Layout, legend: Span) -> Span:
+def _with_legend(layout: Layout, legend: np.ndarray) -> np.ndarray:
     return np.array([max(layout.size[0], legend[0]), layout.size[1] + legend[1]])
 
 
@@ -123,7 +122,7 @@ def _fill(figure: Figure) -> Axes:
     return ax
 
 
-def _measure(ax: Axes) -> Span:
+def _measure(ax: Axes) -> np.ndarray:
     """The size in points that the axes will have when they are drawn."""
     figure = ax.get_figure(root=True)
     assert figure is not None
@@ -134,7 +133,7 @@ def _measure(ax: Axes) -> Span:
 
 
 def _fit(
-    deck: Deck, n_ends: int, styles: list[Style], space: Span, fontsize: float | None
+    deck: Deck, n_ends: int, styles: list[Style], space: np.ndarray, fontsize: float | None
 ) -> tuple[Layout, float]:
     """The first style that shows the most ends, and its size of text."""
     sizes = [fontsize] if fontsize else np.arange(LARGEST, SMALLEST - 0.25, -0.5).tolist()
@@ -161,7 +160,7 @@ def _fit(
     return layout, points or sizes[-1]
 
 
-def _stretched(layout: Layout, room: Span) -> Layout:
+def _stretched(layout: Layout, room: np.ndarray) -> Layout:
     """With the cards moved apart, to use some of the room that is left."""
     factors = np.clip(room / layout.size, 1, _MOST_STRETCH)
     return replace(

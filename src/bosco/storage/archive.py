@@ -10,7 +10,6 @@ import numpy as np
 import zstandard
 
 from bosco.cores import thread_count
-from bosco.engine.jit.memory import Span
 from bosco.engine.threads import parallel_map
 from bosco.storage.packing import Packed, pack
 from bosco.storage.records.estimator import check_version
@@ -49,7 +48,7 @@ def write_archive(state: Record, file: IO[bytes], least_size: Callable[[int], in
 
     `least_size` hears what reading the archive will spend, and answers with the size to pad it to.
     """
-    arrays: dict[str, Span] = {}
+    arrays: dict[str, np.ndarray] = {}
 
     def set_aside(value: Any, path: str) -> Any:
         if isinstance(value, np.ndarray):

@@ -9,7 +9,6 @@ import math
 import numpy as np
 import zstandard
 
-from bosco.engine.jit.memory import Span
 from bosco.storage.records.fields import Fields, Record
 from bosco.storage.records.listing import look_up, number_values
 
@@ -27,7 +26,7 @@ _MOST_DIMENSIONS = 64  # NumPy's
 _COMPRESSION = zstandard.ZstdCompressionParameters.from_level(1, min_match=7, write_content_size=1)
 
 
-def pack(array: Span) -> tuple[Record, bytes]:
+def pack(array: np.ndarray) -> tuple[Record, bytes]:
     """How the array is laid out, and its bytes."""
     layout: Record = {"dtype": array.dtype.name, "shape": list(array.shape)}
     values = np.ascontiguousarray(array, array.dtype.newbyteorder("<")).ravel()
@@ -50,7 +49,7 @@ def pack(array: Span) -> tuple[Record, bytes]:
     return layout, b"".join([*blocks, stream.flush()])
 
 
-def _dictionary(bits: Span) -> tuple[Span, Span] | None:
+def _dictionary(bits: np.ndarray) -> tuple[np.ndarray, np.ndarray] | None:
     if len(bits) and bits[0] == bits[-1] and bits.min() == bits.max():
         return bits[:1], bits[:0]  # codes that are all 0 need no plane
     distinct = np.empty(min(len(bits) // LEAST_REPEATS, MOST_DISTINCT), np.int64)
@@ -59,7 +58,7 @@ def _dictionary(bits: Span) -> tuple[Span, Span] | None:
     return (distinct[:count].view("<u8"), codes.view("<u4")) if count > 0 else None
 
 
-def _planes(bits: Span, count: int) -> list[Span]:
+def _planes(bits: np.ndarray, count: int) -> list[np.ndarray]:
     by_place = bits.view(np.uint8).reshape(len(bits), bits.itemsize)
     return [by_place[:, place].copy() if place else bits.astype(np.uint8) for place in range(count)]
 
@@ -77,7 +76,7 @@ class Packed:
         fields.check(self.dtype == np.float64 or not self.n_distinct, "distinct", "is only for float64")
         self.n_bytes = self.size * self.dtype.itemsize
 
-    def unpack(self, packed: bytes) -> Span:
+    def unpack(self, packed: bytes) -> np.ndarray:
         if self.dtype == bool:
             bits = self._decompress(packed, (self.size + 7) // 8)
             return np.unpackbits(bits, count=self.size, bitorder="little").view(bool).reshape(self.shape)
@@ -96,12 +95,12 @@ class Packed:
             values += self.fields.integer("offset", np.iinfo(self.dtype).min, np.iinfo(self.dtype).max)
         return values.reshape(self.shape)
 
-    def _decompress(self, packed: bytes, size: int) -> Span:
+    def _decompress(self, packed: bytes, size: int) -> np.ndarray:
         self.fields.check(zstandard.frame_content_size(packed) == size, "shape", "does not match the data")
         return np.frombuffer(zstandard.ZstdDecompressor().decompress(packed), np.uint8)
 
 
-def _joined(planes: Span, width: int) -> Span:
+def _joined(planes: np.ndarray, width: int) -> np.ndarray:
     """Unsigned integers of this many bytes."""
     bits = planes[0].astype(f"<u{width}") if len(planes) else np.zeros(planes.shape[1], f"<u{width}")
     by_place = bits.view(np.uint8).reshape(-1, width)

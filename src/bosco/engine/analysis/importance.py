@@ -1,6 +1,6 @@
 """How much trees' losses rise when a column takes its values from other rows.
 
-A row's path changes only where a question about the column sends the *donor* of its new value the
+A row's path changes only where a split on the column sends the *donor* of its new value the
 other way. So one walk finds those forks for all the columns, and only the detours are walked again.
 """
 
@@ -8,7 +8,7 @@ import numpy as np
 
 from bosco.engine.jit.bits import random_below, random_bits
 from bosco.engine.jit.compiling import inlined, kernel, step
-from bosco.engine.jit.memory import Record, Span, Struct, prefetch
+from bosco.engine.jit.memory import Element, Span, Struct, prefetch
 from bosco.engine.jit.vectors import minimum, where
 from bosco.engine.nodes import MIXED, leaf_class, leaf_number
 from bosco.engine.predicting.leaves import SHARES, VALUES, PackedForest, leaf_answer
@@ -139,7 +139,7 @@ def _follow_detours(
 
 
 @inlined
-def _loss(forest: PackedForest, tree: PackedTree, shuffle: Shuffle, leaf: Record, row: int) -> float:
+def _loss(forest: PackedForest, tree: PackedTree, shuffle: Shuffle, leaf: Element, row: int) -> float:
     """Summed over the outputs: the squared error, or half the Brier score."""
     if forest.gathers == VALUES:
         loss, n_outputs = 0.0, forest.n_sums
@@ -154,7 +154,7 @@ def _loss(forest: PackedForest, tree: PackedTree, shuffle: Shuffle, leaf: Record
 
 
 @step
-def _mixed_loss(forest: PackedForest, tree: PackedTree, shuffle: Shuffle, leaf: Record, row: int) -> float:
+def _mixed_loss(forest: PackedForest, tree: PackedTree, shuffle: Shuffle, leaf: Element, row: int) -> float:
     n_outputs, number = forest.class_outputs[forest.n_sums - 1] + 1, leaf_number(leaf)
     squares = float(n_outputs)
     for output in range(n_outputs):

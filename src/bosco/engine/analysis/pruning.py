@@ -1,8 +1,8 @@
 """What pruning asks of a tree's nodes: the price at which each is cut, and what each gets wrong.
 
 A branch pays for itself while its gain for each extra leaf is above alpha, the price of a leaf.
-From the leaves up, each question starts a *block*: the splits that will be cut at one price. A block
-below it with a higher price cannot outlive it, so the question absorbs such blocks, dearest first.
+From the leaves up, each split starts a *block*: the splits that will be cut at one price. A block
+below it with a higher price cannot outlive it, so the split absorbs such blocks, dearest first.
 A subtree's blocks wait in a skew heap, which makes the whole path n log n on any shape of tree.
 """
 
@@ -40,7 +40,7 @@ def _merge(blocks: Span, alphas: Span, a: int, b: int) -> int:
 
 @kernel
 def price_nodes(nodes: Span, flags: Span, gains: Span, blocks: Span, alphas: Span) -> None:
-    """The least alpha at which each node no longer splits. A multiway question is cut whole."""
+    """The least alpha at which each node no longer splits. A multiway split is cut whole."""
     for at in range(len(nodes) - 1, -1, -1):
         left, own = nodes[at].left, blocks[at]
         own.heap, alphas[at] = NONE, 0.0

@@ -12,7 +12,7 @@ from bosco.engine.jit.memory import Span, Struct
 from bosco.engine.nodes import leaf_number
 from bosco.engine.predicting.leaves import PackedForest
 from bosco.engine.predicting.routing import Chunk
-from bosco.engine.predicting.traversal import Traversal, walk
+from bosco.engine.predicting.traversal import Traversal, traverse
 
 UNSEEN = -(2**31)  # in place of a head, for a tree that is not to see a row
 _TIE = 2e-7  # of the whole weight: what shares stored as float32 may be off by
@@ -46,13 +46,13 @@ def new_pile(n_targets: int) -> Pile:
 
 @kernel
 def find_heads(
-    forest: PackedForest, held: LeafTargets, chunk: Chunk, skipped: Span, walkers: Traversal, found: Span
+    forest: PackedForest, held: LeafTargets, chunk: Chunk, skipped: Span, traversal: Traversal, found: Span
 ) -> None:
     """Put in `found`, rows x trees, the head of each row's leaf."""
-    n_trees, rows, leaves = len(forest.trees), walkers.arrived_rows, walkers.leaves
+    n_trees, rows, leaves = len(forest.trees), traversal.arrived_rows, traversal.leaves
     for index in range(n_trees):
         tree, heads = forest.trees[index], held.heads[held.first_leaves[index] :]
-        for i in range(walk(tree, chunk, skipped, index, walkers)):
+        for i in range(traverse(tree, chunk, skipped, index, traversal)):
             found[rows[i] * n_trees + index] = heads[leaf_number(tree.nodes[leaves[i]])]
 
 

@@ -1,7 +1,7 @@
 """Path-dependent Shapley values of one tree, by Gauss-Legendre quadrature.
 
-On the way to a leaf, a row is *alive* in a column if it answers all that column's questions as the
-path does, and the column's *cover* is the share of the training weight that those questions let
+On the way to a leaf, a row is *alive* in a column if it takes the path's side at all of that column's
+splits, and the column's *cover* is the share of the training weight that those splits let
 through. The column's factor is `f(t) = t * alive + (1 - t) * cover`, and the leaf gives the column
 
     answer * integral from 0 to 1 of (the product of all factors) * (alive - cover) / f(t).
@@ -20,7 +20,7 @@ import numpy as np
 
 from bosco.engine.jit.bits import bit_count
 from bosco.engine.jit.compiling import inlined, kernel, step
-from bosco.engine.jit.memory import Record, Span, Struct, aligned_empty
+from bosco.engine.jit.memory import Element, Span, Struct, aligned_empty
 from bosco.engine.jit.vectors import WIDE, lanes_of, load, maximum, minimum, store, where, wide
 from bosco.engine.nodes import MIXED, leaf_class, leaf_number
 from bosco.engine.predicting.leaves import VALUES, PackedForest, leaf_answer
@@ -196,8 +196,8 @@ def _credit_answer(
 
 
 @inlined
-def _enter(tree: PackedTree, trail: Trail, frame: Record, at: int, chunk: Chunk, count: int) -> None:
-    """Put the node's question to the rows."""
+def _enter(tree: PackedTree, trail: Trail, frame: Element, at: int, chunk: Chunk, count: int) -> None:
+    """Find which rows go right at the node."""
     column, right = tree.nodes[at].column, 0
     frame.node, frame.side, frame.has_sums = at, 0, 0
     frame.alive, frame.cover = trail.alive[column], trail.covers[column]
@@ -209,7 +209,7 @@ def _enter(tree: PackedTree, trail: Trail, frame: Record, at: int, chunk: Chunk,
 
 @inlined
 def _descend(
-    trail: Trail, frame: Record, column: int, level: int, count: int, share: float, scale: float, into: Span
+    trail: Trail, frame: Element, column: int, level: int, count: int, share: float, scale: float, into: Span
 ) -> None:
     """Write the products below an edge, times `scale`, one level down in `into`."""
     points, if_kept, if_lost, cover = trail.points, trail.if_kept, trail.if_lost, trail.covers[column]
@@ -228,7 +228,7 @@ def _descend(
 
 
 @inlined
-def _ascend(trail: Trail, frame: Record, column: int, level: int, count: int, credits: Span) -> None:
+def _ascend(trail: Trail, frame: Element, column: int, level: int, count: int, credits: Span) -> None:
     """Credit an edge's column from the sums below it, and add those to the sums above it."""
     points, if_kept, if_lost, cover = trail.points, trail.if_kept, trail.if_lost, trail.covers[column]
     for k in range(len(points)):

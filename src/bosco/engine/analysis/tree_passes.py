@@ -29,7 +29,7 @@ def average_up(nodes: Span, weights: Span, means: Span) -> None:
 
 @kernel
 def measure_depths(nodes: Span, flags: Span, depths: Span) -> None:
-    """The arms of a multiway question are all at its depth."""
+    """The branches of a multiway split are all at its depth."""
     depths[0] = 0
     for at in range(len(nodes)):
         left = nodes[at].left

@@ -11,13 +11,13 @@ from bosco.engine.growing.workspace import Problem, lay_out
 from bosco.engine.jit.memory import Span
 from bosco.engine.nodes import NODE
 from bosco.engine.sorting import spare_size
-from bosco.engine.splitting.levels import SUBSET_SLOTS
+from bosco.engine.splitting.levels import SUBSET_BINS
 
-TILE_LIMIT = 1500  # pairs of rows, times lanes
+TILE_LIMIT = 1500  # pairs of rows, times statistics
 PAIR_LIMIT = 64  # rows
-MAX_SLOTS = 2048
+MAX_BINS = 2048
 FEW_LEAVES = 1000  # are not worth narrowing
-HISTOGRAM_CELLS = 1 << 18  # with very many classes there are fewer slots
+HISTOGRAM_CELLS = 1 << 18  # with very many classes there are fewer bins
 
 
 class TreeArrays(NamedTuple):
@@ -43,8 +43,8 @@ class TreeArrays(NamedTuple):
     node_impurity: Span
 
 
-def slot_limit(n_targets: int) -> int:
-    return min(MAX_SLOTS, max(SUBSET_SLOTS, 1 << (HISTOGRAM_CELLS // n_targets).bit_length() >> 1))
+def bin_limit(n_targets: int) -> int:
+    return min(MAX_BINS, max(SUBSET_BINS, 1 << (HISTOGRAM_CELLS // n_targets).bit_length() >> 1))
 
 
 def _narrowed(numbers: Span) -> Span:

@@ -12,16 +12,16 @@ from bosco.engine.constants import NONE
 from bosco.engine.growing.partition import other_half, split, write_thresholds
 from bosco.engine.jit.bits import random_bits
 from bosco.engine.jit.compiling import inlined, kernel, optional, step
-from bosco.engine.jit.memory import Record, Span
+from bosco.engine.jit.memory import Element, Span
 from bosco.engine.jit.vectors import maximum, minimum
 from bosco.engine.nodes import CONTINUES, MIXED, leaf_class, leaf_mark
-from bosco.engine.splitting.column_search import next_arm
+from bosco.engine.splitting.column_search import next_branch
 from bosco.engine.splitting.columns import enter_node
 from bosco.engine.splitting.medians import find_medians
 from bosco.engine.splitting.search import begin_search, search_node, search_one_column, swap_places
 from bosco.engine.splitting.summary import summarise
 from bosco.engine.state import (
-    ARM,
+    BRANCH,
     CHOSEN,
     FIRST_TARGET,
     LEAF,
@@ -44,7 +44,7 @@ def grow(work: Work, weights: Span, labels: Span | None, targets: Span | None, s
             _take_best(work)
             task = work.tasks[0]
             fits = n_leaves + task.branches - 1 <= work.settings.max_leaves
-            # Where a multiway question has too many branches, the node's next best may still fit.
+            # Where a multiway split has too many branches, the node's next best may still fit.
             task.status = CHOSEN if fits else UNSEARCHED if n_leaves < work.settings.max_leaves else LEAF
             n_leaves += (task.branches - 1) * fits
         _do_task(work)
@@ -103,12 +103,12 @@ def _copy_outputs(by_row: Span, by_output: Any, work: Work, size: int) -> None:
 
 
 @inlined
-def _enter(work: Work, task: Record) -> None:
+def _enter(work: Work, task: Element) -> None:
     node, settings, output = work.node, work.settings, work.output
     node.start, node.size, node.seed = task.start, task.size, task.seed
     node.floor, node.ceiling = task.floor, task.ceiling
     limits_leaves = settings.min_leaf_rows > 1 or settings.min_leaf_share > 0
-    node.constrained = limits_leaves or len(settings.directions) > 0 or settings.models_counts
+    node.constrained = limits_leaves or len(settings.monotonic_cst) > 0 or settings.models_counts
     summarise(work)
     find_medians(work.medians, work)
     if len(output.node_impurity):
@@ -125,7 +125,7 @@ def _mean_impurity(work: Work) -> float:
 
 
 @inlined
-def _has_split(work: Work, task: Record) -> bool:
+def _has_split(work: Work, task: Element) -> bool:
     """Whether the node is to be split, in which case `work.best` says how."""
     node, settings, best = work.node, work.settings, work.best
     may_split = not node.pure and task.depth < settings.max_depth and node.size >= settings.min_split_rows
@@ -133,8 +133,8 @@ def _has_split(work: Work, task: Record) -> bool:
         return False
     enter_node(work.membership, work)
     begin_search(work)
-    if task.status == ARM:
-        next_arm(work.levels, work, task.column)
+    if task.status == BRANCH:
+        next_branch(work.levels, work, task.column)
     elif task.status == CHOSEN:
         search_one_column(work, task.column)
     else:
@@ -147,9 +147,9 @@ def _has_split(work: Work, task: Record) -> bool:
 
 
 @inlined
-def _make_children(work: Work, task: Record, n_left: int) -> None:
+def _make_children(work: Work, task: Element, n_left: int) -> None:
     """The right child takes over the task's place on the stack, and the left goes on top of it."""
-    output, best, directions = work.output, work.best, work.settings.directions
+    output, best, monotonic_cst = work.output, work.best, work.settings.monotonic_cst
     first = output.counts[N_NODES]
     output.nodes[task.node].left, output.counts[N_NODES] = first, first + 2
     continues = best.branches > 2
@@ -159,11 +159,11 @@ def _make_children(work: Work, task: Record, n_left: int) -> None:
     left.start, left.size, left.node, left.seed = other_half(work), n_left, first, random_bits(seed, 0)
     right.start, right.size, right.node = left.start + n_left, right.size - n_left, first + 1
     left.depth, right.depth, right.seed = left.depth + 1, right.depth + 1 - continues, random_bits(seed, 1)
-    left.status, right.status, right.column = UNSEARCHED, ARM if continues else UNSEARCHED, best.column
-    if len(directions) and directions[best.column] != 0 and best.orders_values:
+    left.status, right.status, right.column = UNSEARCHED, BRANCH if continues else UNSEARCHED, best.column
+    if len(monotonic_cst) and monotonic_cst[best.column] != 0 and best.orders_values:
         middle = work.node.centres[0] + best.middle * work.node.unit
         middle = minimum(maximum(middle, task.floor), task.ceiling)
-        if directions[best.column] > 0:
+        if monotonic_cst[best.column] > 0:
             left.ceiling = right.floor = middle
         else:
             left.floor = right.ceiling = middle
@@ -171,7 +171,7 @@ def _make_children(work: Work, task: Record, n_left: int) -> None:
 
 
 @inlined
-def _make_leaf(work: Work, task: Record) -> None:
+def _make_leaf(work: Work, task: Element) -> None:
     node, output, n_outputs = work.node, work.output, work.settings.n_outputs
     number, leaf, classifies = output.counts[N_LEAVES], output.nodes[task.node], work.sample.targets is None
     only_class = node.classes[0] if classifies and node.n_targets == 1 else MIXED
@@ -191,7 +191,7 @@ def _make_leaf(work: Work, task: Record) -> None:
 
 
 @inlined
-def _comes_first(a: Record, b: Record) -> bool:
+def _comes_first(a: Element, b: Element) -> bool:
     """Higher gain first; among gains that differ only by rounding, the older node."""
     if abs(a.gain - b.gain) <= 1e-9 * abs(a.gain):
         return a.node < b.node
@@ -199,7 +199,7 @@ def _comes_first(a: Record, b: Record) -> bool:
 
 
 @step
-def _wait(work: Work, task: Record) -> None:
+def _wait(work: Work, task: Element) -> None:
     task.column, task.branches = work.best.column, work.best.branches
     heap, at = work.waiting, work.n_waiting
     while at > 0 and _comes_first(task, heap[(at - 1) >> 1]):

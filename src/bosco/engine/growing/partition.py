@@ -1,4 +1,4 @@
-"""Carrying out the best split: its question goes into the tree, and its rows to the two sides."""
+"""Carrying out the best split: it is written into the tree, and the node's rows go to its two sides."""
 
 import numpy as np
 

@@ -13,9 +13,9 @@ from bosco.engine.jit.vectors import NARROW, WIDE
 from bosco.engine.nodes import NODE
 from bosco.engine.ranking import RankedTable
 from bosco.engine.sorting import spare_size
-from bosco.engine.splitting.column_search import STRETCH_ROOM
+from bosco.engine.splitting.column_search import RANK_RANGE_ROOM
 from bosco.engine.splitting.deviations import links_size
-from bosco.engine.splitting.levels import SUBSET_SLOTS
+from bosco.engine.splitting.levels import SUBSET_BINS
 
 
 @dataclass(frozen=True)
@@ -55,7 +55,7 @@ def lay_out(problem: Problem, weight_type: type, stop: Span, n_subset_levels: in
     n_outputs, n_columns, n_levels = settings.n_outputs, len(table.columns), table.columns["n_levels"]
     rows = table.n_rows + 2 * WIDE  # vectors read and write past a node's last row
     cells = rows * n_outputs
-    n_lanes = state.FIRST_TARGET + (2 * n_outputs if regresses else problem.n_classes)
+    n_statistics = state.FIRST_TARGET + (2 * n_outputs if regresses else problem.n_classes)
     absolute, sparse = problem.criterion.uses_medians, table.sparse is not None
     most_levels = int(n_levels[~problem.ordered].max(initial=0))
     return state.Work(
@@ -69,18 +69,18 @@ def lay_out(problem: Problem, weight_type: type, stop: Span, n_subset_levels: in
             targets=np.empty(2 * cells) if regresses else None,
         ),
         node=state.Node(
-            totals=np.zeros(n_lanes),
-            classes=_ints(n_lanes),
-            lanes=_ints(cells),
+            totals=np.zeros(n_statistics),
+            classes=_ints(n_statistics),
+            statistics=_ints(cells),
             amounts=np.empty(cells) if regresses else None,
             centres=np.zeros(n_outputs),
             values=np.zeros(n_outputs),
             rise=np.zeros(n_outputs),
             fall=np.zeros(n_outputs),
         ),
-        column=state.Column(_ints(rows), _ints(rows * sparse)),
-        spare_column=state.Column(_ints(rows), _ints(rows * sparse)),
-        histogram=_histogram(settings, rows, n_lanes, weight_type),
+        column=state.LoadedColumn(_ints(rows), _ints(rows * sparse)),
+        spare_column=state.LoadedColumn(_ints(rows), _ints(rows * sparse)),
+        histogram=_histogram(settings, rows, n_statistics, weight_type),
         best=state.Best(),
         draw=state.Draw(*np.empty((4, n_columns), np.int32), *np.empty((2, n_columns))),
         tasks=np.empty(rows, state.TASK),
@@ -90,20 +90,20 @@ def lay_out(problem: Problem, weight_type: type, stop: Span, n_subset_levels: in
         membership=_membership(table),
         orders=state.Orders(problem.order_starts, _ints((n_levels[problem.ordered] + 1).sum())),
         levels=_levels(most_levels + 1) if most_levels else None,
-        medians=_medians(rows, cells, len(settings.directions) > 0) if absolute else None,
+        medians=_medians(rows, cells, len(settings.monotonic_cst) > 0) if absolute else None,
     )
 
 
-def _histogram(settings: state.Settings, rows: int, n_lanes: int, weight_type: type) -> state.Histogram:
-    # Not a power of two, or lanes would fight over cache sets.
-    stride = max(settings.max_slots, SUBSET_SLOTS) + 3 * WIDE
+def _histogram(settings: state.Settings, rows: int, n_statistics: int, weight_type: type) -> state.Histogram:
+    # Not a power of two, or statistics would fight over cache sets.
+    stride = max(settings.max_bins, SUBSET_BINS) + 3 * WIDE
     return state.Histogram(
         stride=stride,
-        sums=np.zeros(n_lanes * stride, weight_type),
-        left=np.zeros(n_lanes * stride),
-        base=np.zeros(n_lanes),
+        sums=np.zeros(n_statistics * stride, weight_type),
+        left=np.zeros(n_statistics * stride),
+        base=np.zeros(n_statistics),
         scores=np.empty(stride),
-        slots=_ints(settings.pair_limit + WIDE),
+        bins=_ints(settings.pair_limit + WIDE),
         tile=np.zeros((settings.pair_limit + NARROW) * NARROW, np.int32),
         random_cuts=_ints(2 * NARROW),
         thresholds=np.empty(NARROW),
@@ -113,15 +113,15 @@ def _histogram(settings: state.Settings, rows: int, n_lanes: int, weight_type: t
         every_place=np.arange(rows, dtype=np.int32),
         zeros=np.zeros(rows, np.int32),
         ones=np.ones(rows * (settings.min_leaf_rows > 1), weight_type),
-        stretches=np.empty(STRETCH_ROOM, state.STRETCH),
-        stretch_bases=np.empty(STRETCH_ROOM * n_lanes),
+        ranges=np.empty(RANK_RANGE_ROOM, state.RANK_RANGE),
+        rank_range_bases=np.empty(RANK_RANGE_ROOM * n_statistics),
     )
 
 
 def _output(problem: Problem, rows: int, n_subset_levels: int) -> state.Output:
     settings, regresses = problem.settings, problem.targets is not None
     cells = rows * settings.n_outputs
-    states_nodes = problem.criterion.uses_medians or len(settings.directions) > 0
+    states_nodes = problem.criterion.uses_medians or len(settings.monotonic_cst) > 0
     return state.Output(
         nodes=np.empty(2 * rows, NODE),
         flags=np.empty(2 * rows, np.uint8),

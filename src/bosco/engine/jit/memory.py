@@ -39,7 +39,7 @@ from numba.extending import NativeValue, intrinsic, models, register_model, unbo
 from numpy.typing import NDArray
 
 Span: TypeAlias = NDArray[Any]
-Record: TypeAlias = Any  # one element of a span with a structured dtype
+Element: TypeAlias = Any  # one element of a span with a structured dtype
 
 WORD = ir.IntType(64)
 _word_from, _OBJECT_HEADER = ctypes.c_size_t.from_address, object.__basicsize__

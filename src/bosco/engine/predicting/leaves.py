@@ -4,11 +4,11 @@ Trees are always added in order, so a row's sum has the same bits however the ro
 """
 
 from bosco.engine.jit.compiling import inlined, kernel, step
-from bosco.engine.jit.memory import Record, Span, Struct, prefetch
+from bosco.engine.jit.memory import Element, Span, Struct, prefetch
 from bosco.engine.jit.vectors import minimum
 from bosco.engine.nodes import MIXED, leaf_class, leaf_number
 from bosco.engine.predicting.routing import Chunk, PackedTree
-from bosco.engine.predicting.traversal import Traversal, advance, walk
+from bosco.engine.predicting.traversal import Traversal, advance, traverse
 
 # What is gathered from the leaves.
 VALUES, SHARES, VOTES = range(3)
@@ -26,7 +26,7 @@ class PackedForest(Struct):
 
 
 @inlined
-def leaf_answer(forest: PackedForest, tree: PackedTree, leaf: Record, index: int, votes: Span) -> float:
+def leaf_answer(forest: PackedForest, tree: PackedTree, leaf: Element, index: int, votes: Span) -> float:
     """What the leaf adds to one of a row's sums. `votes` is scratch, as long as those sums."""
     number = leaf_number(leaf)
     if forest.gathers == VALUES:
@@ -80,13 +80,13 @@ def _add_votes(forest: PackedForest, tree: PackedTree, number: int, sums: Span) 
 
 @kernel
 def visit_leaves(
-    forest: PackedForest, chunk: Chunk, skipped: Span, walkers: Traversal, sums: Span, found: Span
+    forest: PackedForest, chunk: Chunk, skipped: Span, traversal: Traversal, sums: Span, found: Span
 ) -> None:
     """Add to each row's `sums`; or, if `found` is not empty, put there the row's leaf in each tree."""
-    n_trees, rows, leaves = len(forest.trees), walkers.arrived_rows, walkers.leaves
+    n_trees, rows, leaves = len(forest.trees), traversal.arrived_rows, traversal.leaves
     for index in range(n_trees):
         tree = forest.trees[index]
-        count = walk(tree, chunk, skipped, index, walkers)
+        count = traverse(tree, chunk, skipped, index, traversal)
         if len(found):
             for i in range(count):
                 found[rows[i] * n_trees + index] = leaves[i]

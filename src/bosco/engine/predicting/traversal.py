@@ -1,6 +1,6 @@
-"""A chunk of rows walking down one tree.
+"""Sending a chunk of rows down one tree.
 
-Near the root many rows meet at a node. Such a *crowd* is parted by vector instructions, and the
+Near the root many rows meet at a node. Such a *batch* is parted by vector instructions, and the
 node is read once. Lower down the rows are on their own, and take their steps in turns, so that
 their waits for memory overlap.
 """
@@ -8,33 +8,33 @@ their waits for memory overlap.
 import numpy as np
 
 from bosco.engine.jit.compiling import inlined, step
-from bosco.engine.jit.memory import Record, Span, Struct, prefetch, swap
+from bosco.engine.jit.memory import Element, Span, Struct, prefetch, swap
 from bosco.engine.jit.packing import append
 from bosco.engine.jit.vectors import WIDE, lanes_of, load, minimum, store, wide, wide_from
 from bosco.engine.predicting.routing import Chunk, PackedTree, asks_levels, find_sides, next_node
 
-SMALLEST_CROWD = WIDE  # rows; no more, since `_meet_at` moves the others as one vector
+SMALLEST_BATCH = WIDE  # rows; no more, since `_meet_at` moves the others as one vector
 SWEEP_ROWS = 256  # the nodes that these have asked for are still in the nearest cache at their next turn
-_CROWD = np.dtype([("node", "i4"), ("start", "i4"), ("size", "i4")])
+_BATCH = np.dtype([("node", "i4"), ("start", "i4"), ("size", "i4")])
 
 
 class Traversal(Struct):
-    """One thread's rows: those in crowds, those on their own, and those that have arrived.
+    """One thread's rows: those in batches, those on their own, and those that have arrived.
 
     On its way a row is known by its offset in the chunk's cells.
     """
 
-    crowded: Span  # each level of crowds is parted from one of these two into the other
+    batched: Span  # each level of batches is parted from one of these two into the other
     parted: Span
     rows: Span
-    crowds: Span
-    next_crowds: Span
+    batches: Span
+    next_batches: Span
     sides: Span
     places: Span
     earlier_places: Span
     arrived_rows: Span
     leaves: Span
-    n_crowds: int = 0  # on the next level
+    n_batches: int = 0  # on the next level
     n_alone: int = 0
     n_arrived: int = 0
 
@@ -42,29 +42,29 @@ class Traversal(Struct):
 def new_traversal(chunk: Chunk) -> Traversal:
     size = chunk.n_rows + 2 * WIDE
     # Vectors read past the last row, so what lies there must be the offsets of rows too.
-    crowded, parted, rows = np.zeros((3, size), np.int32)
-    crowds, next_crowds = np.empty((2, size // SMALLEST_CROWD), _CROWD)
-    return Traversal(crowded, parted, rows, crowds, next_crowds, *np.empty((5, size), np.int32))
+    batched, parted, rows = np.zeros((3, size), np.int32)
+    batches, next_batches = np.empty((2, size // SMALLEST_BATCH), _BATCH)
+    return Traversal(batched, parted, rows, batches, next_batches, *np.empty((5, size), np.int32))
 
 
 @step
-def walk(tree: PackedTree, chunk: Chunk, skipped: Span, number: int, walkers: Traversal) -> int:
+def traverse(tree: PackedTree, chunk: Chunk, skipped: Span, number: int, traversal: Traversal) -> int:
     """Fill `arrived_rows` and their `leaves`, in any order, and return how many there are.
 
     `skipped` is empty, or says by tree and row which rows a tree is not to see. This tree has that `number`.
     """
-    walkers.n_crowds = walkers.n_alone = walkers.n_arrived = 0
-    _meet_at(walkers, 0, 0, _list_rows(walkers.parted, chunk, skipped, number))
-    while walkers.n_crowds:
-        swap(walkers, "crowded", "parted")
-        swap(walkers, "crowds", "next_crowds")
-        n_crowds, walkers.n_crowds = walkers.n_crowds, 0
-        for turn in range(n_crowds):
-            _part(tree, chunk, walkers, walkers.crowds[turn])
-    _walk_alone(tree, chunk, walkers)
+    traversal.n_batches = traversal.n_alone = traversal.n_arrived = 0
+    _meet_at(traversal, 0, 0, _list_rows(traversal.parted, chunk, skipped, number))
+    while traversal.n_batches:
+        swap(traversal, "batched", "parted")
+        swap(traversal, "batches", "next_batches")
+        n_batches, traversal.n_batches = traversal.n_batches, 0
+        for turn in range(n_batches):
+            _part(tree, chunk, traversal, traversal.batches[turn])
+    _traverse_alone(tree, chunk, traversal)
     if chunk.row_step > 1:
-        _number_rows(walkers.arrived_rows, walkers.n_arrived, chunk.row_step)
-    return walkers.n_arrived
+        _number_rows(traversal.arrived_rows, traversal.n_arrived, chunk.row_step)
+    return traversal.n_arrived
 
 
 @inlined
@@ -90,72 +90,72 @@ def _number_rows(offsets: Span, count: int, row_step: int) -> None:
 
 
 @inlined
-def _part(tree: PackedTree, chunk: Chunk, walkers: Traversal, crowd: Record) -> None:
-    at, start, size = int(crowd.node), int(crowd.start), int(crowd.size)
-    crowded, parted, sides, child = (
-        walkers.crowded[start:],
-        walkers.parted,
-        walkers.sides,
+def _part(tree: PackedTree, chunk: Chunk, traversal: Traversal, batch: Element) -> None:
+    at, start, size = int(batch.node), int(batch.start), int(batch.size)
+    batched, parted, sides, child = (
+        traversal.batched[start:],
+        traversal.parted,
+        traversal.sides,
         int(tree.nodes[at].left),
     )
     if child == at:
         for i in range(0, size, WIDE):
-            store(walkers.arrived_rows, walkers.n_arrived + i, load(crowded, i))
-            store(walkers.leaves, walkers.n_arrived + i, wide(at))
-        walkers.n_arrived += size
+            store(traversal.arrived_rows, traversal.n_arrived + i, load(batched, i))
+            store(traversal.leaves, traversal.n_arrived + i, wide(at))
+        traversal.n_arrived += size
         return
     prefetch(tree.nodes, child)
     prefetch(tree.nodes, child + 1)
-    n_left = size - find_sides(tree, at, chunk, crowded, size, sides)
+    n_left = size - find_sides(tree, at, chunk, batched, size, sides)
     left, right = start, start + n_left
     for first in range(0, size, WIDE):
-        rows, bits = load(crowded, first), sides[first // WIDE]
+        rows, bits = load(batched, first), sides[first // WIDE]
         left = append(parted, left, rows, lanes_of(~bits) & (wide_from(first) < size))
         right = append(parted, right, rows, lanes_of(bits))
-    _meet_at(walkers, child, start, n_left)
-    _meet_at(walkers, child + 1, start + n_left, size - n_left)
+    _meet_at(traversal, child, start, n_left)
+    _meet_at(traversal, child + 1, start + n_left, size - n_left)
 
 
 @inlined
-def _meet_at(walkers: Traversal, at: int, start: int, size: int) -> None:
-    """Note parted rows at a node both as a crowd and as lone rows, but count one: that spares a branch."""
-    crowd = walkers.next_crowds[walkers.n_crowds]
-    crowd.node, crowd.start, crowd.size = at, start, size
-    walkers.n_crowds += size >= SMALLEST_CROWD
-    store(walkers.rows, walkers.n_alone, load(walkers.parted, start))
-    store(walkers.places, walkers.n_alone, wide(at))
-    walkers.n_alone += size * (size < SMALLEST_CROWD)
+def _meet_at(traversal: Traversal, at: int, start: int, size: int) -> None:
+    """Write the rows down both as a batch and as lone rows, and count only one, so no `if` is needed."""
+    batch = traversal.next_batches[traversal.n_batches]
+    batch.node, batch.start, batch.size = at, start, size
+    traversal.n_batches += size >= SMALLEST_BATCH
+    store(traversal.rows, traversal.n_alone, load(traversal.parted, start))
+    store(traversal.places, traversal.n_alone, wide(at))
+    traversal.n_alone += size * (size < SMALLEST_BATCH)
 
 
 @inlined
-def _walk_alone(tree: PackedTree, chunk: Chunk, walkers: Traversal) -> None:
-    rows, places, count, n_arrived = walkers.rows, walkers.places, walkers.n_alone, walkers.n_arrived
+def _traverse_alone(tree: PackedTree, chunk: Chunk, traversal: Traversal) -> None:
+    rows, places, count, n_arrived = traversal.rows, traversal.places, traversal.n_alone, traversal.n_arrived
     while count:
         store(places, count, wide(0))  # a sweep may run past the last row
         for start in range(0, count, SWEEP_ROWS):
             if asks_levels(tree):
-                _sweep_twice(tree, chunk, walkers, start, minimum(start + SWEEP_ROWS, count), True)
+                _sweep_twice(tree, chunk, traversal, start, minimum(start + SWEEP_ROWS, count), True)
             else:
-                _sweep_twice(tree, chunk, walkers, start, minimum(start + SWEEP_ROWS, count), False)
+                _sweep_twice(tree, chunk, traversal, start, minimum(start + SWEEP_ROWS, count), False)
         n_walking = 0
         for at in range(0, count, WIDE):
-            row, place, earlier = load(rows, at), load(places, at), load(walkers.earlier_places, at)
+            row, place, earlier = load(rows, at), load(places, at), load(traversal.earlier_places, at)
             real = wide_from(at) < count
             arrived, walking = real & (place == earlier), real & (place != earlier)
-            append(walkers.arrived_rows, n_arrived, row, arrived)
-            n_arrived = append(walkers.leaves, n_arrived, place, arrived)
+            append(traversal.arrived_rows, n_arrived, row, arrived)
+            n_arrived = append(traversal.leaves, n_arrived, place, arrived)
             append(rows, n_walking, row, walking)
             n_walking = append(places, n_walking, place, walking)
         count = n_walking
-    walkers.n_arrived = n_arrived
+    traversal.n_arrived = n_arrived
 
 
 @inlined
 def _sweep_twice(
-    tree: PackedTree, chunk: Chunk, walkers: Traversal, start: int, end: int, by_levels: bool
+    tree: PackedTree, chunk: Chunk, traversal: Traversal, start: int, end: int, by_levels: bool
 ) -> None:
     """Every row takes a step, and then every row another. Four at a time, their loads go out together."""
-    nodes, rows, old, new = tree.nodes, walkers.rows, walkers.places, walkers.earlier_places
+    nodes, rows, old, new = tree.nodes, traversal.rows, traversal.places, traversal.earlier_places
     cells, column_step = chunk.cells, chunk.column_step
     for _ in range(2):
         for i in range(start, end, 4):

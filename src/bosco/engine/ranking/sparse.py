@@ -6,7 +6,7 @@ import numpy as np
 
 from bosco.engine.constants import NONE
 from bosco.engine.jit.compiling import kernel, step
-from bosco.engine.jit.memory import Record, Span
+from bosco.engine.jit.memory import Element, Span
 from bosco.engine.ranking.table import NO_SOURCE, RankedTable, SparseRanks
 
 
@@ -25,7 +25,7 @@ def rank_sparse(matrix: Any, columns: Span) -> RankedTable:
 
 
 @step
-def _rank_next(column: Record, values: Span, value: float) -> int:
+def _rank_next(column: Element, values: Span, value: float) -> int:
     """The rank of a value that is not below any that the column has had."""
     if value != value:
         return column.n_values

@@ -33,15 +33,15 @@ from bosco.engine.splitting.histogram import left_of, left_sum
 from bosco.engine.splitting.scoring import is_large_enough
 from bosco.engine.state import COUNT, FIRST_TARGET, WEIGHT, Work
 
-MAX_STRETCHES = 8  # from one scan: each of them costs a pass over the node's ranks
+MAX_RANGES = 8  # from one scan: each of them costs a pass over the node's ranks
 
 
 @inlined
 def _target_bound(work: Work, target: int, at: int, before: Vector, after: Vector) -> Vector:
-    node, divergence, lane = work.node, work.settings.divergence, FIRST_TARGET + target
-    whole, weight = node.totals[lane], node.totals[WEIGHT]
+    node, divergence, statistic = work.node, work.settings.divergence, FIRST_TARGET + target
+    whole, weight = node.totals[statistic], node.totals[WEIGHT]
     start, end = left_sum(work, target, at), left_sum(work, target, at + 1)
-    rise = left_of(work, lane, at + 1) - left_of(work, lane, at)
+    rise = left_of(work, statistic, at + 1) - left_of(work, statistic, at)
     climb = rise if node.amounts is None else rise * node.rise[target]
     bound = maximum(
         maximum(
@@ -53,7 +53,7 @@ def _target_bound(work: Work, target: int, at: int, before: Vector, after: Vecto
             target_gain(divergence, end - rise, after - climb, whole, weight),
         ),
     )
-    if node.amounts is not None and node.has_down_lanes:
+    if node.amounts is not None and node.sums_signs_apart:
         drop = (start + rise - end) * node.fall[target]
         bound = maximum(bound, target_gain(divergence, start + rise, after - drop, whole, weight))
         bound = maximum(bound, target_gain(divergence, end - rise, before + drop, whole, weight))
@@ -62,7 +62,7 @@ def _target_bound(work: Work, target: int, at: int, before: Vector, after: Vecto
 
 @inlined
 def _bucket_bounds(work: Work, at: int, n_buckets: int) -> Vector:
-    """Bucket b lies between the cuts after slots b and b + 1."""
+    """Bucket b lies between the cuts after bins b and b + 1."""
     node, before, after = work.node, left_of(work, WEIGHT, at), left_of(work, WEIGHT, at + 1)
     bounds, possible = narrow(0.0), narrow_from(at) < n_buckets
     for target in range(node.n_scored):
@@ -77,10 +77,10 @@ def _bucket_bounds(work: Work, at: int, n_buckets: int) -> Vector:
 
 @step
 def note_open_buckets(work: Work, low: int, high: int, shift: int, n_buckets: int) -> None:
-    """Set aside the stretches of buckets that could beat or tie the best split so far."""
+    """Note the runs of buckets that could beat or tie the best split so far."""
     node, histogram = work.node, work.histogram
     needed = maximum(work.best.gain - 2 * node.slack, -1.0)
-    group = ((n_buckets - 1) // (MAX_STRETCHES * NARROW) + 1) * NARROW
+    group = ((n_buckets - 1) // (MAX_RANGES * NARROW) + 1) * NARROW
     for start in range(0, n_buckets, group):
         first, last, highest = n_buckets, -1, narrow(-np.inf)
         for at in range(start, minimum(start + group, n_buckets), NARROW):
@@ -90,14 +90,17 @@ def note_open_buckets(work: Work, low: int, high: int, shift: int, n_buckets: in
                 first, last = minimum(first, at + lowest_bit(opened)), at + bit_length(opened) - 1
         if last < 0:
             continue
-        stretch = histogram.stretches[histogram.n_stretches]
-        stretch.bound, stretch.column, stretch.variant = (
+        rank_range = histogram.ranges[histogram.n_ranges]
+        rank_range.bound, rank_range.column, rank_range.variant = (
             largest(highest),
             work.column.index,
             work.column.variant,
         )
-        stretch.low, stretch.high = low + (first << shift), minimum(low + ((last + 1) << shift) - 1, high)
-        for lane in range(node.n_lanes):
-            base = histogram.left[lane * histogram.stride + first]
-            histogram.stretch_bases[histogram.n_stretches * node.n_lanes + lane] = base
-        histogram.n_stretches += 1
+        rank_range.low, rank_range.high = (
+            low + (first << shift),
+            minimum(low + ((last + 1) << shift) - 1, high),
+        )
+        for statistic in range(node.n_statistics):
+            base = histogram.left[statistic * histogram.stride + first]
+            histogram.rank_range_bases[histogram.n_ranges * node.n_statistics + statistic] = base
+        histogram.n_ranges += 1

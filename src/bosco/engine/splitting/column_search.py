@@ -8,7 +8,7 @@ from bosco.engine.splitting.columns import gather, keep_one_cut
 from bosco.engine.splitting.histogram import choose_rows
 from bosco.engine.splitting.levels import (
     EXHAUSTIVE_LIMIT,
-    first_arm,
+    first_branch,
     multiway_gain,
     number_levels,
     try_every_subset,
@@ -20,8 +20,8 @@ from bosco.engine.splitting.scanning import BETWEEN, clear_base, scan, scan_colu
 from bosco.engine.splitting.scoring import is_contender, offer
 from bosco.engine.state import MISSING_FIRST, N_NODES, Levels, Medians, Work
 
-OPEN_LIMIT = 128  # stretches set aside before they are opened, which keeps their memory fixed
-STRETCH_ROOM = 512  # for those, and for what opening one adds at each of at most 31 levels
+OPEN_LIMIT = 128  # ranges set aside before they are opened, which keeps their memory fixed
+RANK_RANGE_ROOM = 512  # for those, and for what opening one adds at each of at most 31 levels
 
 
 @inlined
@@ -29,26 +29,28 @@ def _search_loaded(work: Work) -> None:
     if work.medians is None:
         scan_column(work)
     scan_sorted(work.medians, work)
-    if work.histogram.n_stretches >= OPEN_LIMIT:
-        open_stretches(work)
+    if work.histogram.n_ranges >= OPEN_LIMIT:
+        open_ranges(work)
 
 
 @step
-def open_stretches(work: Work) -> None:
-    histogram, n_lanes = work.histogram, work.node.n_lanes
-    while histogram.n_stretches and not work.stop[0]:
-        histogram.n_stretches -= 1
-        stretch = histogram.stretches[histogram.n_stretches]
-        if not is_contender(work, stretch.bound + work.node.slack):
+def open_ranges(work: Work) -> None:
+    histogram, n_statistics = work.histogram, work.node.n_statistics
+    while histogram.n_ranges and not work.stop[0]:
+        histogram.n_ranges -= 1
+        rank_range = histogram.ranges[histogram.n_ranges]
+        if not is_contender(work, rank_range.bound + work.node.slack):
             continue
-        if work.column.index != stretch.column or work.column.variant != stretch.variant:
-            load_variant(work, stretch.column, stretch.variant)
-        count, low, high = choose_rows(work, stretch.low, stretch.high)
+        if work.column.index != rank_range.column or work.column.variant != rank_range.variant:
+            load_variant(work, rank_range.column, rank_range.variant)
+        count, low, high = choose_rows(work, rank_range.low, rank_range.high)
         if low < high:
-            for lane in range(n_lanes):
-                histogram.base[lane] = histogram.stretch_bases[histogram.n_stretches * n_lanes + lane]
+            for statistic in range(n_statistics):
+                histogram.base[statistic] = histogram.rank_range_bases[
+                    histogram.n_ranges * n_statistics + statistic
+                ]
             scan(work, BETWEEN, count, low, high)
-    histogram.n_stretches = 0
+    histogram.n_ranges = 0
     clear_base(work)
 
 
@@ -78,17 +80,17 @@ def _search_multiway(levels: Levels, medians: Medians | None, work: Work, index:
     if medians is not None:
         subtract_level_costs(medians, levels, work)
         gain = medians.costs[0] if gain > -np.inf else gain
-    arm = first_arm(levels, work.table.columns[index].n_values)
-    if is_contender(work, gain) and offer(work, gain, index, arm, 0, 0.0):
+    branch = first_branch(levels, work.table.columns[index].n_values)
+    if is_contender(work, gain) and offer(work, gain, index, branch, 0, 0.0):
         work.best.branches, work.best.spread = levels.count, spread
 
 
 @optional
-def next_arm(levels: Levels, work: Work, index: int) -> None:
-    """Go on with a multiway question, whatever this arm gains by itself."""
+def next_branch(levels: Levels, work: Work, index: int) -> None:
+    """Go on with a multiway split, whatever this branch gains by itself."""
     gather(work, index)
     number_levels(levels, work)
-    offer(work, 0.0, index, first_arm(levels, work.table.columns[index].n_values), 0, 0.0)
+    offer(work, 0.0, index, first_branch(levels, work.table.columns[index].n_values), 0, 0.0)
     work.best.branches = levels.count
 
 

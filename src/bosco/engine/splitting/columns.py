@@ -7,7 +7,7 @@ first, or a category's levels in some order. `loading` chooses among these steps
 from bosco.engine.constants import BEYOND, NONE
 from bosco.engine.jit.compiling import inlined, optional, step
 from bosco.engine.jit.gathers import gather_rows
-from bosco.engine.jit.memory import Record, Span, word_at
+from bosco.engine.jit.memory import Element, Span, word_at
 from bosco.engine.jit.vectors import (
     WIDE,
     largest,
@@ -21,7 +21,7 @@ from bosco.engine.jit.vectors import (
     wide_from,
 )
 from bosco.engine.sorting import count_below
-from bosco.engine.state import MISSING_FIRST, Column, Membership, Work
+from bosco.engine.state import MISSING_FIRST, LoadedColumn, Membership, Work
 
 SCATTERED = 8  # a node with under one row in this many reads the table by row
 ENTRIES_PER_SEARCH = 16  # walking this many of a sparse column's entries costs one binary search
@@ -29,7 +29,7 @@ ENTRIES_PER_COLUMN = 1  # a node with more entries than this has few constant co
 
 
 @inlined
-def cells_of(work: Work, described: Record) -> tuple[Span, int, int]:
+def cells_of(work: Work, described: Element) -> tuple[Span, int, int]:
     """Where this node had best read a dense column: row r's rank is `word_at(cells, r * stride) & mask`."""
     table, mask = work.table, (1 << 8 * described.width) - 1
     if table.row_bytes and work.node.size * SCATTERED < table.n_rows:
@@ -60,7 +60,7 @@ def gather(work: Work, index: int) -> None:
 
 
 @inlined
-def settle(column: Column, size: int, mask: int) -> None:
+def settle(column: LoadedColumn, size: int, mask: int) -> None:
     """Drop the bits that are not the ranks', pad the last vector, and find the range."""
     ranks, count = column.ranks, column.count
     low, high = wide(column.common if count < size else BEYOND), wide(column.common if count < size else 0)
@@ -73,7 +73,7 @@ def settle(column: Column, size: int, mask: int) -> None:
 
 
 @step
-def translate(column: Column, size: int, positions: Span) -> None:
+def translate(column: LoadedColumn, size: int, positions: Span) -> None:
     """Replace each rank by its position in a table."""
     ranks = column.ranks
     for i in range(column.count):
@@ -83,7 +83,7 @@ def translate(column: Column, size: int, positions: Span) -> None:
 
 
 @step
-def put_missing_first(column: Column, size: int, missing: int) -> None:
+def put_missing_first(column: LoadedColumn, size: int, missing: int) -> None:
     """Missing becomes rank 0, and every other rank rises by one."""
     ranks = column.ranks
     for at in range(0, column.count, WIDE):
@@ -95,7 +95,7 @@ def put_missing_first(column: Column, size: int, missing: int) -> None:
 
 
 @step
-def keep_one_cut(column: Column, cut: int) -> None:
+def keep_one_cut(column: LoadedColumn, cut: int) -> None:
     """Merge the ranks on each side of a cut, so that a search can find no other."""
     for at in range(0, column.count, WIDE):
         ranks = load(column.ranks, at)
@@ -143,7 +143,7 @@ def _gather_sparse(membership: Membership, work: Work, index: int) -> None:
 
 
 @inlined
-def fill_in(column: Column, size: int) -> None:
+def fill_in(column: LoadedColumn, size: int) -> None:
     """Give a sparse column a rank for every row of the node."""
     if column.count == size:
         return

@@ -1,6 +1,6 @@
 """From rows to the sums on the left of every candidate cut.
 
-Each row falls in a *slot*, and the candidates are the cuts between slots. A slot is one rank, a
+Each row falls in a *bin*, and the candidates are the cuts between bins. A bin is one rank, a
 *bucket* of neighbouring ranks, or, among few rows, the number of rows with a lower rank.
 """
 
@@ -52,39 +52,43 @@ def choose_rows(work: Work, low: int, high: int) -> tuple[int, int, int]:
 
 
 @inlined
-def compare_pairs(ranks: Span, count: int, slots: Span) -> int:
+def compare_pairs(ranks: Span, count: int, bins: Span) -> int:
     """For each row, count the rows below it: no sort and no branch. Returns the highest count."""
     highest = wide(0)
     for at in range(0, count, WIDE):
         seen, below = load(ranks, at), wide(0)
         for i in range(count):
             below += where(seen > ranks[i], 1, 0)
-        store(slots, at, below)
+        store(bins, at, below)
         highest = maximum(highest, where(seen < BEYOND, below, 0))
     return largest(highest)
 
 
 @inlined
-def _add_channel(
-    sums: Span, lanes: Span, amounts: Span, keys: Span, places: Span, count: int, low: int, shift: int
+def _add_amounts(
+    sums: Span, statistics: Span, amounts: Span, keys: Span, places: Span, count: int, low: int, shift: int
 ) -> None:
     if len(places):
         for i in range(count):
-            sums[lanes[places[i]] + ((keys[i] - low) >> shift)] += amounts[places[i]]
+            sums[statistics[places[i]] + ((keys[i] - low) >> shift)] += amounts[places[i]]
     else:
         for i in range(count):
-            sums[lanes[i] + ((keys[i] - low) >> shift)] += amounts[i]
+            sums[statistics[i] + ((keys[i] - low) >> shift)] += amounts[i]
 
 
 @inlined
 def _add_with_weights(work: Work, keys: Span, places: Span, count: int, low: int, shift: int) -> None:
-    """The first output's channel and the weights, in one pass: their waits for a repeated slot overlap."""
-    sums, lanes, amounts = work.histogram.sums[1:], work.node.lanes, _amounts(work.node.amounts, work, 0)
+    """Add the first output's amounts and the weights in one pass, so that their waits for memory overlap."""
+    sums, statistics, amounts = (
+        work.histogram.sums[1:],
+        work.node.statistics,
+        _amounts(work.node.amounts, work, 0),
+    )
     weight_sums, weights = sums[WEIGHT * work.histogram.stride :], in_node(work, work.sample.weights, 0)
     for i in range(count):
-        place, slot = places[i] if len(places) else i, (keys[i] - low) >> shift
-        sums[lanes[place] + slot] += amounts[place]
-        weight_sums[slot] += weights[place]
+        place, bin = places[i] if len(places) else i, (keys[i] - low) >> shift
+        sums[statistics[place] + bin] += amounts[place]
+        weight_sums[bin] += weights[place]
 
 
 @inlined
@@ -96,7 +100,7 @@ def _amounts(amounts: Span | None, work: Work, output: int) -> Span:
 
 @inlined
 def accumulate(work: Work, keys: Span, places: Span, count: int, low: int, shift: int, last: int) -> None:
-    """Fill `left` up to slot `last`. Key k is in slot 1 + ((k - low) >> shift).
+    """Fill `left` up to bin `last`. Key k is in bin 1 + ((k - low) >> shift).
 
     With no `places`, the keys are those of all the node's rows, in order.
     """
@@ -107,26 +111,29 @@ def accumulate(work: Work, keys: Span, places: Span, count: int, low: int, shift
     if not weighs_classes:
         _add_with_weights(work, keys, places, count, low, shift)
     for output in range(1 - weighs_classes, settings.n_outputs):
-        lanes = node.lanes[output * work.sample.half :]
-        _add_channel(sums, lanes, _amounts(node.amounts, work, output), keys, places, count, low, shift)
+        statistics = node.statistics[output * work.sample.half :]
+        _add_amounts(sums, statistics, _amounts(node.amounts, work, output), keys, places, count, low, shift)
     if settings.min_leaf_rows > 1:
-        _add_channel(sums[COUNT * stride :], histogram.zeros, histogram.ones, keys, places, count, low, shift)
+        _add_amounts(sums[COUNT * stride :], histogram.zeros, histogram.ones, keys, places, count, low, shift)
         _run_totals(work, COUNT, last)
-    for lane in range(WEIGHT + weighs_classes, node.n_lanes):
-        _run_totals(work, lane, last)
+    for statistic in range(WEIGHT + weighs_classes, node.n_statistics):
+        _run_totals(work, statistic, last)
     left = histogram.left
     for at in range(0, last + 1 if weighs_classes else 0, NARROW):
         weight = load_narrow(left, FIRST_TARGET * stride + at)
-        for lane in range(FIRST_TARGET + 1, node.n_lanes):
-            weight += load_narrow(left, lane * stride + at)
+        for statistic in range(FIRST_TARGET + 1, node.n_statistics):
+            weight += load_narrow(left, statistic * stride + at)
         store(left, WEIGHT * stride + at, weight)
 
 
 @inlined
-def _run_totals(work: Work, lane: int, last: int) -> None:
+def _run_totals(work: Work, statistic: int, last: int) -> None:
     histogram = work.histogram
-    sums, left = histogram.sums[lane * histogram.stride :], histogram.left[lane * histogram.stride :]
-    carried = narrow(histogram.base[lane])
+    sums, left = (
+        histogram.sums[statistic * histogram.stride :],
+        histogram.left[statistic * histogram.stride :],
+    )
+    carried = narrow(histogram.base[statistic])
     for at in range(0, last + 1, NARROW):
         running = as_floats(running_total(load_narrow(sums, at)))
         store(sums, at, narrow(zero_of(sums)))
@@ -136,11 +143,11 @@ def _run_totals(work: Work, lane: int, last: int) -> None:
 
 @inlined
 def sum_up_to(work: Work, cut: int) -> None:
-    """Put into slot 0 the rows with ranks up to `cut`. Two sides need no histogram."""
+    """Put into bin 0 the rows with ranks up to `cut`. Two sides need no histogram."""
     node, ranks, left, stride = work.node, work.column.ranks, work.histogram.left, work.histogram.stride
     weights, amounts = in_node(work, work.sample.weights, 0), _amounts(node.amounts, work, 0)
     for target in range(node.n_scored):
-        lane, count, weight, sums = (
+        statistic, count, weight, sums = (
             FIRST_TARGET + target,
             wide(0),
             wide(zero_of(weights)),
@@ -149,37 +156,39 @@ def sum_up_to(work: Work, cut: int) -> None:
         for at in range(0, node.size, WIDE):
             goes_left = load(ranks, at) <= cut
             counts_here = (
-                goes_left if node.amounts is not None else goes_left & (load(node.lanes, at) == lane * stride)
+                goes_left
+                if node.amounts is not None
+                else goes_left & (load(node.statistics, at) == statistic * stride)
             )
             count += where(goes_left, 1, 0)
             weight += where(goes_left, load(weights, at), 0)
             sums += where(counts_here, load(amounts, at), 0)
         store(left, COUNT * stride, narrow(float(total(count))))
         store(left, WEIGHT * stride, narrow(float(total(weight))))
-        store(left, lane * stride, narrow(float(total(sums))))
+        store(left, statistic * stride, narrow(float(total(sums))))
 
 
 @step
 def count_back_from_totals(work: Work, last: int) -> None:
-    """The scanned rows are the node's highest, so slot 0 holds all the others."""
+    """The scanned rows are the node's highest, so bin 0 holds all the others."""
     node, histogram = work.node, work.histogram
-    for lane in range(COUNT if work.settings.min_leaf_rows > 1 else WEIGHT, node.n_lanes):
-        left = histogram.left[lane * histogram.stride :]
-        others = node.totals[lane] - left[last]
-        if node.has_down_lanes and FIRST_TARGET <= lane < FIRST_TARGET + node.n_targets:
-            others -= node.totals[lane + node.n_targets]  # a target's total includes both signs
+    for statistic in range(COUNT if work.settings.min_leaf_rows > 1 else WEIGHT, node.n_statistics):
+        left = histogram.left[statistic * histogram.stride :]
+        others = node.totals[statistic] - left[last]
+        if node.sums_signs_apart and FIRST_TARGET <= statistic < FIRST_TARGET + node.n_targets:
+            others -= node.totals[statistic + node.n_targets]  # a target's total includes both signs
         for at in range(0, last + 1, NARROW):
             store(left, at, load_narrow(left, at) + others)
 
 
 @inlined
-def left_of(work: Work, lane: int, at: int) -> Vector:
-    return load_narrow(work.histogram.left, lane * work.histogram.stride + at)
+def left_of(work: Work, statistic: int, at: int) -> Vector:
+    return load_narrow(work.histogram.left, statistic * work.histogram.stride + at)
 
 
 @inlined
 def left_sum(work: Work, target: int, at: int) -> Vector:
     sums = left_of(work, FIRST_TARGET + target, at)
-    if work.node.amounts is not None and work.node.has_down_lanes:
+    if work.node.amounts is not None and work.node.sums_signs_apart:
         return sums + left_of(work, FIRST_TARGET + work.node.n_targets + target, at)
     return sums

@@ -16,13 +16,13 @@ from bosco.engine.jit.vectors import NARROW, mask_bits, minimum, narrow, narrow_
 from bosco.engine.sorting import sort_entries
 from bosco.engine.splitting.columns import translate
 from bosco.engine.splitting.histogram import accumulate, choose_rows, left_of, left_sum
-from bosco.engine.splitting.scanning import offer_slot
-from bosco.engine.splitting.scoring import first_tied, is_contender, is_large_enough, score_slots
+from bosco.engine.splitting.scanning import offer_bin
+from bosco.engine.splitting.scoring import first_tied, is_contender, is_large_enough, score_bins
 from bosco.engine.splitting.summary import in_node
 from bosco.engine.state import COUNT, FIRST_TARGET, WEIGHT, Levels, Work
 
 EXHAUSTIVE_LIMIT = 10  # levels
-SUBSET_SLOTS = 1 << (EXHAUSTIVE_LIMIT - 1)  # the last level stays on the right
+SUBSET_BINS = 1 << (EXHAUSTIVE_LIMIT - 1)  # the last level stays on the right
 INDEX_BITS, MEAN_BITS = 28, 34
 
 
@@ -84,7 +84,7 @@ def _add_target(amounts: Span | None, levels: Levels, work: Work, target: int, o
         weights = in_node(work, work.sample.weights, 0)
         for output in range(work.settings.n_outputs):
             for i in range(work.node.size):
-                levels.sums[ranks[i]] += weights[i] * (work.node.lanes[output * half + i] == offset)
+                levels.sums[ranks[i]] += weights[i] * (work.node.statistics[output * half + i] == offset)
     else:
         for i in range(work.node.size):
             levels.sums[ranks[i]] += amounts[target * half + i]
@@ -92,27 +92,27 @@ def _add_target(amounts: Span | None, levels: Levels, work: Work, target: int, o
 
 @step
 def _sum_levels(work: Work, first: int, count: int) -> None:
-    """Running totals over some of the numbered levels, from slot 1."""
+    """Running totals over some of the numbered levels, from bin 1."""
     n_rows, _, _ = choose_rows(work, first, first + count - 1)
     accumulate(work, work.histogram.chosen_ranks, work.histogram.chosen_places, n_rows, first, 0, count)
 
 
 @step
 def try_every_subset(levels: Levels, work: Work) -> None:
-    """Slot s stands for the subset with the bits of s. Each level doubles the subsets so far."""
+    """Bin s stands for the subset with the bits of s. Each level doubles the subsets so far."""
     histogram, n_free = work.histogram, levels.count - 1
     _sum_levels(work, 0, n_free)
-    for lane in range(work.node.n_lanes):
-        left = histogram.left[lane * histogram.stride :]
+    for statistic in range(work.node.n_statistics):
+        left = histogram.left[statistic * histogram.stride :]
         for index in range(n_free):
             levels.sums[index] = left[index + 1] - left[index]
         for index in range(n_free):
             for subset in range(1 << index):
                 left[(1 << index) + subset] = left[subset] + levels.sums[index]
-    gain = score_slots(work, 1, (1 << n_free) - 1)
+    gain = score_bins(work, 1, (1 << n_free) - 1)
     if is_contender(work, gain):
         subset = first_tied(histogram.scores, gain, work.node.slack)
-        offer_slot(work, gain, subset, 0, subset)
+        offer_bin(work, gain, subset, 0, subset)
 
 
 @step
@@ -120,8 +120,8 @@ def multiway_gain(levels: Levels, work: Work) -> tuple[float, float]:
     """The gain of a branch for each level, or -inf if a branch is too small; and the shares' entropy."""
     node, divergence, gains, spread = work.node, work.settings.divergence, narrow(0.0), narrow(0.0)
     weight = node.totals[WEIGHT]
-    for first in range(0, levels.count, SUBSET_SLOTS):
-        count = minimum(levels.count - first, SUBSET_SLOTS)
+    for first in range(0, levels.count, SUBSET_BINS):
+        count = minimum(levels.count - first, SUBSET_BINS)
         _sum_levels(work, first, count)
         for at in range(0, count, NARROW):
             real = narrow_from(at) < count
@@ -142,8 +142,8 @@ def multiway_gain(levels: Levels, work: Work) -> tuple[float, float]:
 
 
 @inlined
-def first_arm(levels: Levels, missing: int) -> int:
-    """The level to send left next. The last arm takes unseen levels: it is missing, or the heaviest."""
+def first_branch(levels: Levels, missing: int) -> int:
+    """The level to send left next. The last branch takes unseen levels: it is missing, or the heaviest."""
     if levels.codes[levels.count - 1] == missing:
         return 0
     for index in range(1, levels.count):

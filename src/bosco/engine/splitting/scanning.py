@@ -1,9 +1,9 @@
 """The search of one loaded column for its best cut.
 
-1. Put the rows in slots: by comparing pairs if they are few, one slot for each rank if the ranks
+1. Put the rows in bins: by comparing pairs if they are few, one bin for each rank if the ranks
    are few, and otherwise in buckets.
-2. Score the cuts between slots.
-3. If the slots are buckets, set aside those that may hide a better cut. They are opened later,
+2. Score the cuts between bins.
+3. If the bins are buckets, set aside those that may hide a better cut. They are opened later,
    when other columns have raised the bar, by scanning their rows in the same way.
 """
 
@@ -19,7 +19,7 @@ from bosco.engine.splitting.histogram import (
     count_back_from_totals,
     sum_up_to,
 )
-from bosco.engine.splitting.scoring import first_tied, is_contender, offer, score_slots, side_values
+from bosco.engine.splitting.scoring import first_tied, is_contender, offer, score_bins, side_values
 from bosco.engine.state import WEIGHT, Work
 
 # Which of the node's rows a scan has.
@@ -36,54 +36,52 @@ def _bucket_shift(work: Work, count: int, span: int) -> int:
     node's rows. So the number of buckets grows as that root.
     """
     bits = minimum(
-        maximum((bit_length(count) + 3) >> 1, MIN_BUCKET_BITS), bit_length(work.settings.max_slots) - 1
+        maximum((bit_length(count) + 3) >> 1, MIN_BUCKET_BITS), bit_length(work.settings.max_bins) - 1
     )
-    if span < minimum(work.settings.max_slots, maximum(4 << bits, count >> 1)):
+    if span < minimum(work.settings.max_bins, maximum(4 << bits, count >> 1)):
         return 0
     return bit_length(span) - bits
 
 
 @step
 def scan(work: Work, part: int, count: int, low: int, high: int) -> None:
-    """Offer the best cut between slots, for the whole column or for its chosen rows."""
+    """Offer the best cut between bins, for the whole column or for its chosen rows."""
     column, histogram = work.column, work.histogram
     ranks = column.ranks if part == ALL else histogram.chosen_ranks
     places = histogram.chosen_places[len(histogram.chosen_places) if part == ALL else 0 :]
     by_pairs = count <= work.settings.pair_limit and high - low > count + (count * count >> 5)
     if by_pairs:
-        keys, lowest, shift, last = histogram.slots, 0, 0, compare_pairs(ranks, count, histogram.slots) + 1
+        keys, lowest, shift, last = histogram.bins, 0, 0, compare_pairs(ranks, count, histogram.bins) + 1
     else:
         shift = 0 if count <= work.settings.pair_limit else _bucket_shift(work, count, high - low)
         keys, lowest, last = ranks, low, ((high - low) >> shift) + 1
     accumulate(work, keys, places, count, lowest, shift, last)
     if part == HIGHEST:
         count_back_from_totals(work, last)
-    gain = score_slots(work, int(part != HIGHEST), last - (part != LOWEST))
+    gain = score_bins(work, int(part != HIGHEST), last - (part != LOWEST))
     if is_contender(work, gain):
-        slot = first_tied(histogram.scores, gain, work.node.slack)
+        bin = first_tied(histogram.scores, gain, work.node.slack)
         cut = (
-            _highest_in(ranks, keys, count, slot, low)
-            if by_pairs
-            else minimum(low + (slot << shift) - 1, high)
+            _highest_in(ranks, keys, count, bin, low) if by_pairs else minimum(low + (bin << shift) - 1, high)
         )
-        offer_slot(work, gain, column.variant, cut, slot)
+        offer_bin(work, gain, column.variant, cut, bin)
     if shift > 0:
         note_open_buckets(work, low, high, shift, last)
 
 
 @inlined
-def _highest_in(ranks: Span, slots: Span, count: int, n_slots: int, low: int) -> int:
+def _highest_in(ranks: Span, bins: Span, count: int, n_bins: int, low: int) -> int:
     highest = wide(low - 1)
     for at in range(0, count, WIDE):
-        highest = maximum(highest, where(load(slots, at) < n_slots, load(ranks, at), -1))
+        highest = maximum(highest, where(load(bins, at) < n_bins, load(ranks, at), -1))
     return largest(highest)
 
 
 @inlined
-def offer_slot(work: Work, gain: float, variant: int, cut: int, slot: int) -> None:
-    left_weight = work.histogram.left[WEIGHT * work.histogram.stride + slot]
-    if offer(work, gain, work.column.index, variant, cut, left_weight) and len(work.settings.directions):
-        left, right = side_values(work, slot)
+def offer_bin(work: Work, gain: float, variant: int, cut: int, bin: int) -> None:
+    left_weight = work.histogram.left[WEIGHT * work.histogram.stride + bin]
+    if offer(work, gain, work.column.index, variant, cut, left_weight) and len(work.settings.monotonic_cst):
+        left, right = side_values(work, bin)
         work.best.middle = total(where(narrow_from(0) == 0, (left + right) / 2, 0.0))
 
 
@@ -91,15 +89,15 @@ def offer_slot(work: Work, gain: float, variant: int, cut: int, slot: int) -> No
 def try_one_cut(work: Work, cut: int) -> None:
     """Offer this cut of a dense column, for one output."""
     sum_up_to(work, cut)
-    gain = score_slots(work, 0, 0)
+    gain = score_bins(work, 0, 0)
     if is_contender(work, gain):
-        offer_slot(work, gain, work.column.variant, cut, 0)
+        offer_bin(work, gain, work.column.variant, cut, 0)
 
 
 @inlined
 def clear_base(work: Work) -> None:
-    for lane in range(work.node.n_lanes):
-        work.histogram.base[lane] = 0.0
+    for statistic in range(work.node.n_statistics):
+        work.histogram.base[statistic] = 0.0
 
 
 @inlined

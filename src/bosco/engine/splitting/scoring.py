@@ -25,8 +25,8 @@ from bosco.engine.state import COUNT, FIRST_TARGET, WEIGHT, Work
 
 
 @inlined
-def score_slots(work: Work, first: int, last: int) -> float:
-    """Score the cut after each slot from first to last, and return the highest gain."""
+def score_bins(work: Work, first: int, last: int) -> float:
+    """Score the cut after each bin from first to last, and return the highest gain."""
     node, divergence, scores = work.node, work.settings.divergence, work.histogram.scores
     highest, weight = narrow(-np.inf), node.totals[WEIGHT]
     for at in range(0, last + 1, NARROW):
@@ -76,16 +76,16 @@ def is_large_enough(work: Work, count: Vector, weight: Vector) -> Vector:
 @inlined
 def is_allowed(work: Work, left_count: Vector, left_weight: Vector, left: Vector, right: Vector) -> Vector:
     """The limits on leaves, and the monotonic constraint on the two sides' values."""
-    node, directions = work.node, work.settings.directions
+    node, monotonic_cst = work.node, work.settings.monotonic_cst
     allowed = is_large_enough(work, left_count, left_weight)
     allowed &= is_large_enough(work, node.totals[COUNT] - left_count, node.totals[WEIGHT] - left_weight)
-    if len(directions) and directions[work.column.index] != 0:
+    if len(monotonic_cst) and monotonic_cst[work.column.index] != 0:
         floor, ceiling = (
             (node.floor - node.centres[0]) / node.unit,
             (node.ceiling - node.centres[0]) / node.unit,
         )
         allowed &= (minimum(left, right) >= floor - TIE) & (maximum(left, right) <= ceiling + TIE)
-        allowed &= (right - left) * directions[work.column.index] >= -TIE
+        allowed &= (right - left) * monotonic_cst[work.column.index] >= -TIE
     return allowed
 
 

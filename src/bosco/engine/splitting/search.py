@@ -6,7 +6,7 @@ from bosco.engine.constants import NONE
 from bosco.engine.jit.bits import random_below
 from bosco.engine.jit.compiling import inlined, step
 from bosco.engine.jit.vectors import NARROW, minimum
-from bosco.engine.splitting.column_search import open_stretches, search_column
+from bosco.engine.splitting.column_search import open_ranges, search_column
 from bosco.engine.splitting.loading import splits_by_levels
 from bosco.engine.splitting.scanning import clear_base
 from bosco.engine.splitting.tiles import search_tile, suits_tiles
@@ -29,7 +29,7 @@ def begin_search(work: Work) -> None:
 def search_one_column(work: Work, index: int) -> None:
     _forget_best(work)
     search_column(work, index)
-    open_stretches(work)
+    open_ranges(work)
 
 
 @inlined
@@ -79,8 +79,8 @@ def search_node(work: Work, n_constant: int) -> int:
         drawn += count
     if settings.gain_ratio:
         _choose_by_ratio(work, n_constant, drawn)
-    elif work.histogram.n_stretches:
-        open_stretches(work)
+    elif work.histogram.n_ranges:
+        open_ranges(work)
     if work.best.gain >= perfect:
         # How soon a perfect cut shows depends on the buckets, so it must leave no trace in later draws.
         for turn in range(drawn - 1, n_constant - 1, -1):
@@ -94,11 +94,11 @@ def search_node(work: Work, n_constant: int) -> int:
 @step
 def _note_ratio(work: Work, turn: int) -> None:
     """Each column enters with its own best cut, which is chosen by gain."""
-    open_stretches(work)
+    open_ranges(work)
     best, weight = work.best, work.node.totals[WEIGHT]
     left, right = best.left_weight, weight - best.left_weight
-    by_arms = best.column != NONE and work.settings.multiway and splits_by_levels(work, best.column)
-    spread = best.spread if by_arms else left * np.log(weight / left) + right * np.log(weight / right)
+    by_branches = best.column != NONE and work.settings.multiway and splits_by_levels(work, best.column)
+    spread = best.spread if by_branches else left * np.log(weight / left) + right * np.log(weight / right)
     work.draw.gains[turn], work.draw.ratios[turn] = best.gain, best.gain / spread if spread > 0 else 0.0
     _forget_best(work)
 

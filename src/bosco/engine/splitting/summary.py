@@ -1,4 +1,4 @@
-"""The first step at a node: its totals and impurity, and what each row adds to which lane."""
+"""The first step at a node: its totals and impurity, and what each row adds to which statistic."""
 
 from typing import Any
 
@@ -44,33 +44,33 @@ def summarise(work: Work) -> None:
     _summarise_classes(work.sample.labels, work.sample.targets, work)
     _summarise_targets(work.sample.targets, work)
     node.totals[COUNT] = node.size
-    node.n_lanes = FIRST_TARGET + node.n_targets * (1 + node.has_down_lanes)
+    node.n_statistics = FIRST_TARGET + node.n_targets * (1 + node.sums_signs_apart)
     node.gain_unit /= settings.n_outputs
 
 
 @optional
 def _summarise_classes(all_labels: Span, targets: Span | None, work: Work) -> None:
-    """Give a lane to each class that is present. Most deep nodes have two."""
+    """Give a statistic to each class that is present. Most deep nodes have two."""
     if targets is not None:
         return
     node, size, settings = work.node, work.node.size, work.settings
     weights, n_targets = in_node(work, work.sample.weights, 0), 0
     for output in range(work.settings.n_outputs):
-        labels, lanes = in_node(work, all_labels, output), node.lanes[output * work.sample.half :]
+        labels, statistics = in_node(work, all_labels, output), node.statistics[output * work.sample.half :]
         lowest = wide(BEYOND)
         for at in range(0, size, WIDE):
             lowest = minimum(lowest, load_padded(labels, at, size, BEYOND))
         label, weight = smallest(lowest), 0.0
         while label != BEYOND:
-            lane, sums, later = FIRST_TARGET + n_targets, wide(zero_of(weights)), wide(BEYOND)
-            offset = lane * work.histogram.stride
+            statistic, sums, later = FIRST_TARGET + n_targets, wide(zero_of(weights)), wide(BEYOND)
+            offset = statistic * work.histogram.stride
             for at in range(0, size, WIDE):
                 seen = load_padded(labels, at, size, BEYOND)
                 sums += where(seen == label, load(weights, at), 0)
                 later = minimum(later, where(seen > label, seen, BEYOND))
-                store(lanes, at, where(seen == label, offset, load(lanes, at)))
-            node.classes[n_targets], node.totals[lane] = label, total(sums)
-            weight += node.totals[lane]
+                store(statistics, at, where(seen == label, offset, load(statistics, at)))
+            node.classes[n_targets], node.totals[statistic] = label, total(sums)
+            weight += node.totals[statistic]
             label = smallest(later)
             n_targets += 1
         node.totals[WEIGHT] = weight
@@ -106,7 +106,7 @@ def _summarise_targets(targets: Span, work: Work) -> None:
         return
     # Only bucket bounds need the two signs apart.
     has_buckets = size > work.settings.pair_limit and not work.settings.random_cuts
-    node.has_down_lanes = has_buckets and not settings.models_counts
+    node.sums_signs_apart = has_buckets and not settings.models_counts
     for output in range(node.n_targets):
         _fill_amounts(node.amounts, in_node(work, targets, output), work, output)
     node.gain_unit, node.slack = settings.unit, TIE * node.impurity
@@ -136,25 +136,25 @@ def _find_centre(targets: Span, work: Work, output: int) -> None:
 @optional
 def _fill_amounts(by_output: Span, targets: Span, work: Work, output: int) -> None:
     node, size, weights = work.node, work.node.size, in_node(work, work.sample.weights, 0)
-    amounts, lanes = by_output[output * work.sample.half :], node.lanes[output * work.sample.half :]
-    centre, scale, lane = node.centres[output], 1.0 / node.unit, FIRST_TARGET + output
-    up = lane * work.histogram.stride
-    down = up + node.has_down_lanes * node.n_targets * work.histogram.stride
+    amounts, statistics = by_output[output * work.sample.half :], node.statistics[output * work.sample.half :]
+    centre, scale, statistic = node.centres[output], 1.0 / node.unit, FIRST_TARGET + output
+    up = statistic * work.histogram.stride
+    down = up + node.sums_signs_apart * node.n_targets * work.histogram.stride
     sums, falls, squares = wide(0.0), wide(0.0), wide(0.0)
     for at in range(0, size, WIDE):
         scaled = (load_padded(targets, at, size, centre) - centre) * scale
         amount = load_padded(weights, at, size, 0.0) * scaled
         store(amounts, at, amount)
-        store(lanes, at, where(amount < 0.0, down, up))
+        store(statistics, at, where(amount < 0.0, down, up))
         sums, falls, squares = sums + amount, falls + minimum(amount, 0.0), squares + amount * scaled
-    node.totals[lane] = total(sums)
-    mean = node.totals[lane] / node.totals[WEIGHT]
-    if node.has_down_lanes:
-        node.totals[lane + node.n_targets] = total(falls)
+    node.totals[statistic] = total(sums)
+    mean = node.totals[statistic] / node.totals[WEIGHT]
+    if node.sums_signs_apart:
+        node.totals[statistic + node.n_targets] = total(falls)
     node.rise[output] = node.unit / node.rise[output] if node.rise[output] > 0 else 0.0
     node.fall[output] = node.unit / node.fall[output] if node.fall[output] > 0 else 0.0
     if work.settings.divergence == SQUARED_DISTANCE:
-        node.impurity += maximum(total(squares) - mean * node.totals[lane], 0.0)
+        node.impurity += maximum(total(squares) - mean * node.totals[statistic], 0.0)
     elif work.medians is None:  # or they give the impurity
         node.impurity += _total_divergence(work.settings.divergence, amounts, weights, size, mean)
 

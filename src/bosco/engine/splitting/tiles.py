@@ -34,7 +34,7 @@ from bosco.engine.jit.vectors import (
 )
 from bosco.engine.splitting.columns import cells_of
 from bosco.engine.splitting.random_cuts import draw_threshold, values_of
-from bosco.engine.splitting.scoring import is_contender, offer, score_slots
+from bosco.engine.splitting.scoring import is_contender, offer, score_bins
 from bosco.engine.splitting.summary import in_node
 from bosco.engine.state import COUNT, FIRST_TARGET, MISSING_FIRST, MISSING_LAST, WEIGHT, Work
 
@@ -116,8 +116,8 @@ def _highest_up_to(values: Span, threshold: float, lane: Span, size: int) -> int
 def _offer_best(work: Work, indices: Span, variant: int, cuts: Span, end: int, ceilings: Vector) -> int:
     """Of the cuts up to `end`, those below their lane's ceiling count. Returns the lane that won, or NONE."""
     scores, highest = work.histogram.scores, narrow(-np.inf)
-    _sum_lanes(work, cuts, end)
-    score_slots(work, 0, end - 1)
+    _sum_statistics(work, cuts, end)
+    score_bins(work, 0, end - 1)
     for at in range(0, end, NARROW):
         gains = where(load_narrow(cuts, at) < ceilings, load_narrow(scores, at), -np.inf)
         store(scores, at, gains)
@@ -127,8 +127,8 @@ def _offer_best(work: Work, indices: Span, variant: int, cuts: Span, end: int, c
         # Lanes are in the order of the draw, so a tie goes to the first lane and its lowest rank.
         tied = gain - work.node.slack
         lane, lowest = lowest_bit(mask_bits(highest >= tied)), BEYOND << 32
-        for slot in range(lane, end, NARROW):
-            lowest = minimum(lowest, where(scores[slot] >= tied, cuts[slot] << 32 | slot, lowest))
+        for bin in range(lane, end, NARROW):
+            lowest = minimum(lowest, where(scores[bin] >= tied, cuts[bin] << 32 | bin, lowest))
         left_weight = work.histogram.left[WEIGHT * work.histogram.stride + (lowest & BEYOND)]
         if offer(work, gain, indices[lane], variant, lowest >> 32, left_weight):
             return lane
@@ -153,7 +153,7 @@ def _gather_lane(work: Work, index: int, lane: Span) -> int:
 
 
 @inlined
-def _sum_lanes(work: Work, cuts: Span, end: int) -> None:
+def _sum_statistics(work: Work, cuts: Span, end: int) -> None:
     _sum_left(work, cuts, end, WEIGHT, in_node(work, work.sample.weights, 0))
     if work.settings.min_leaf_rows > 1:
         _sum_left(work, cuts, end, COUNT, work.histogram.ones)
@@ -166,19 +166,20 @@ def _target_amounts(amounts: Span | None, work: Work, target: int) -> Span:
     """What each row adds to one target, valid until the next call. A classifier must have one output."""
     if amounts is not None:
         return amounts[target * work.sample.half :]
-    weights, own, lanes = in_node(work, work.sample.weights, 0), work.histogram.class_weights, work.node.lanes
+    weights, own = in_node(work, work.sample.weights, 0), work.histogram.class_weights
+    statistics = work.node.statistics
     offset = (FIRST_TARGET + target) * work.histogram.stride
     for at in range(0, work.node.size, WIDE):
-        store(own, at, where(load(lanes, at) == offset, load(weights, at), 0))
+        store(own, at, where(load(statistics, at) == offset, load(weights, at), 0))
     return own
 
 
 @inlined
-def _sum_left(work: Work, all_cuts: Span, end: int, lane: int, amounts: Span) -> None:
+def _sum_left(work: Work, all_cuts: Span, end: int, statistic: int, amounts: Span) -> None:
     tile, size, left = (
         work.histogram.tile,
         work.node.size,
-        work.histogram.left[lane * work.histogram.stride :],
+        work.histogram.left[statistic * work.histogram.stride :],
     )
     if end == NARROW:
         only_cuts, only_sums = load_narrow(all_cuts, 0), narrow(zero_of(amounts))

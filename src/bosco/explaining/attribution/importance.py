@@ -16,7 +16,6 @@ from sklearn.utils import check_random_state
 from bosco.cores import thread_count
 from bosco.data import Matrix
 from bosco.engine.analysis.importance import add_rises, new_shuffle
-from bosco.engine.jit.memory import Span
 from bosco.engine.threads import parallel_loop
 from bosco.estimators.base import model_of
 from bosco.estimators.ensemble import Forest, bags_of
@@ -84,7 +83,7 @@ def held_out_importance(
     return trial.importance(rows, random_state, thread_count(model.n_jobs))
 
 
-def _check_held_out(model: Any, matrix: Matrix, truth: Span) -> None:
+def _check_held_out(model: Any, matrix: Matrix, truth: np.ndarray) -> None:
     if are_training_rows(model, matrix, truth):
         has_out_of_bag = getattr(model, "bootstrap", False) and not hasattr(model, "n_shards_")
         raise ValueError(
@@ -97,11 +96,11 @@ def _check_held_out(model: Any, matrix: Matrix, truth: Span) -> None:
 class _Trial:
     model: Model
     matrix: Matrix
-    truth: Span  # rows x outputs
-    in_bag: Span | None  # trees x rows, packed into bits
+    truth: np.ndarray  # rows x outputs
+    in_bag: np.ndarray | None  # trees x rows, packed into bits
     n_repeats: int
 
-    def importance(self, rows: Span, random_state: Any, n_threads: int) -> Table:
+    def importance(self, rows: np.ndarray, random_state: Any, n_threads: int) -> Table:
         random, width = check_random_state(random_state), self.matrix.shape[1]
         size = min(max(FEWEST_ROWS, len(rows) // N_CHUNKS), MOST_ROWS, max(16, MOST_CELLS // width))
         chunks = np.array_split(random.permutation(rows), -(-len(rows) // size) or 1)
@@ -109,7 +108,7 @@ class _Trial:
         unit = 1.0 if self.model.classes else float(np.ptp(self.truth[rows])) or 1.0
         counts, (sums, squares) = np.zeros(n_jobs), np.zeros((2, n_jobs, width))
 
-        def shuffle_chunks(jobs: Iterator[int], stop: Span) -> None:
+        def shuffle_chunks(jobs: Iterator[int], stop: np.ndarray) -> None:
             for job in jobs:
                 for chunk, seed in zip(chunks[job::n_jobs], seeds[job::n_jobs], strict=True):
                     if stop[0]:
@@ -130,7 +129,7 @@ class _Trial:
             std_error=np.sqrt(variances / n_rows) * unit * unit,
         )
 
-    def _rises(self, chunk: Span, seed: int, unit: float, stop: Span) -> Span:
+    def _rises(self, chunk: np.ndarray, seed: int, unit: float, stop: np.ndarray) -> np.ndarray:
         """The rows that some tree was tried on x columns: the mean rise in loss."""
         model, forest, n_rows = self.model, self.model.packed, len(chunk)
         truth = self.truth[chunk] + first_classes(model.trees[0].n_classes)

@@ -10,7 +10,6 @@ import numpy as np
 from bosco.cores import thread_count
 from bosco.data import Column, Matrix, Schema
 from bosco.engine.analysis.shapley import LANES, add_shapley_values
-from bosco.engine.jit.memory import Span
 from bosco.engine.threads import parallel_loop
 from bosco.estimators.base import model_of
 from bosco.explaining.display.naming import own_names
@@ -24,9 +23,9 @@ CHUNK_ROWS = 2048  # a chunk's credits stay in the cache
 class ShapValues:
     """`base_values + values.sum(axis=1)` is `predict_proba` for a classifier, and else `predict`."""
 
-    values: Span
+    values: np.ndarray
     """Rows x columns, then x classes or x outputs. Several outputs' classes lie side by side."""
-    base_values: Span
+    base_values: np.ndarray
     """For each row, the model's mean answer over the rows that its trees were grown on."""
     feature_names: list[str]
     output_names: list[str] | None
@@ -52,7 +51,7 @@ class ShapValues:
         )
 
 
-def _as_given(column: Column, values: Span) -> Span:
+def _as_given(column: Column, values: np.ndarray) -> np.ndarray:
     numbers, places = np.unique(values, return_inverse=True)
     texts = ["missing" if np.isnan(number) else str(column.decode(number)) for number in numbers]
     return np.array(texts, object)[places]
@@ -80,14 +79,14 @@ def _output_names(model: Model) -> list[str] | None:
     return [f"y{output}" for output in range(model.n_outputs)]
 
 
-def shapley_values_of(model: Model, matrix: Matrix, n_threads: int) -> tuple[Span, Span]:
+def shapley_values_of(model: Model, matrix: Matrix, n_threads: int) -> tuple[np.ndarray, np.ndarray]:
     """Rows x columns x answers, and the mean answers. Threads share rows, so sums keep one order."""
     (n_rows, width), forest = matrix.shape, model.packed
     values, means = np.empty((n_rows, width, forest.n_sums)), np.empty(forest.n_sums)
     mirrored = model.trees[0].n_classes == (2,)  # what one class gains, the other loses
     chunks = even_chunks(n_rows, max(LANES, min(CHUNK_ROWS, CHUNK_CELLS // values[0].size)), n_threads)
 
-    def explain_chunks(jobs: Iterator[slice], stop: Span) -> None:
+    def explain_chunks(jobs: Iterator[slice], stop: np.ndarray) -> None:
         for rows, chunk in read_chunks(matrix, jobs, len(model.trees)):
             credits = np.zeros((-(-chunk.n_rows // LANES), forest.n_sums, width, LANES))
             sums = np.zeros(forest.n_sums)

@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 from scipy import special
 
-from bosco.engine.jit.memory import Span
 from bosco.engine.threads import blocks
 from bosco.explaining.display.naming import class_labels
 from bosco.model import TreeView
@@ -32,9 +31,9 @@ def class_words(label: str) -> str:
     return f"class {label}" if label.lstrip("-").replace(".", "").isdigit() else label
 
 
-def tally(labels: list[str], counts: Span, most: int | None = CLASSES_SHOWN) -> str:
+def tally(labels: list[str], counts: np.ndarray, most: int | None = CLASSES_SHOWN) -> str:
     """`no: 3, yes: 5`. Of more than two classes, the largest that have any."""
-    order: Span = np.arange(len(counts))
+    order: np.ndarray = np.arange(len(counts))
     if most is not None and len(counts) > most:
         order = np.argsort(-counts, kind="stable")[: min(most, np.count_nonzero(counts))]
     elif most is not None and len(counts) > 2:
@@ -72,19 +71,19 @@ class Outcomes:
         """A monotonic constraint moves a node's shares, and the tree no longer knows its counts."""
         return bool(self.labels) and len(self.view.tree.arrays.node_values) == 0
 
-    def predictions(self, nodes: Span) -> Span:
+    def predictions(self, nodes: np.ndarray) -> np.ndarray:
         """As `predict` gives them."""
         return self.view.model.decode(self._of_values(np.argmax if self.labels else np.max, nodes))
 
-    def estimates(self, nodes: Span) -> Span:
+    def estimates(self, nodes: np.ndarray) -> np.ndarray:
         """The share of the predicted class, or the predicted number."""
         return self._of_values(np.max, nodes)
 
-    def _of_values(self, reduce: Any, nodes: Span) -> Span:
+    def _of_values(self, reduce: Any, nodes: np.ndarray) -> np.ndarray:
         parts = blocks(len(nodes), _VALUES_AT_ONCE // self.view.max_n_classes)
         return np.concatenate([reduce(self.view.values_at(nodes[part]), axis=2) for part in parts])
 
-    def intervals(self, nodes: Span) -> tuple[Span, Span]:
+    def intervals(self, nodes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """95% intervals for `estimates`, and NaN where the tree keeps too little for one."""
         estimates, n, z = self.estimates(nodes), self.rows[nodes, None], special.ndtri(_UPPER)
         if self.labels:  # Wilson's
@@ -100,10 +99,10 @@ class Outcomes:
         reach = special.stdtrit(n - 1, _UPPER) * spread / np.sqrt(np.maximum(n - 1, 1))
         return estimates - reach, estimates + reach
 
-    def shares(self, node: int, output: int = 0) -> Span:
+    def shares(self, node: int, output: int = 0) -> np.ndarray:
         return self.view.values_at([node])[0, output, : len(self.labels[output])]
 
-    def counts(self, node: int, output: int = 0) -> Span:
+    def counts(self, node: int, output: int = 0) -> np.ndarray:
         """Each class's part of the node, in `unit`."""
         counts = self.shares(node, output) * self.weights[node]
         return counts if self.unit == "weight" else counts.round()

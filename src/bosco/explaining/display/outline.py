@@ -11,7 +11,6 @@ from typing import Any
 
 import numpy as np
 
-from bosco.engine.jit.memory import Span
 from bosco.estimators.base import model_of
 from bosco.estimators.trees import DecisionTree
 from bosco.explaining.display.naming import column_names
@@ -81,7 +80,7 @@ class Outline:
         return bool(self.view.children_left[node] == TREE_LEAF)
 
     @cached_property
-    def n_leaves(self) -> Span:
+    def n_leaves(self) -> np.ndarray:
         """Under each node."""
         return self.view.renumbered(self.view.tree.summed(np.ones(self.view.n_leaves)), np.intp)
 

@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from bosco.engine.jit.memory import Span
 from bosco.explaining.display.outcomes import Outcomes, counted, tally
 from bosco.explaining.split_tables.impurities import Groups, Scorer
 from bosco.table import figure
@@ -14,7 +13,7 @@ def _series(terms: list[str], sign: str) -> str:
     return f" {sign} ".join(terms if len(terms) <= MOST_TERMS else [*terms[: MOST_TERMS - 1], "..."])
 
 
-def _working(scorer: Scorer, outcomes: Outcomes, rows: Span) -> tuple[str, str]:
+def _working(scorer: Scorer, outcomes: Outcomes, rows: np.ndarray) -> tuple[str, str]:
     """What some rows hold, and the formula of their impurity."""
     y, weights = scorer.y[rows, 0], scorer.weights[rows]
     size, total = counted(len(y), "row"), figure(weights.sum())
@@ -38,12 +37,12 @@ def _working(scorer: Scorer, outcomes: Outcomes, rows: Span) -> tuple[str, str]:
     )
 
 
-def arithmetic(scorer: Scorer, outcomes: Outcomes, node: int, answers: list[str], arms: Span) -> str:
+def arithmetic(scorer: Scorer, outcomes: Outcomes, node: int, answers: list[str], arms: np.ndarray) -> str:
     """`arms` says which of the `answers` each row gives. A leaf has no answers."""
     whole = scorer.whole()
     lines = list[str]()
 
-    def work_out(title: str, rows: Span, impurity: float) -> None:
+    def work_out(title: str, rows: np.ndarray, impurity: float) -> None:
         contents, formula = _working(scorer, outcomes, rows)
         lines.extend([f"{title}: {contents}", f"    {outcomes.measure} = {formula} = {figure(impurity)}"])
 

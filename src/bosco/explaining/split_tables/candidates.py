@@ -7,7 +7,6 @@ from functools import partial
 import numpy as np
 
 from bosco.data import Column
-from bosco.engine.jit.memory import Span
 from bosco.engine.splitting.levels import EXHAUSTIVE_LIMIT
 from bosco.explaining.split_tables.impurities import FirstGroups, Groups, Prefixes, Scorer, Subsets
 from bosco.model import Between, Condition, Listed, Threshold
@@ -18,17 +17,17 @@ class Candidates:
     """Some splits of one column. Without `right`, it is one multiway split, and `left` has its branches."""
 
     index: int
-    thresholds: Span  # NaN for a category
+    thresholds: np.ndarray  # NaN for a category
     left: Prefixes | Groups
     right: Prefixes | Groups | None
     condition: Callable[[int], Condition] | None  # what sends a row left, for one of the splits
 
 
-def _cuts(order: Span, ends: Span) -> tuple[Prefixes, Prefixes]:
+def _cuts(order: np.ndarray, ends: np.ndarray) -> tuple[Prefixes, Prefixes]:
     return Prefixes(order, ends), Prefixes(order[::-1], len(order) - 2 - ends)
 
 
-def _midpoints(low: Span, high: Span) -> Span:
+def _midpoints(low: np.ndarray, high: np.ndarray) -> np.ndarray:
     """As `engine.nodes.midpoint`."""
     with np.errstate(invalid="ignore", over="ignore"):
         middle = low / 2 + high / 2
@@ -37,7 +36,7 @@ def _midpoints(low: Span, high: Span) -> Span:
         return np.where((low <= middle) & (middle < high), middle, low)
 
 
-def _up_to(index: int, column: Column, missing: bool, values: Span, at: int) -> Between:
+def _up_to(index: int, column: Column, missing: bool, values: np.ndarray, at: int) -> Between:
     """The condition of one cut among a column's distinct values. The last asks whether there is a value."""
     if at == len(values) - 1:
         return Between(index, column, missing, up_to=Threshold(np.inf))
@@ -46,7 +45,7 @@ def _up_to(index: int, column: Column, missing: bool, values: Span, at: int) -> 
     return Between(index, column, missing, up_to=Threshold(middle, min(middle - low, high - middle) / 2))
 
 
-def number_splits(index: int, column: Column, values: Span) -> Iterator[Candidates]:
+def number_splits(index: int, column: Column, values: np.ndarray) -> Iterator[Candidates]:
     """A cut between each two neighbouring values, and if some are missing, with those on either side."""
     missing = np.flatnonzero(np.isnan(values))
     order = np.argsort(values)[: len(values) - len(missing)]
@@ -65,18 +64,18 @@ def number_splits(index: int, column: Column, values: Span) -> Iterator[Candidat
     yield Candidates(index, thresholds, *first, partial(words, True, distinct))
 
 
-def _passing(index: int, column: Column, codes: Span) -> Listed:
+def _passing(index: int, column: Column, codes: np.ndarray) -> Listed:
     """The condition that passes these codes, in which missing comes after the last level."""
     passes = np.zeros(len(column.levels) + 1, bool)
     passes[codes] = True
     return Listed(index, column, bool(passes[-1]), np.flatnonzero(passes[:-1] != passes[-1]))
 
 
-def level_codes(column: Column, values: Span) -> Span:
+def level_codes(column: Column, values: np.ndarray) -> np.ndarray:
     return np.where(np.isnan(values), len(column.levels), values).astype(np.intp)
 
 
-def answers_given(arms: Sequence[Condition], values: Span) -> Span:
+def answers_given(arms: Sequence[Condition], values: np.ndarray) -> np.ndarray:
     """For each of a column's values, which of a question's arms it takes."""
     if isinstance(arms[0], Between):
         return np.argmax([arm.holds(values) for arm in arms], axis=0)
@@ -89,28 +88,37 @@ def answers_given(arms: Sequence[Condition], values: Span) -> Span:
     return by_code[level_codes(column, values)]
 
 
-def _subset(index: int, column: Column, codes: Span, members: Span, at: int) -> Listed:
+def _subset(index: int, column: Column, codes: np.ndarray, members: np.ndarray, at: int) -> Listed:
     return _passing(index, column, codes[members[at]])
 
 
-def _first_levels(index: int, column: Column, codes: Span, at: int) -> Listed:
+def _first_levels(index: int, column: Column, codes: np.ndarray, at: int) -> Listed:
     return _passing(index, column, codes[: at + 1])
 
 
-def _ordered_splits(index: int, column: Column, codes: Span, numbers: Span, by_key: Span) -> Candidates:
+def _ordered_splits(
+    index: int, column: Column, codes: np.ndarray, numbers: np.ndarray, by_key: np.ndarray
+) -> Candidates:
     left, right = (FirstGroups(numbers, *side) for side in _cuts(by_key, np.arange(len(codes) - 1)))
     condition = partial(_first_levels, index, column, codes[by_key])
     return Candidates(index, np.full(len(codes) - 1, np.nan), left, right, condition)
 
 
-def subset_splits(index: int, column: Column, codes: Span, numbers: Span, members: Span) -> Candidates:
+def subset_splits(
+    index: int, column: Column, codes: np.ndarray, numbers: np.ndarray, members: np.ndarray
+) -> Candidates:
     sides = Subsets(numbers, members), Subsets(numbers, ~members)
     condition = partial(_subset, index, column, codes, members)
     return Candidates(index, np.full(len(members), np.nan), *sides, condition)
 
 
 def level_splits(
-    index: int, column: Column, values: Span, scorer: Scorer, multiway: bool, positions: Span | None
+    index: int,
+    column: Column,
+    values: np.ndarray,
+    scorer: Scorer,
+    multiway: bool,
+    positions: np.ndarray | None,
 ) -> Iterator[Candidates]:
     """`positions` is the one order of the levels that a forest's member keeps."""
     codes, numbers = np.unique(level_codes(column, values), return_inverse=True)

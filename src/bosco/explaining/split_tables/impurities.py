@@ -9,23 +9,22 @@ import numpy as np
 
 from bosco.engine.constants import TIE
 from bosco.engine.criteria import Criterion, class_impurity, diverge
-from bosco.engine.jit.memory import Span
 from bosco.engine.splitting.deviations import links_size, running_deviations
 
 
 class Prefixes(NamedTuple):
     """Each set is the rows in an order, up to and including one of the `ends`."""
 
-    order: Span
-    ends: Span
+    order: np.ndarray
+    ends: np.ndarray
 
-    def sizes(self) -> Span:
+    def sizes(self) -> np.ndarray:
         return self.ends + 1
 
-    def add(self, amounts: Span) -> Span:
+    def add(self, amounts: np.ndarray) -> np.ndarray:
         return amounts.take(self.order).cumsum().take(self.ends)
 
-    def add_by_class(self, labels: Span, weights: Span) -> Iterator[Span]:
+    def add_by_class(self, labels: np.ndarray, weights: np.ndarray) -> Iterator[np.ndarray]:
         labels, weights = labels.take(self.order), weights.take(self.order)
         for label in np.flatnonzero(np.bincount(labels)):
             yield (weights * (labels == label)).cumsum().take(self.ends)
@@ -38,19 +37,19 @@ class Prefixes(NamedTuple):
 class Groups:
     """Each row is in a numbered group, and each group is a set."""
 
-    numbers: Span
+    numbers: np.ndarray
 
-    def joined(self, by_group: Span) -> Span:
+    def joined(self, by_group: np.ndarray) -> np.ndarray:
         """Each set's sum, from those of the groups."""
         return by_group
 
-    def sizes(self) -> Span:
+    def sizes(self) -> np.ndarray:
         return self.joined(np.bincount(self.numbers))
 
-    def add(self, amounts: Span) -> Span:
+    def add(self, amounts: np.ndarray) -> np.ndarray:
         return self.joined(np.bincount(self.numbers, amounts))
 
-    def add_by_class(self, labels: Span, weights: Span) -> Iterator[Span]:
+    def add_by_class(self, labels: np.ndarray, weights: np.ndarray) -> Iterator[np.ndarray]:
         n_groups, n_classes = int(self.numbers.max()) + 1, int(labels.max()) + 1
         table = np.bincount(labels.astype(np.intp) * n_groups + self.numbers, weights, n_classes * n_groups)
         return map(self.joined, table.reshape(n_classes, n_groups))
@@ -64,9 +63,9 @@ class Groups:
 class Subsets(Groups):
     """Each set is the groups that its row of `members` marks."""
 
-    members: Span
+    members: np.ndarray
 
-    def joined(self, by_group: Span) -> Span:
+    def joined(self, by_group: np.ndarray) -> np.ndarray:
         return self.members @ by_group
 
     def as_prefixes(self) -> Iterator[Prefixes]:
@@ -77,26 +76,26 @@ class Subsets(Groups):
 class FirstGroups(Groups):
     """Each set is the groups in an order, up to and including one of the `ends`."""
 
-    order: Span
-    ends: Span
+    order: np.ndarray
+    ends: np.ndarray
 
-    def joined(self, by_group: Span) -> Span:
+    def joined(self, by_group: np.ndarray) -> np.ndarray:
         return Prefixes(self.order, self.ends).add(by_group)
 
     def as_prefixes(self) -> Iterator[Prefixes]:
         yield Prefixes(np.argsort(np.argsort(self.order)[self.numbers]), self.sizes() - 1)
 
 
-def _whole(rows: Span) -> Prefixes:
+def _whole(rows: np.ndarray) -> Prefixes:
     return Prefixes(rows, np.array([len(rows) - 1]))
 
 
 class Sides(NamedTuple):
     """Arrays with an entry for each set of rows."""
 
-    rows: Span
-    weight: Span
-    impurity: Span
+    rows: np.ndarray
+    weight: np.ndarray
+    impurity: np.ndarray
 
 
 @dataclass(frozen=True)
@@ -104,11 +103,11 @@ class Scorer:
     """One node's rows. Impurity is the mean over the outputs, as in `tree_`."""
 
     criterion: Criterion
-    y: Span  # rows x outputs
-    weights: Span
+    y: np.ndarray  # rows x outputs
+    weights: np.ndarray
 
     @cached_property
-    def centred(self) -> Span:
+    def centred(self) -> np.ndarray:
         """Outputs x rows. Around a middle value, sums of squares lose nothing to a large offset."""
         return np.ascontiguousarray((self.y - np.quantile(self.y, 0.5, axis=0, method="lower")).T)
 
@@ -116,7 +115,7 @@ class Scorer:
     def _unweighted(self) -> bool:
         return bool((self.weights == 1).all())
 
-    def targets(self) -> Iterator[Span]:
+    def targets(self) -> Iterator[np.ndarray]:
         """What is summed, by row: the weight in each class that occurs, or each weighted output."""
         for output, column in enumerate(self.y.T):
             if self.criterion.classifies:
@@ -125,7 +124,7 @@ class Scorer:
             else:
                 yield self.weights * self._values(output)
 
-    def _values(self, output: int) -> Span:
+    def _values(self, output: int) -> np.ndarray:
         return self.y[:, output] if self.criterion.models_counts else self.centred[output]
 
     def whole(self) -> Sides:
@@ -140,14 +139,14 @@ class Scorer:
         impurity = sum(measure(sets, output, weight) for output in range(self.y.shape[1]))
         return Sides(rows, weight, np.maximum(impurity, 0) * self.criterion.unit / self.y.shape[1])
 
-    def _mixture(self, sets: Prefixes | Groups, output: int, weight: Span) -> Span:
+    def _mixture(self, sets: Prefixes | Groups, output: int, weight: np.ndarray) -> np.ndarray:
         by_class = sets.add_by_class(self.y[:, output], self.weights)
         divergence = self.criterion.divergence
         return sum(
             (class_impurity(divergence, part / weight, 1.0) for part in by_class), np.zeros(len(weight))
         )
 
-    def _spread(self, sets: Prefixes | Groups, output: int, weight: Span) -> Span:
+    def _spread(self, sets: Prefixes | Groups, output: int, weight: np.ndarray) -> np.ndarray:
         """The mean divergence from any one point, less that of the mean."""
         divergence, values, point = (
             self.criterion.divergence,
@@ -158,7 +157,7 @@ class Scorer:
         explained = diverge(divergence, sets.add(self.weights * values) / weight, point)
         return np.where(whole - explained > TIE * np.abs(whole), whole - explained, 0)
 
-    def _distance(self, sets: Prefixes | Groups, output: int, weight: Span) -> Span:
+    def _distance(self, sets: Prefixes | Groups, output: int, weight: np.ndarray) -> np.ndarray:
         """The mean distance from the median."""
         found = []
         for order, ends in sets.as_prefixes():

@@ -8,7 +8,6 @@ from typing import Any
 
 import numpy as np
 
-from bosco.engine.jit.memory import Span
 from bosco.explaining.display.wording import Wording, value_words
 from bosco.model import Between, Condition, Threshold
 from bosco.table import MOST_ROWS, Table
@@ -22,7 +21,7 @@ class Block:
 
     index: int
     name: str
-    places: Span  # among the candidates
+    places: np.ndarray  # among the candidates
     condition: Callable[[int], Condition] | None  # None for a multiway split
 
 
@@ -58,7 +57,7 @@ class Conditions(Sequence[str]):
         picked = range(len(self))[rows] if isinstance(rows, slice) else np.arange(len(self))[rows].tolist()
         return np.array([self[row] for row in picked], object)
 
-    def __array__(self, dtype: Any = None, copy: bool | None = None) -> Span:
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> np.ndarray:
         return np.asarray(self[:], dtype)
 
     def __eq__(self, other: object) -> Any:

@@ -11,7 +11,6 @@ import numpy as np
 from scipy.special import xlogy
 
 from bosco.engine.constants import TIE
-from bosco.engine.jit.memory import Span
 from bosco.explaining.split_tables.candidates import Candidates, level_splits, number_splits
 from bosco.explaining.split_tables.impurities import Groups, Prefixes, Scorer, Sides
 
@@ -30,7 +29,7 @@ class Search:
     def by_ratio(self) -> bool:
         return self.tree.criterion == "gain_ratio"
 
-    def candidates(self, index: int, values: Span) -> Iterator[Candidates]:
+    def candidates(self, index: int, values: np.ndarray) -> Iterator[Candidates]:
         column, arrays = self.tree.tree_.model.schema.column(index), self.tree.tree_.tree.arrays
         if column.kind != "category":
             yield from number_splits(index, column, values)
@@ -49,7 +48,7 @@ class Search:
             return math.ceil(least * self.tree.tree_.n_node_samples[0])
         return math.ceil(least * (bag.n_given if bag.rows is None else len(bag.rows)))
 
-    def _may_be_leaves(self, sets: Prefixes | Groups, sides: Sides) -> Span:
+    def _may_be_leaves(self, sets: Prefixes | Groups, sides: Sides) -> np.ndarray:
         tree, allowed = self.tree, sides.rows >= self._fewest_rows
         if tree.min_weight_fraction_leaf:
             total = tree.tree_.weighted_n_node_samples[0]
@@ -59,7 +58,7 @@ class Search:
                 allowed &= (sets.add(amounts) > 0) | (not amounts.any())
         return allowed
 
-    def score(self, candidates: Candidates) -> tuple[Span, dict[str, Span]]:
+    def score(self, candidates: Candidates) -> tuple[np.ndarray, dict[str, np.ndarray]]:
         """Which of the candidates are allowed, and the table's numbers for those."""
         total, left = self.scorer.weights.sum(), self.scorer.score(candidates.left)
         allowed, spread = self._may_be_leaves(candidates.left, left), None
@@ -83,5 +82,5 @@ class Search:
         return places, numbers if allowed.all() else {name: array[places] for name, array in numbers.items()}
 
 
-def _entropy(shares: Span) -> Span:
+def _entropy(shares: np.ndarray) -> np.ndarray:
     return -xlogy(shares, shares).sum(axis=0) / np.log(2)

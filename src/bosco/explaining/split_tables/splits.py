@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 
-from bosco.engine.jit.memory import Span
 from bosco.explaining.display.outline import Outline
 from bosco.explaining.display.wording import Wording
 from bosco.explaining.node_rows import check_node, column_values, read_sample
@@ -34,7 +33,7 @@ def split_table(tree: Any, X: Any, y: Any, node: int = 0, *, sample_weight: Any 
     scorer = Scorer(view.tree.criterion, sample.y[rows], sample.weights[rows])
     search = Search(tree, scorer, _impurity_if_trained_on(scorer, outline, node))
     asked = None if outline.is_leaf(node) else branches(view, node)[0]
-    blocks, scores, chosen = list[Block](), list[dict[str, Span]](), None
+    blocks, scores, chosen = list[Block](), list[dict[str, np.ndarray]](), None
     answers, arms = list[str](), np.zeros(len(rows), np.intp)
 
     def add(candidates: Candidates) -> None:
@@ -80,14 +79,14 @@ def _impurity_if_trained_on(scorer: Scorer, outline: Outline, node: int) -> floa
     )
 
 
-def _answers(outline: Outline, node: int, values: Span) -> tuple[list[str], Span]:
+def _answers(outline: Outline, node: int, values: np.ndarray) -> tuple[list[str], np.ndarray]:
     """The words of each of a question's answers, and which of them each row gives."""
     wording, arms = Wording(show_missing=bool(np.isnan(values).any())), outline.answers(node)
     return list(map(wording.sentence, arms)), answers_given(arms, values)
 
 
 def _find(
-    blocks: list[Block], scores: list[dict[str, Span]], index: int, values: Span, left: Span
+    blocks: list[Block], scores: list[dict[str, np.ndarray]], index: int, values: np.ndarray, left: np.ndarray
 ) -> int | None:
     """The row of the table that sends these rows left."""
     start, n_left = 0, np.count_nonzero(left)
@@ -102,7 +101,7 @@ def _find(
     return None
 
 
-def _assemble(blocks: list[Block], scores: list[dict[str, Span]], by_ratio: bool) -> SplitTable:
+def _assemble(blocks: list[Block], scores: list[dict[str, np.ndarray]], by_ratio: bool) -> SplitTable:
     table, conditions = SplitTable(), Conditions(blocks)
     table.conditions = conditions
     table["feature"] = np.array([block.name for block in blocks], object).repeat(np.diff(conditions.starts))

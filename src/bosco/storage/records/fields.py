@@ -5,8 +5,6 @@ from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 
-from bosco.engine.jit.memory import Span
-
 Record: TypeAlias = dict[str, Any]
 Kind = TypeVar("Kind")
 
@@ -90,7 +88,7 @@ class Fields:
 
     def array(
         self, name: str, dtype: type, size: int | None, low: float | None = None, high: float | None = None
-    ) -> Span:
+    ) -> np.ndarray:
         """One dimension, of this size unless that is None. Either limit also rules out NaN."""
         array = self.get(name, np.ndarray)
         if array.dtype != dtype or array.ndim != 1:
@@ -102,15 +100,15 @@ class Fields:
         return np.ascontiguousarray(array)
 
 
-def starts_of(sizes: Any, dtype: type = np.int64) -> Span:
+def starts_of(sizes: Any, dtype: type = np.int64) -> np.ndarray:
     """Where each of some lists starts when they are laid end to end, and their end."""
-    starts: Span = np.zeros(len(sizes) + 1, dtype)
+    starts: np.ndarray = np.zeros(len(sizes) + 1, dtype)
     if len(sizes):
         np.add.accumulate(sizes, dtype=dtype, out=starts[1:])
     return starts
 
 
-def regrouped(starts: Span, order: Span) -> tuple[Span, Span]:
+def regrouped(starts: np.ndarray, order: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """For lists laid end to end, taken in this order: their sizes, and the places of their entries."""
     sizes = np.diff(starts)[order]
     new_starts = starts_of(sizes)

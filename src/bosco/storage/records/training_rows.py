@@ -7,7 +7,6 @@ import numpy as np
 from bosco.data import Schema
 from bosco.engine.analysis.quantiles import LeafTargets
 from bosco.engine.growing.sampling import Bootstrap
-from bosco.engine.jit.memory import Span
 from bosco.fitting.bagging import MOST_DRAWS, Bag
 from bosco.model import Model
 from bosco.model.intervals import Calibration
@@ -64,7 +63,7 @@ def read_bags(fields: Fields, n_trees: int) -> list[Bag | None]:
     return bags
 
 
-def _read_table(fields: Fields) -> tuple[int, Span | None, Bootstrap | None, int]:
+def _read_table(fields: Fields) -> tuple[int, np.ndarray | None, Bootstrap | None, int]:
     n_given, bootstrap = fields.integer("rows", 1), None
     rows = np.flatnonzero(fields.array("counted", np.bool_, n_given)) if "counted" in fields else None
     n_rows = n_given if rows is None else len(rows)
@@ -77,7 +76,9 @@ def _read_table(fields: Fields) -> tuple[int, Span | None, Bootstrap | None, int
     return n_given, rows, bootstrap, fields.integer("fingerprint", 0, 2**32 - 1)
 
 
-def write_quantiles(quantiles: Quantiles, schema: Schema, leaves: list[Span | slice], codec: Codec) -> Record:
+def write_quantiles(
+    quantiles: Quantiles, schema: Schema, leaves: list[np.ndarray | slice], codec: Codec
+) -> Record:
     """`leaves` is as `write_trees` gives it."""
     held = quantiles.held
     by_tree = np.split(held.heads, held.first_leaves[1:-1])

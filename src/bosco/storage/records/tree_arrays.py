@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 
-from bosco.engine.jit.memory import Span
 from bosco.engine.threads import parallel_map
 
 THREAD_NODES = 2000  # for each tree: smaller ones spend their time in Python, where threads only queue
@@ -17,5 +16,5 @@ def each_tree(task: Callable[[int], Any], sizes: Sequence[int], n_threads: int) 
     return parallel_map(task, range(len(sizes)), n_threads if sum(sizes) > THREAD_NODES * len(sizes) else 1)
 
 
-def rises(numbers: Span) -> bool:
+def rises(numbers: np.ndarray) -> bool:
     return not np.count_nonzero(numbers[1:] <= numbers[:-1])

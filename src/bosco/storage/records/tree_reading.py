@@ -8,7 +8,6 @@ from bosco.data import Schema
 from bosco.engine.constants import NONE
 from bosco.engine.criteria import CRITERIA, criterion_names
 from bosco.engine.growing.grower import TreeArrays
-from bosco.engine.jit.memory import Span
 from bosco.engine.nodes import MIXED, NODE
 from bosco.model.seen import MOST_ROWS, SeenRows
 from bosco.model.tree import Tree
@@ -32,13 +31,13 @@ def read_trees(
     return each_tree(reader.tree, [2 * n for n in reader.n_splits], n_threads)
 
 
-def _pieces(array: Span, sizes: list[int]) -> list[Span]:
+def _pieces(array: np.ndarray, sizes: list[int]) -> list[np.ndarray]:
     if not len(array):
         return [array] * len(sizes)
     return [array[start:end] for start, end in pairwise(accumulate(sizes, initial=0))]
 
 
-def _totals(counts: Span, sizes: list[int]) -> list[int]:
+def _totals(counts: np.ndarray, sizes: list[int]) -> list[int]:
     """The sum of each of `_pieces`."""
     totals, has_any = np.zeros(len(sizes), np.int64), np.array(sizes) > 0
     totals[has_any] = np.add.reduceat(counts, starts_of(sizes)[:-1][has_any], dtype=np.int64)
@@ -54,7 +53,7 @@ class _Reader:
         fields.check(self.each, "each", "is empty")
         self.n_splits = [tree.integer("splits", 0, LARGEST // 2) for tree in self.each]
         self.first_splits = starts_of(self.n_splits).tolist()
-        self.pieces: dict[str, list[Span]] = {}  # by array, and then by tree
+        self.pieces: dict[str, list[np.ndarray]] = {}  # by array, and then by tree
         self.seen = list(map(_read_seen, fields.parts("seen"))) if "seen" in fields else []
         self.criteria = criterion_names(classifies=bool(n_classes))
         self._read_positions()
@@ -70,7 +69,7 @@ class _Reader:
 
     def _cut(
         self, name: str, dtype: type, sizes: list[int], low: float | None = None, high: float | None = None
-    ) -> Span:
+    ) -> np.ndarray:
         array = self.fields.array(name, dtype, sum(sizes), low, high)
         self.pieces[name] = _pieces(array, sizes)
         return array
@@ -206,7 +205,7 @@ def _read_seen(fields: Fields) -> SeenRows:
     return SeenRows(fields.integer("rows", len(hashes)), hashes.tobytes())
 
 
-def _leaf_lists(own: dict[str, Span]) -> tuple[Span, Span]:
+def _leaf_lists(own: dict[str, np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
     """Where each of a tree's leaves starts its list of classes; and its only class, or MIXED."""
     n_leaves = len(own["leaf_rows"])
     if "leaf_class" not in own:

@@ -3,7 +3,6 @@
 import numpy as np
 
 from bosco.engine.constants import NONE
-from bosco.engine.jit.memory import Span
 from bosco.model.model import Model
 from bosco.model.seen import HASH, SeenRows
 from bosco.model.tree import Tree
@@ -23,7 +22,7 @@ _BY_SPLIT: dict[str, type] = {
 _WIDENED = {"leaf_rows": np.int32, "leaf_weight": np.float64, "leaf_impurity": np.float64}
 
 
-def write_trees(model: Model, codec: Codec, n_threads: int) -> tuple[Record, list[Span | slice]]:
+def write_trees(model: Model, codec: Codec, n_threads: int) -> tuple[Record, list[np.ndarray | slice]]:
     """The records; and for each tree, the index that puts an array by leaf in the order of the listing."""
     codec.spend(len(model.trees) * TREE_BYTES)
     sizes, first = [tree.n_nodes for tree in model.trees], model.trees[0].arrays
@@ -60,7 +59,7 @@ def write_trees(model: Model, codec: Codec, n_threads: int) -> tuple[Record, lis
     leaves = [part.pop("leaves") for part in parts]
     keys = list(parts[0])
 
-    def join(index: int) -> Span:
+    def join(index: int) -> np.ndarray:
         return np.concatenate([part[keys[index]] for part in parts], dtype=_WIDENED.get(keys[index]))
 
     arrays = dict(zip(keys, each_tree(join, [sum(sizes) // len(keys)] * len(keys), n_threads), strict=True))
@@ -68,7 +67,7 @@ def write_trees(model: Model, codec: Codec, n_threads: int) -> tuple[Record, lis
     return {"each": described, "placed_columns": placed.astype(np.int32)} | listed | arrays, leaves
 
 
-def _list_tree(tree: Tree, out: Listing, index: int, first: int, has_subsets: Span) -> Record:
+def _list_tree(tree: Tree, out: Listing, index: int, first: int, has_subsets: np.ndarray) -> Record:
     """Fill in the tree's part of the listing, and return its part of the other arrays."""
     arrays, n_splits, notes = tree.arrays, tree.n_nodes // 2, np.empty((4, tree.n_nodes), np.int32)
     listing.list_nodes(arrays.nodes, arrays.flags, arrays.margins, out, index, first, notes)
@@ -89,7 +88,7 @@ def _list_tree(tree: Tree, out: Listing, index: int, first: int, has_subsets: Sp
     return part | _list_leaves(tree, order)
 
 
-def _list_leaves(tree: Tree, order: Span | slice) -> Record:
+def _list_leaves(tree: Tree, order: np.ndarray | slice) -> Record:
     arrays = tree.arrays
     part = {"leaf_rows": arrays.leaf_rows[order], "leaf_weight": arrays.leaf_weights[order]}
     if not tree.n_classes:
