@@ -3,8 +3,8 @@
 This is the only part of Bosco that knows about dtypes.
 """
 
-from bosco.data.cells import spelling_unchecked
 from bosco.data.column import Column, Kind
+from bosco.data.encoding import spelling_unchecked
 from bosco.data.features import read_features
 from bosco.data.matrix import Matrix
 from bosco.data.schema import Schema

@@ -1,21 +1,16 @@
 """`Cells`: one column's values in a form that no longer depends on the library that held them."""
 
-from collections.abc import Container, Iterator, Sequence
-from contextlib import contextmanager
-from contextvars import ContextVar
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from itertools import repeat
 from typing import Any, Literal
 
 import narwhals as nw
 import numpy as np
 
-from bosco.data.column import LEVELLED_KINDS, Column, Kind, TextOf
-from bosco.data.spelling import SpellingError
+from bosco.data.column import Column, Kind, TextOf
 from bosco.data.times import array_to_microseconds, zone_name
 from bosco.data.values import family_of_kind, kind_of, level_key, plain, spelled_number
 from bosco.data.vectors import (
-    LARGEST_EXACT_INTEGER,
     InputColumn,
     factorize,
     is_categorical,
@@ -24,22 +19,6 @@ from bosco.data.vectors import (
     occurring,
     typed_array,
 )
-
-_checked_columns: ContextVar[Container[str] | None] = ContextVar("checked_columns", default=None)
-
-
-@contextmanager
-def spelling_unchecked(except_in: Container[str] = ()) -> Iterator[None]:
-    """Take a misspelt level for a missing one.
-
-    This is for rows of the training table itself: one of weight 0, or one that a fold or a draw left out,
-    may be the only row with its spelling.
-    """
-    token = _checked_columns.set(except_in)
-    try:
-        yield
-    finally:
-        _checked_columns.reset(token)
 
 
 @dataclass(frozen=True)
@@ -88,7 +67,7 @@ class Cells:
         levels, codes = self.coded()
         seen = np.flatnonzero(occurring(len(levels), codes if rows is None else codes[rows]))
         present = [levels[index] for index in seen.tolist()]
-        if _all_text(present):
+        if all_text(present):
             return tuple(sorted(set(present)))
         by_key = {level_key(level): level for level in present}
         return tuple(by_key[key] for key in sorted(by_key))
@@ -104,74 +83,11 @@ class Cells:
                 return self
         return Cells("number", self._look_up(numbers))
 
-    def encode(self, column: Column) -> np.ndarray:
-        """The matrix's numbers for these cells, read as `column` was in training."""
-        if column.empty or self.is_empty():
-            return np.full(len(self.values), np.nan)
-        if column.kind in LEVELLED_KINDS:
-            return self._positions(column)
-        expected = family_of_kind(column.kind, column.time_zone is not None)
-        cells = self.with_numbers_parsed() if expected == "numbers" else self
-        if family_of_kind(cells.kind, cells.time_zone is not None) != expected:
-            raise cells._mismatch(column, {expected})
-        return cells.numbers()
-
-    def _positions(self, column: Column) -> np.ndarray:
-        if self.levels is not None and _all_text(self.levels) and _all_text(column.levels):
-            cells, expected, is_foreign = self, {"text"}, False
-            levels, codes = self.coded()
-            by_text = dict(zip(column.levels, range(len(column.levels)), strict=True))
-            found = np.array(list(map(by_text.get, levels, repeat(np.nan))), np.float64)
-        else:
-            positions = {level_key(level): index for index, level in enumerate(column.levels)}
-            expected = {family for family, _ in positions}
-            cells = self if "text" in expected else self._with_ids_parsed()
-            cells._check_not_rounded(column)
-            levels, codes = cells.coded()
-            keys = list(map(level_key, levels))
-            is_foreign = expected.isdisjoint(family for family, _ in keys)
-            found = np.array([positions.get(key, np.nan) for key in keys], np.float64)
-        if ("text" in expected or not is_foreign) and np.isnan(found).any():
-            for code in np.flatnonzero(np.isnan(found) & occurring(len(levels), codes)).tolist():
-                try:
-                    found[code] = column.spellings.position(levels[code])
-                except SpellingError:
-                    if (checked := _checked_columns.get()) is None or column.name in checked:
-                        raise
-        if is_foreign and len(levels) and np.isnan(found).all():
-            raise cells._mismatch(column, expected)
-        return np.append(found, np.nan)[codes]
-
-    def _with_ids_parsed(self) -> "Cells":
-        """`with_numbers_parsed`, but long whole numbers keep all their digits."""
-        cells = self.with_numbers_parsed()
-        if cells is self or not (np.abs(cells.values) >= LARGEST_EXACT_INTEGER).any():
-            return cells
-        levels = [int(level) if str(level).lstrip("-").isdecimal() else level for level in self.levels or ()]
-        return replace(self, levels=levels)
-
-    def _check_not_rounded(self, column: Column) -> None:
-        """A gap makes pandas turn long ids into floats, which no longer say which id they were."""
-        if self.values.dtype.kind != "f" or not (np.abs(self.values) >= LARGEST_EXACT_INTEGER).any():
-            return
-        if any(isinstance(level, int) and float(level) != level for level in column.levels):
-            raise ValueError(
-                f"Column {column.name!r} held whole numbers in training that are too long for a float, but "
-                "now holds floats. Read it as integers, such as pandas' Int64."
-            )
-
     def _look_up(self, numbers: list[Any]) -> np.ndarray:
         return np.array([*numbers, np.nan], dtype=np.float64)[self.values]
 
-    def _mismatch(self, column: Column, expected: set[str]) -> ValueError:
-        stray = next(level for level in self.coded()[0] if level_key(level)[0] not in expected)
-        return ValueError(
-            f"Column {column.name!r} held {' and '.join(sorted(expected))} in training, "
-            f"but now holds {level_key(stray)[0]}, such as {stray!r}."
-        )
 
-
-def _all_text(levels: Sequence[Any]) -> bool:
+def all_text(levels: Sequence[Any]) -> bool:
     """Text needs no keys to be matched or sorted, which matters with thousands of levels."""
     return set(map(type, levels)) == {str}
 

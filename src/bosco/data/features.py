@@ -5,8 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from bosco.data.cells import Cells, read_cells, spelling_unchecked
+from bosco.data.cells import Cells, read_cells
 from bosco.data.column import Column, Kind
+from bosco.data.encoding import encode, spelling_unchecked
 from bosco.data.matrix import Matrix, with_columns
 from bosco.data.precision import are_long, check_precision, columns_to_check
 from bosco.data.schema import Schema, column_name
@@ -39,7 +40,7 @@ def read_features(
         if column != Column(name):
             described.append((index, column))
         with spelling_unchecked():
-            return cells.encode(column)
+            return encode(cells, column)
 
     def check_columns(indices: Iterable[int]) -> None:
         for index in indices:

@@ -10,6 +10,7 @@ import numpy as np
 
 from bosco.data.cells import read_cells
 from bosco.data.column import NUMERIC_KINDS, Column
+from bosco.data.encoding import encode
 from bosco.data.matrix import Matrix, with_columns
 from bosco.data.table import InputTable, open_table
 
@@ -97,7 +98,7 @@ class Schema:
 
     def _encode_column(self, table: InputTable, sources: Sequence[int], index: int) -> np.ndarray:
         column = self.column(index)
-        return read_cells(table.vector(sources[index]), column.name).encode(column)
+        return encode(read_cells(table.vector(sources[index]), column.name), column)
 
     def find_columns(self, table: InputTable, owner: str) -> Sequence[int]:
         """Where each of the schema's columns is in the table."""
