@@ -10,6 +10,7 @@ import polars as pl
 
 from bosco.cli.errors import InputError
 from bosco.cli.settings import Task
+from bosco.explaining.display.outcomes import wilson_interval
 
 CONFIDENCE = 0.95
 Z = NormalDist().inv_cdf((1 + CONFIDENCE) / 2)
@@ -82,16 +83,10 @@ def _classification(truth: np.ndarray, predicted: np.ndarray, method: str) -> Ev
         for label, rows, calls, hits in zip(labels, actual, called, right, strict=True)
     ]
     accuracy = sum(right) / n_rows
-    score = Score("accuracy", accuracy, *wilson_interval(accuracy, n_rows), method, n_rows)
+    low, high = map(float, wilson_interval(accuracy, n_rows))
+    score = Score("accuracy", accuracy, low, high, method, n_rows)
     commonest = max(classes, key=lambda figures: figures.rows)
     return Evaluation(score, Baseline(commonest.label, commonest.rows / n_rows), classes, confusion.tolist())
-
-
-def wilson_interval(share: float, n_rows: int) -> tuple[float, float]:
-    pull = Z**2 / n_rows
-    middle = (share + pull / 2) / (1 + pull)
-    reach = math.sqrt(pull * share * (1 - share) + pull**2 / 4) / (1 + pull)
-    return min(share, max(0.0, middle - reach)), max(share, min(1.0, middle + reach))
 
 
 def _regression(truth: np.ndarray, predicted: np.ndarray, method: str) -> Evaluation:

@@ -16,6 +16,7 @@ from bosco.cli.models import is_classifier
 from bosco.cli.settings import ModelSettings, Task
 from bosco.cli.terminal import progress, shows_progress
 from bosco.data import spelling_unchecked
+from bosco.fitting.folds import deal_folds
 
 SMALL_TREE_LEAVES = 16
 N_FOLDS = 5
@@ -54,7 +55,7 @@ def train(X: pl.DataFrame, y: pl.Series, task: Task, settings: ModelSettings) ->
 def _cross_validate(X: pl.DataFrame, y: pl.Series, task: Task, settings: ModelSettings) -> Trained:
     """For a tree, which has no rows out of bag, and a tuned forest, which was chosen on them."""
     candidates = _candidates(X.width, settings) if settings.tune else [{}]
-    folds = _deal_folds(y, task, settings.seed)
+    folds = deal_folds(y.rank("dense").to_numpy()[:, None], task == "classification", N_FOLDS, settings.seed)
     n_scored = min(N_FOLDS, len(y)) if len(y) <= MOST_ROWS_TO_CROSS_VALIDATE else 1
     n_fits, n_done = (n_scored + 1) * len(candidates), 0
 
@@ -126,14 +127,6 @@ def _out_of_bag(forest: Any, y: pl.Series) -> tuple[np.ndarray, np.ndarray]:
     if known.sum() < 2:
         raise InputError("Too few rows were left out of the trees to give a score. Raise --trees.")
     return y.to_numpy()[known], predicted[known]
-
-
-def _deal_folds(y: pl.Series, task: Task, seed: int) -> np.ndarray:
-    """Each row's fold, with every class spread evenly."""
-    order = np.random.default_rng(seed).permutation(len(y))
-    if task == "classification":
-        order = order[np.argsort(y.rank("dense").to_numpy()[order], kind="stable")]
-    return np.argsort(order) % N_FOLDS
 
 
 def _candidates(n_columns: int, settings: ModelSettings) -> list[dict[str, Any]]:

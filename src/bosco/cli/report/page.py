@@ -17,11 +17,12 @@ from bosco.cli.report.curves import Curve, draw_curve
 from bosco.cli.settings import ModelSettings
 from bosco.cli.terminal import progress
 from bosco.engine.criteria import CRITERIA
+from bosco.explaining.display.colours import PALETTE
 
 BARS_SHOWN = 15
 MOST_BRANCHES, DEEPEST = 600, 20
 # Okabe and Ito's colours, which the colour-blind can tell apart. Rarer classes share grey.
-COLOURS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#f0e442")
+COLOURS = PALETTE[:7]  # Okabe and Ito's
 GREY = "#9aa0a6"
 
 

@@ -26,6 +26,14 @@ def percent(share: float) -> str:
     return "<1%" if 0 < share < 0.005 else ">99%" if 0.995 <= share < 1 else f"{share:.0%}"
 
 
+def wilson_interval(share: Any, n_rows: Any) -> tuple[Any, Any]:
+    """The 95% interval for a share of some rows, or for arrays of those."""
+    z = special.ndtri(_UPPER)
+    centre = (n_rows * share + z * z / 2) / (n_rows + z * z)
+    reach = z * np.sqrt(n_rows * share * (1 - share) + z * z / 4) / (n_rows + z * z)
+    return np.where(share == 0, 0, np.maximum(centre - reach, 0)), np.where(share == 1, 1, centre + reach)
+
+
 def class_words(label: str) -> str:
     """A label that is a number would be lost among the counts."""
     return f"class {label}" if label.lstrip("-").replace(".", "").isdigit() else label
@@ -85,11 +93,9 @@ class Outcomes:
 
     def intervals(self, nodes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """95% intervals for `estimates`, and NaN where the tree keeps too little for one."""
-        estimates, n, z = self.estimates(nodes), self.rows[nodes, None], special.ndtri(_UPPER)
-        if self.labels:  # Wilson's
-            centre = (n * estimates + z * z / 2) / (n + z * z)
-            reach = z * np.sqrt(n * estimates * (1 - estimates) + z * z / 4) / (n + z * z)
-            return np.maximum(centre - reach, 0), np.where(estimates == 1, 1, centre + reach)
+        estimates, n = self.estimates(nodes), self.rows[nodes, None]
+        if self.labels:
+            return wilson_interval(estimates, n)
         if self.view.tree.criterion.models_counts:  # Garwood's
             low = np.where(estimates > 0, special.gammaincinv(n * estimates, 1 - _UPPER), 0)
             return low / n, special.gammaincinv(n * estimates + 1, _UPPER) / n
