@@ -135,7 +135,18 @@ class BoscoEstimator(MultiOutputMixin, BaseEstimator):
         )
 
     def predict(self, X: Any) -> np.ndarray:
-        """Each row's likeliest class or its predicted value, with a column for each of several outputs."""
+        """Predict the class or the value of each row.
+
+        Parameters
+        ----------
+        X : {array-like, sparse matrix, dataframe} of shape (n_samples, n_features)
+            The rows, with the columns seen in `fit`. A data frame's columns are matched by name.
+
+        Returns
+        -------
+        y : ndarray of shape (n_samples,) or (n_samples, n_outputs)
+            Each row's likeliest class, or its predicted value.
+        """
         model, matrix, n_threads = self._encode(X)
         return model.predict(matrix, n_threads)
 
@@ -149,13 +160,36 @@ class Classifier(ClassifierMixin):
         return tags
 
     def predict_proba(self, X: Any) -> np.ndarray | list[np.ndarray]:
-        """Rows x classes, in the order of `classes_`; a list of those for several outputs."""
+        """Predict the class probabilities of each row.
+
+        Parameters
+        ----------
+        X : {array-like, sparse matrix, dataframe} of shape (n_samples, n_features)
+            The rows, with the columns seen in `fit`. A data frame's columns are matched by name.
+
+        Returns
+        -------
+        proba : ndarray of shape (n_samples, n_classes) or list of ndarray
+            The probabilities, in the order of `classes_`. A list for several outputs.
+        """
         model, matrix, n_threads = self._encode(X)
         tables = model.by_output(model.raw_predictions(matrix, n_threads))
         return tables[0] if len(tables) == 1 else tables
 
     def predict_log_proba(self, X: Any) -> np.ndarray | list[np.ndarray]:
-        """The logarithm of `predict_proba`: -inf where a class has no chance."""
+        """Predict the logarithm of each row's class probabilities.
+
+        Parameters
+        ----------
+        X : {array-like, sparse matrix, dataframe} of shape (n_samples, n_features)
+            The rows, with the columns seen in `fit`. A data frame's columns are matched by name.
+
+        Returns
+        -------
+        log_proba : ndarray of shape (n_samples, n_classes) or list of ndarray
+            The logarithm of `predict_proba`: -inf where a class has no chance. A list for several
+            outputs.
+        """
         shares = self.predict_proba(X)
         with np.errstate(divide="ignore"):
             return [np.log(table) for table in shares] if isinstance(shares, list) else np.log(shares)

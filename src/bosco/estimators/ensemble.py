@@ -52,7 +52,23 @@ class Forest(MetaEstimatorMixin, BoscoEstimator):
     max_samples: float | None
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        """Grow the forest. X is an array, a list of rows, a data frame or a sparse matrix."""
+        """Grow the forest.
+
+        Parameters
+        ----------
+        X : {array-like, sparse matrix, dataframe} of shape (n_samples, n_features)
+            The training rows: an array, a list of rows, a data frame or a sparse matrix.
+        y : array-like of shape (n_samples,) or (n_samples, n_outputs)
+            The class labels or the target values.
+        sample_weight : float, array-like of shape (n_samples,) or None, default=None
+            The weight of each row. None is equal weights. A weight of 0 is the same as dropping the
+            row.
+
+        Returns
+        -------
+        self : object
+            The fitted forest.
+        """
         return self._fit(X, y, sample_weight, None)
 
     def _fit(
@@ -219,7 +235,18 @@ class Forest(MetaEstimatorMixin, BoscoEstimator):
         return shares / shares.sum() if shares.any() else shares
 
     def apply(self, X: Any) -> np.ndarray:
-        """Rows x trees: the leaf that each row reaches, as each member's `tree_` numbers it."""
+        """Find the leaf that each row reaches in each tree.
+
+        Parameters
+        ----------
+        X : {array-like, sparse matrix, dataframe} of shape (n_samples, n_features)
+            The rows, with the columns seen in `fit`. A data frame's columns are matched by name.
+
+        Returns
+        -------
+        leaves : ndarray of shape (n_samples, n_estimators)
+            The leaves, as each tree's `tree_` numbers them.
+        """
         model, matrix, n_threads = self._encode(X)
         leaves = model.leaves(matrix, n_threads)
         return np.array(
@@ -227,7 +254,20 @@ class Forest(MetaEstimatorMixin, BoscoEstimator):
         ).T
 
     def decision_path(self, X: Any) -> tuple[Any, np.ndarray]:
-        """Rows x the nodes of all trees, with a 1 where a row passes; and where each tree's nodes start."""
+        """Find the nodes that each row passes through in each tree.
+
+        Parameters
+        ----------
+        X : {array-like, sparse matrix, dataframe} of shape (n_samples, n_features)
+            The rows, with the columns seen in `fit`. A data frame's columns are matched by name.
+
+        Returns
+        -------
+        indicator : sparse matrix of shape (n_samples, n_nodes)
+            In CSR format, over the nodes of all trees, with a 1 where a row passes through a node.
+        n_nodes_ptr : ndarray of shape (n_estimators + 1,)
+            Where each tree's nodes start. Tree `i` has the columns `n_nodes_ptr[i]:n_nodes_ptr[i + 1]`.
+        """
         leaves = self.apply(X)
         paths = [
             member.tree_.paths_to(found) for member, found in zip(self.estimators_, leaves.T, strict=True)
