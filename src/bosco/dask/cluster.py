@@ -21,10 +21,35 @@ LOOPBACK = "127.0.0.1"
 
 @contextmanager
 def connect(client: Client | str | None = None) -> Iterator[Client]:
-    """A client whose cluster has workers, all with this version of Bosco. What this opens, it closes.
+    """Connect to a Dask cluster and check it, as a context manager.
 
-    `client` is a client or a scheduler's address. None is Dask's current client or, if there is none,
-    a local cluster on loopback.
+    What this opens, it closes.
+
+    Parameters
+    ----------
+    client : distributed.Client, str or None, default=None
+        A client, or a scheduler's address. None is Dask's current client, or else the
+        `scheduler-address` in Dask's configuration. With neither, a local cluster starts on loopback
+        and is closed afterwards.
+
+    Returns
+    -------
+    context : context manager of distributed.Client
+        It gives a client whose cluster has workers, all with this version of Bosco.
+
+    Raises
+    ------
+    ConnectionError
+        If the scheduler cannot be reached, or no worker joins it in time.
+    ImportError
+        If the scheduler or a worker has another version of Bosco, or none.
+
+    Examples
+    --------
+    >>> import bosco
+    >>> with bosco.dask.connect() as client:
+    ...     client.status
+    'running'
     """
     with ExitStack() as opened:
         if client is None:

@@ -31,14 +31,45 @@ def fit(
     shard_rows: int | None = None,
     progress: bool = True,
 ) -> AnyForest:
-    """Fit a forest on a Dask cluster, and return it.
+    """Fit a forest on a Dask cluster.
 
     With X in memory, the forest is bit for bit that of `forest.fit(X, y)`. With a Dask frame or array,
-    the rows are dealt at random into shards of at most `shard_rows` (by default, 64 MiB of cells), each
-    tree grows on one shard, and the forest has no out-of-bag features.
+    the rows are dealt at random into shards, and each tree grows on one shard. The forest then has
+    `n_shards_`, and no out-of-bag features.
 
-    `client` is a client or a scheduler's address. None is Dask's current client or, if there is none, a
-    local cluster that is closed afterwards. `progress` shows bars on standard error.
+    Parameters
+    ----------
+    forest : estimator
+        A Bosco forest. It is fitted in place.
+    X : {array-like, sparse matrix, dataframe}, Dask array or Dask dataframe
+        The training rows.
+    y : array-like or Dask collection
+        Their class labels or target values. In memory if X is, and else with the partitions of X.
+    client : distributed.Client, str or None, default=None
+        A client, or a scheduler's address. None is Dask's current client, or else the
+        `scheduler-address` in Dask's configuration. With neither, a local cluster starts on loopback
+        and is closed afterwards.
+    sample_weight : array-like, Dask collection or None, default=None
+        The weight of each row, given in the same way as y. None is equal weights.
+    shard_rows : int or None, default=None
+        The most rows in a shard. None is 64 MiB of cells, and at most 524,288 rows. Only for a Dask
+        collection.
+    progress : bool, default=True
+        Whether to show progress bars on standard error.
+
+    Returns
+    -------
+    forest : estimator
+        The same forest, fitted.
+
+    Examples
+    --------
+    >>> import bosco
+    >>> X = [[i, i % 2] for i in range(20)]
+    >>> y = [0] * 10 + [1] * 10
+    >>> forest = bosco.RandomForestClassifier(n_estimators=10, random_state=0)
+    >>> bosco.dask.fit(forest, X, y, progress=False).predict([[2, 0], [17, 1]]).tolist()
+    [0, 1]
     """
     if not isinstance(forest, Forest):
         kind = type(forest)

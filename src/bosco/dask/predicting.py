@@ -15,15 +15,60 @@ from bosco.model import Model
 
 
 def predict(model: Any, X: Any) -> Any:
-    """A fitted tree's or forest's predictions, as a lazy Dask collection with the partitions of X.
+    """Predict the class or the value of each row of a Dask collection, lazily.
 
-    An array gives an array. A frame gives a series with its index, or a frame for several outputs.
+    Parameters
+    ----------
+    model : estimator
+        A fitted Bosco tree or forest.
+    X : Dask array or Dask dataframe of shape (n_samples, n_features)
+        The rows to predict.
+
+    Returns
+    -------
+    y : Dask array, series or dataframe
+        A lazy collection with the partitions of X. An array gives an array. A frame gives a series with
+        its index, or a frame for several outputs.
+
+    Examples
+    --------
+    >>> import bosco
+    >>> import dask.array as da
+    >>> X, y = [[1], [2], [3], [4]], [0, 0, 1, 1]
+    >>> tree = bosco.DecisionTreeClassifier().fit(X, y)
+    >>> rows = da.from_array([[1.0], [4.0]], chunks=1)
+    >>> bosco.dask.predict(tree, rows).compute().tolist()
+    [0, 1]
     """
     return _by_partition(model_of(model), X, as_shares=False)
 
 
 def predict_proba(model: Any, X: Any) -> Any:
-    """Rows x classes, in the order of `classes_`: a lazy Dask array, or a frame with the index of X."""
+    """Predict the class probabilities of each row of a Dask collection, lazily.
+
+    Parameters
+    ----------
+    model : estimator
+        A fitted Bosco classifier with one output.
+    X : Dask array or Dask dataframe of shape (n_samples, n_features)
+        The rows to predict.
+
+    Returns
+    -------
+    proba : Dask array or dataframe of shape (n_samples, n_classes)
+        A lazy collection of probabilities, in the order of `classes_`. An array gives an array. A frame
+        gives a frame with its index.
+
+    Examples
+    --------
+    >>> import bosco
+    >>> import dask.array as da
+    >>> X, y = [[1], [2], [3], [4]], [0, 0, 1, 1]
+    >>> tree = bosco.DecisionTreeClassifier().fit(X, y)
+    >>> rows = da.from_array([[1.0], [4.0]], chunks=1)
+    >>> bosco.dask.predict_proba(tree, rows).compute().tolist()
+    [[1.0, 0.0], [0.0, 1.0]]
+    """
     fitted = model_of(model)
     if len(fitted.classes) != 1:
         raise TypeError("bosco.dask.predict_proba needs a classifier with one output.")

@@ -26,11 +26,38 @@ BLOCK_CELLS, BLOCK_ROWS = 1 << 21, 1 << 14  # of the rows that one thread shows 
 def complexity_curve(
     tree: Any, X: Any, y: Any, sample_weight: Any = None, *, n_folds: int = N_FOLDS
 ) -> Table:
-    """A table of `depth`, `leaves`, `train_error`, `cv_error` and its `std_error`, from depth 0 on.
+    """Compute a tree's training and cross-validated error at every depth.
 
-    The tree, fitted or not, gives only its parameters, and `ccp_alpha` is left out of those. One
-    tree is grown on all the rows and one for each fold, and each is read at every depth. The error
+    One tree is grown on all the rows and one for each fold, and each is read at every depth. The error
     is the share of wrong labels, or the mean loss of a regressor's criterion.
+
+    Parameters
+    ----------
+    tree : DecisionTreeClassifier or DecisionTreeRegressor
+        A tree, fitted or not. It gives only its parameters, and `ccp_alpha` is left out of those.
+    X : {array-like, sparse matrix, dataframe} of shape (n_samples, n_features)
+        The training rows.
+    y : array-like of shape (n_samples,) or (n_samples, n_outputs)
+        Their class labels or target values.
+    sample_weight : float, array-like of shape (n_samples,) or None, default=None
+        The weight of each row. None is equal weights.
+    n_folds : int, default=10
+        The number of folds, at least 2.
+
+    Returns
+    -------
+    table : dict of ndarray
+        A row for each `depth` from 0 on, with its `leaves`, `train_error`, `cv_error`, and the
+        `std_error` of `cv_error`.
+
+    Examples
+    --------
+    >>> import bosco
+    >>> X = [[i, i % 2] for i in range(20)]
+    >>> y = [0] * 10 + [1] * 10
+    >>> table = bosco.complexity_curve(bosco.DecisionTreeClassifier(), X, y)
+    >>> table["depth"].tolist(), table["train_error"].round(2).tolist()
+    ([0, 1], [0.5, 0.0])
     """
     if not isinstance(tree, DecisionTree):
         raise TypeError(f"complexity_curve needs one of Bosco's single trees, but got {type(tree).__name__}.")
@@ -48,10 +75,39 @@ def complexity_curve(
 
 
 def oob_curve(forest: Any, X: Any, y: Any, sample_weight: Any = None) -> Table:
-    """A table of `n_trees`, the `oob_error` of the first so many trees, and the `n_rows` that it rests on.
+    """Compute a forest's out-of-bag error at every number of trees.
 
-    X and y are the rows that the forest was fitted on, in the same order. The error is the share of
-    wrong labels or the mean squared error, over the rows that one of those trees left out.
+    The error is the share of wrong labels, or the mean squared error. It is taken over the rows that at
+    least one of those trees left out.
+
+    Parameters
+    ----------
+    forest : estimator
+        A Bosco forest, fitted with `bootstrap=True`.
+    X : {array-like, sparse matrix, dataframe} of shape (n_samples, n_features)
+        The rows that the forest was fitted on, in the same order.
+    y : array-like of shape (n_samples,) or (n_samples, n_outputs)
+        Their class labels or target values.
+    sample_weight : float, array-like of shape (n_samples,) or None, default=None
+        The weight of each row. None is equal weights.
+
+    Returns
+    -------
+    table : dict of ndarray
+        A row for each `n_trees`, with the `oob_error` of the first so many trees, and the `n_rows` that
+        it rests on.
+
+    Examples
+    --------
+    >>> import bosco
+    >>> X = [[i, i % 2] for i in range(20)]
+    >>> y = [0] * 10 + [1] * 10
+    >>> forest = bosco.RandomForestClassifier(n_estimators=10, random_state=0).fit(X, y)
+    >>> table = bosco.oob_curve(forest, X, y)
+    >>> list(table)
+    ['n_trees', 'oob_error', 'n_rows']
+    >>> table["n_trees"].tolist()
+    [1, 2, 3, 4, 5, 6, 7, 8, 9, 10]
     """
     model = model_of(forest)
     if not isinstance(forest, Forest):

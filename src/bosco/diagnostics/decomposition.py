@@ -39,15 +39,54 @@ def bias_variance(
     test_weight: Any = None,
     n_jobs: int | None = None,
 ) -> BiasVariance:
-    """Fit any scikit-learn estimator on `n_rounds` bootstrap samples, and split its mean test error.
+    """Fit an estimator on bootstrap samples, and split its mean test error into bias and variance.
 
-    For a regressor the error is squared, `bias` is the squared error of the mean prediction, and
-    `variance` is that of the predictions. For a classifier the error is the share of wrong labels,
-    split as by Kohavi and Wolpert: with p the share of fits that predict each class, and t 1 for the
-    true class and 0 for the others, `bias` is sum((t - p)**2) / 2 and `variance` is (1 - sum(p**2)) / 2.
-    Either way the noise in y is inside `bias`.
+    For a regressor the error is squared. `bias` is the squared error of the mean prediction, and
+    `variance` is the variance of the predictions.
 
-    `sample_weight` goes to `fit`, and `test_weight` weighs the test rows. `n_jobs` is joblib's.
+    For a classifier the error is the share of wrong labels, split as by Kohavi and Wolpert. Let p be
+    the share of fits that predict each class, and t be 1 for the true class and 0 for the others. Then
+    `bias` is `sum((t - p)**2) / 2`, and `variance` is `(1 - sum(p**2)) / 2`.
+
+    Either way, the noise in y is inside `bias`.
+
+    Parameters
+    ----------
+    estimator : estimator
+        Any scikit-learn classifier or regressor. It is cloned for each round.
+    X : {array-like, sparse matrix, dataframe} of shape (n_samples, n_features)
+        The training rows.
+    y : array-like of shape (n_samples,) or (n_samples, n_outputs)
+        Their class labels or target values.
+    X_test : {array-like, sparse matrix, dataframe} of shape (n_test, n_features)
+        The test rows.
+    y_test : array-like of shape (n_test,) or (n_test, n_outputs)
+        Their class labels or target values.
+    n_rounds : int, default=100
+        The number of bootstrap samples, at least 2.
+    random_state : int, RandomState instance or None, default=None
+        The seed of the samples. It also seeds an estimator whose own `random_state` is None.
+    sample_weight : float, array-like of shape (n_samples,) or None, default=None
+        The weight of each training row, passed to `fit`.
+    test_weight : float, array-like of shape (n_test,) or None, default=None
+        The weight of each test row.
+    n_jobs : int or None, default=None
+        The number of rounds that run at once, as joblib reads it.
+
+    Returns
+    -------
+    result : BiasVariance
+        A named tuple of the floats `error`, `bias` and `variance`. The first is the sum of the others.
+
+    Examples
+    --------
+    >>> import bosco
+    >>> X = [[i, i % 2] for i in range(20)]
+    >>> y = [0] * 10 + [1] * 10
+    >>> X_test, y_test = [[2.5, 0], [16.5, 1]], [0, 1]
+    >>> tree = bosco.DecisionTreeClassifier()
+    >>> bosco.bias_variance(tree, X, y, X_test, y_test, n_rounds=5, random_state=0)
+    BiasVariance(error=0.0, bias=0.0, variance=0.0)
     """
     classifies = is_classifier(estimator)
     if not (classifies or is_regressor(estimator)):

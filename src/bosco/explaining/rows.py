@@ -61,10 +61,36 @@ class ForestExplanation(Explanation):
 
 
 def explain(model: Any, row: Any) -> TreeExplanation | ForestExplanation:
-    """Why a fitted tree or forest answers as it does for one row. Print the result to read it.
+    """Explain why a tree or a forest answers as it does for one row.
 
-    `row` is a table of one row, a dict or pandas Series by column name, or a list of values.
-    With several outputs, the result's fields have an entry for each.
+    Parameters
+    ----------
+    model : estimator
+        A fitted Bosco tree or forest.
+    row : dataframe, dict, Series or array-like
+        A table of one row, a dict or pandas Series by column name, or a list of values.
+
+    Returns
+    -------
+    explanation : TreeExplanation or ForestExplanation
+        Print it to read it. With several outputs, its fields have an entry for each.
+
+        - Both have `text`, `prediction`, and the `probability` of a predicted class.
+        - A tree's has the `steps` to its `leaf`, the leaf's `n` rows and `counts` by class, a 95%
+          `interval`, and `unsure` for a leaf of fewer than 10 rows.
+        - A forest's has the trees' `votes` by class, or the `spread` of the middle 90% of their
+          numbers. `pushes` has each column's SHAP value, largest first.
+
+    Examples
+    --------
+    >>> import bosco
+    >>> X, y = [[1], [2], [3], [4]], [0, 0, 1, 1]
+    >>> tree = bosco.DecisionTreeClassifier().fit(X, y)
+    >>> explanation = bosco.explain(tree, [4])
+    >>> int(explanation.prediction), explanation.probability
+    (1, 1.0)
+    >>> [step.answer for step in explanation.steps]
+    ['x0 > 2.5']
     """
     fitted = model_of(model)
     values = read_row(fitted, row)

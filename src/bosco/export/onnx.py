@@ -9,10 +9,33 @@ if TYPE_CHECKING:
 
 
 def to_onnx(model: Any) -> "onnx.ModelProto":
-    """An ONNX model with the output "prediction" and, for a classifier, "probabilities".
+    """Export a tree or a forest as an ONNX model.
 
-    A model of numbers alone has the input "X", rows x columns. Any other has an input for each column,
-    under the column's name: strings for text, and doubles for the rest, with time in microseconds.
+    It needs the onnx package.
+
+    Parameters
+    ----------
+    model : estimator
+        A fitted Bosco tree or forest.
+
+    Returns
+    -------
+    onnx_model : onnx.ModelProto
+        It has the output "prediction" and, for a classifier, "probabilities". A classifier with several
+        outputs has "prediction_0", "probabilities_0" and so on.
+
+        A model of numbers and booleans alone has the input "X", of shape (n_samples, n_features). Any
+        other has an input for each column, under the column's name: strings for text, and doubles for
+        the rest, with time in microseconds.
+
+    Examples
+    --------
+    >>> import bosco
+    >>> X, y = [[1], [2], [3], [4]], [0, 0, 1, 1]
+    >>> tree = bosco.DecisionTreeClassifier().fit(X, y)
+    >>> graph = bosco.to_onnx(tree).graph
+    >>> [value.name for value in graph.input], [value.name for value in graph.output]
+    (['X'], ['prediction', 'probabilities'])
     """
     from bosco.export.graph import as_graph
 

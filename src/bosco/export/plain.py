@@ -13,7 +13,28 @@ from bosco.model import Condition, Listed, Placed
 
 
 def to_dict(model: Any) -> dict[str, Any]:
-    """The columns, the classes and every node, numbered as in `tree_`. See docs/exports.md for the layout."""
+    """Export a tree or a forest as plain data that strict JSON can hold.
+
+    Parameters
+    ----------
+    model : estimator
+        A fitted Bosco tree or forest.
+
+    Returns
+    -------
+    data : dict
+        It has the keys "estimator", "task", "columns", "n_outputs", "classes" and "trees". Each tree
+        lists every node, numbered as in `tree_`. See docs/exports.md for the layout.
+
+    Examples
+    --------
+    >>> import bosco
+    >>> X, y = [[1], [2], [3], [4]], [0, 0, 1, 1]
+    >>> tree = bosco.DecisionTreeClassifier().fit(X, y)
+    >>> root = bosco.to_dict(tree)["trees"][0]["nodes"][0]
+    >>> root["column"], root["up_to"], root["left"], root["right"]
+    (0, 2.5, 1, 2)
+    """
     fitted = model_of(model)
     return {
         "estimator": type(model).__name__,

@@ -63,9 +63,30 @@ def predict(row):
 
 
 def to_python(model: Any) -> str:
-    """The source of a module whose `predict(row)` equals the model's, and for a classifier `predict_proba`.
+    """Export a tree or a forest as the source of a Python module that needs no packages.
 
-    `row` maps column names to values. Columns without names are called x0, x1 and so on.
+    Parameters
+    ----------
+    model : estimator
+        A fitted Bosco tree or forest.
+
+    Returns
+    -------
+    source : str
+        A module whose `predict(row)` equals the model's, as does a classifier's `predict_proba(row)`.
+        `row` maps column names to values. Columns without names are called x0, x1 and so on.
+
+    Examples
+    --------
+    >>> import bosco
+    >>> X, y = [[1], [2], [3], [4]], [0, 0, 1, 1]
+    >>> tree = bosco.DecisionTreeClassifier().fit(X, y)
+    >>> module = {}
+    >>> exec(bosco.to_python(tree), module)
+    >>> module["predict"]({"x0": 4})
+    1
+    >>> module["predict_proba"]({"x0": 4})
+    {0: 0.0, 1: 1.0}
     """
     fitted = model_of(model)
     trees = exported_trees(fitted)

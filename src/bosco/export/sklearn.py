@@ -28,13 +28,15 @@ _CARRIED = ("max_features_", "oob_score_", "oob_prediction_", "oob_decision_func
 
 
 def to_sklearn(model: Any, X: Any = None, *, allow_numeric_levels: bool = False) -> Any:
-    """A fitted scikit-learn estimator with the same trees, and cuts that suit its float32 input.
+    """Convert a tree or a forest to a fitted scikit-learn estimator.
+
+    It has the same trees, with cuts that suit its float32 input.
 
     Parameters
     ----------
     model : estimator
-        One of Bosco's fitted trees or forests.
-    X : table, optional
+        A fitted Bosco tree or forest.
+    X : {array-like, sparse matrix, dataframe} or None, default=None
         Rows that must reach the same leaves. Without them, a model is refused if narrowing to float32
         could send its training rows down another branch.
     allow_numeric_levels : bool, default=False
@@ -43,8 +45,22 @@ def to_sklearn(model: Any, X: Any = None, *, allow_numeric_levels: bool = False)
 
     Returns
     -------
-    estimator
-        scikit-learn's class of the same name.
+    estimator : estimator
+        An instance of scikit-learn's class of the same name.
+
+    Raises
+    ------
+    ValueError
+        If scikit-learn cannot give the same predictions.
+
+    Examples
+    --------
+    >>> import bosco
+    >>> X, y = [[1], [2], [3], [4]], [0, 0, 1, 1]
+    >>> tree = bosco.DecisionTreeClassifier().fit(X, y)
+    >>> converted = bosco.to_sklearn(tree, X)
+    >>> converted.predict(X).tolist()
+    [0, 0, 1, 1]
     """
     fitted = model_of(model)
     trees = exported_trees(fitted)

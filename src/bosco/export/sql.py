@@ -31,10 +31,36 @@ MOST_ARGUMENTS = 100  # of one function, for SQLite
 def to_sql(
     model: Any, dialect: str = "duckdb", *, probability_of: Any = None, output: int | None = None
 ) -> str:
-    """One SQL expression that equals `predict`, for "duckdb", "sqlite" or "postgres".
+    """Export a tree or a forest as one SQL expression.
 
-    With `probability_of`, it equals that class's column of `predict_proba`. A model with several outputs
-    needs `output`, the position of one. Columns without names are called x0, x1 and so on.
+    Parameters
+    ----------
+    model : estimator
+        A fitted Bosco tree or forest.
+    dialect : {"duckdb", "sqlite", "postgres"}, default="duckdb"
+        The database that will run it.
+    probability_of : class label or None, default=None
+        If given, the expression equals this class's column of `predict_proba`.
+    output : int or None, default=None
+        The position of one output. A model with several outputs needs it.
+
+    Returns
+    -------
+    expression : str
+        An expression that equals `predict`, or one column of `predict_proba`. Columns without names are
+        called x0, x1 and so on.
+
+    Examples
+    --------
+    >>> import sqlite3
+    >>> import bosco
+    >>> X, y = [[1], [2], [3], [4]], [0, 0, 1, 1]
+    >>> tree = bosco.DecisionTreeClassifier().fit(X, y)
+    >>> expression = bosco.to_sql(tree, "sqlite")
+    >>> database = sqlite3.connect(":memory:")
+    >>> database.execute(f"SELECT {expression} FROM (SELECT 4 AS x0)").fetchall()
+    [(1,)]
+    >>> database.close()
     """
     fitted = model_of(model)
     if dialect not in DIALECTS:

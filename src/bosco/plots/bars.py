@@ -40,10 +40,38 @@ def _bar_chart(ax: Axes | None, x_label: str, names: list[Any]) -> Axes:
 def plot_importance(
     model: Any, X: Any = None, y: Any = None, *, max_features: int = 20, ax: Axes | None = None
 ) -> Axes:
-    """Draw the columns' permutation importance, largest first, with two standard errors either side.
+    """Plot the permutation importance of the columns, largest first.
 
-    Give a forest with its training data, a single tree with rows that were held out, or the table of
-    `oob_importance` or `held_out_importance`. A bar is grey if its whisker reaches 0.
+    Whiskers show two standard errors either side. A bar is grey if its whisker reaches 0.
+
+    Parameters
+    ----------
+    model : estimator or dict
+        A fitted Bosco forest or tree, or the table of `oob_importance` or `held_out_importance`.
+    X : {array-like, sparse matrix, dataframe} or None, default=None
+        For a forest, its training rows. For a single tree, rows that were held out. A table needs none.
+    y : array-like or None, default=None
+        Their class labels or target values.
+    max_features : int, default=20
+        The most columns to show.
+    ax : matplotlib.axes.Axes or None, default=None
+        The axes to draw on. None is an empty figure that is open, or else a new one.
+
+    Returns
+    -------
+    ax : matplotlib.axes.Axes
+        The axes that were drawn on.
+
+    Examples
+    --------
+    >>> import bosco
+    >>> from matplotlib.figure import Figure
+    >>> X = [[i, i % 2] for i in range(20)]
+    >>> y = [0] * 10 + [1] * 10
+    >>> forest = bosco.RandomForestClassifier(n_estimators=10, random_state=0).fit(X, y)
+    >>> ax = bosco.plot_importance(forest, X, y, ax=Figure().subplots())
+    >>> [label.get_text() for label in ax.get_yticklabels()]
+    ['x0', 'x1']
     """
     check_count(max_features, "max_features", 1)
     check_given(model, X, y)
@@ -78,10 +106,43 @@ def plot_bias_variance(
     ax: Axes | None = None,
     **options: Any,
 ) -> Axes:
-    """Draw test error as a bar in two parts, bias and variance.
+    """Plot test error as a bar in two parts, bias and variance.
 
-    `estimators` is a dict from names to results of `bias_variance`, or to estimators, which need the
-    data and take its `options`. A list, or just one, will do too.
+    Parameters
+    ----------
+    estimators : dict, list, estimator or BiasVariance
+        A dict from names to estimators, or to results of `bias_variance`. A list, or just one, will do
+        too. Estimators need the data, and results do not.
+    X : {array-like, sparse matrix, dataframe} or None, default=None
+        The training rows.
+    y : array-like or None, default=None
+        Their class labels or target values.
+    X_test : {array-like, sparse matrix, dataframe} or None, default=None
+        The test rows.
+    y_test : array-like or None, default=None
+        Their class labels or target values.
+    ax : matplotlib.axes.Axes or None, default=None
+        The axes to draw on. None is an empty figure that is open, or else a new one.
+    **options : dict
+        Passed to `bias_variance` for each estimator.
+
+    Returns
+    -------
+    ax : matplotlib.axes.Axes
+        The axes that were drawn on.
+
+    Examples
+    --------
+    >>> import bosco
+    >>> from matplotlib.figure import Figure
+    >>> X = [[i, i % 2] for i in range(20)]
+    >>> y = [0] * 10 + [1] * 10
+    >>> X_test, y_test = [[2.5, 0], [16.5, 1]], [0, 1]
+    >>> tree = bosco.DecisionTreeClassifier()
+    >>> result = bosco.bias_variance(tree, X, y, X_test, y_test, n_rounds=5, random_state=0)
+    >>> ax = bosco.plot_bias_variance({"tree": result}, ax=Figure().subplots())
+    >>> ax.get_xlabel()
+    'Test error'
     """
     if isinstance(estimators, Mapping):
         named = list(estimators.items())

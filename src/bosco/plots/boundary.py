@@ -28,10 +28,39 @@ Limits = tuple[float, float]
 def plot_decision_boundary(
     model: Any, X: Any, y: Any = None, *, resolution: int = 300, ax: Axes | None = None
 ) -> Axes:
-    """Shade the plane of a model's two columns by its prediction, and draw the rows of X, coloured by y.
+    """Plot a model's predictions over the plane of its two columns.
 
-    A Bosco tree is drawn as its exact rectangles. Any other fitted estimator is asked on a grid with
-    `resolution` points a side. A class's colour is stronger where the model is surer of it.
+    A Bosco tree is drawn as its exact rectangles. Any other estimator is asked on a grid. A class's
+    colour is stronger where the model is surer of it.
+
+    Parameters
+    ----------
+    model : estimator
+        Any fitted scikit-learn classifier or regressor with two columns and one output.
+    X : {array-like, sparse matrix, dataframe} of shape (n_samples, 2)
+        The rows to draw. They also set the limits of the axes.
+    y : array-like of shape (n_samples,) or None, default=None
+        The class labels or target values that colour the rows.
+    resolution : int, default=300
+        The number of points on each side of the grid.
+    ax : matplotlib.axes.Axes or None, default=None
+        The axes to draw on. None is an empty figure that is open, or else a new one.
+
+    Returns
+    -------
+    ax : matplotlib.axes.Axes
+        The axes that were drawn on.
+
+    Examples
+    --------
+    >>> import bosco
+    >>> from matplotlib.figure import Figure
+    >>> X = [[i, i % 2] for i in range(20)]
+    >>> y = [0] * 10 + [1] * 10
+    >>> tree = bosco.DecisionTreeClassifier().fit(X, y)
+    >>> ax = bosco.plot_decision_boundary(tree, X, y, ax=Figure().subplots())
+    >>> ax.get_xlabel(), ax.get_ylabel()
+    ('x0', 'x1')
     """
     check_is_fitted(model)
     check_count(resolution, "resolution", 2)

@@ -49,9 +49,36 @@ def _draw_errors(ax: Axes, sizes: np.ndarray, table: Mapping[str, Any], best: in
 def plot_pruning(
     tree: Any, X: Any = None, y: Any = None, *, sample_weight: Any = None, ax: Axes | None = None
 ) -> Axes:
-    """Draw the error of each subtree that cost-complexity pruning can leave, against its leaves.
+    """Plot the error of each subtree that cost-complexity pruning can leave, against its leaves.
 
-    A tree fitted with `ccp_alpha="cv"` or `"1se"` has these in `pruning_table_`. Any other needs X and y.
+    Parameters
+    ----------
+    tree : DecisionTreeClassifier or DecisionTreeRegressor
+        A fitted tree. With `ccp_alpha="cv"` or `"1se"` it has the errors in `pruning_table_`. Any other
+        needs X and y.
+    X : {array-like, sparse matrix, dataframe} or None, default=None
+        Training rows. If given, a clone of the tree is cross-validated on them.
+    y : array-like or None, default=None
+        Their class labels or target values.
+    sample_weight : float, array-like of shape (n_samples,) or None, default=None
+        The weight of each row. None is equal weights.
+    ax : matplotlib.axes.Axes or None, default=None
+        The axes to draw on. None is an empty figure that is open, or else a new one.
+
+    Returns
+    -------
+    ax : matplotlib.axes.Axes
+        The axes that were drawn on.
+
+    Examples
+    --------
+    >>> import bosco
+    >>> from matplotlib.figure import Figure
+    >>> X = [[i, i % 2] for i in range(20)]
+    >>> y = [0] * 10 + [1] * 10
+    >>> tree = bosco.DecisionTreeClassifier(ccp_alpha="cv").fit(X, y)
+    >>> bosco.plot_pruning(tree, ax=Figure().subplots()).get_xlabel()
+    'Leaves'
     """
     view_of(tree)
     if X is not None:
@@ -81,7 +108,36 @@ def plot_pruning(
 def plot_complexity(
     tree: Any, X: Any = None, y: Any = None, *, sample_weight: Any = None, ax: Axes | None = None
 ) -> Axes:
-    """Draw training and cross-validated error by depth. Takes what `complexity_curve` takes, or its table."""
+    """Plot a tree's training and cross-validated error against its depth.
+
+    Parameters
+    ----------
+    tree : DecisionTreeClassifier, DecisionTreeRegressor or dict
+        A tree, fitted or not, as `complexity_curve` takes it. Or the table of that function.
+    X : {array-like, sparse matrix, dataframe} or None, default=None
+        The training rows. A table needs none.
+    y : array-like or None, default=None
+        Their class labels or target values.
+    sample_weight : float, array-like of shape (n_samples,) or None, default=None
+        The weight of each row. None is equal weights.
+    ax : matplotlib.axes.Axes or None, default=None
+        The axes to draw on. None is an empty figure that is open, or else a new one.
+
+    Returns
+    -------
+    ax : matplotlib.axes.Axes
+        The axes that were drawn on.
+
+    Examples
+    --------
+    >>> import bosco
+    >>> from matplotlib.figure import Figure
+    >>> X = [[i, i % 2] for i in range(20)]
+    >>> y = [0] * 10 + [1] * 10
+    >>> tree = bosco.DecisionTreeClassifier()
+    >>> bosco.plot_complexity(tree, X, y, ax=Figure().subplots()).get_xlabel()
+    'Depth'
+    """
     check_given(tree, X, y)
     table = tree if isinstance(tree, Mapping) else complexity_curve(tree, X, y, sample_weight)
     ax = _error_chart(ax, "Depth", tree, getattr(tree, "criterion", "squared_error"))
@@ -100,9 +156,39 @@ def plot_oob_curve(
     label: str | None = None,
     ax: Axes | None = None,
 ) -> Axes:
-    """Draw out-of-bag error by number of trees. Takes what `oob_curve` takes, or its table.
+    """Plot a forest's out-of-bag error against its number of trees.
 
-    To compare forests, draw each on the same `ax` with a `label` for the legend.
+    To compare forests, draw each on the same `ax` with a `label`.
+
+    Parameters
+    ----------
+    forest : estimator or dict
+        A Bosco forest, fitted with `bootstrap=True`. Or the table of `oob_curve`.
+    X : {array-like, sparse matrix, dataframe} or None, default=None
+        The rows that the forest was fitted on, in the same order. A table needs none.
+    y : array-like or None, default=None
+        Their class labels or target values.
+    sample_weight : float, array-like of shape (n_samples,) or None, default=None
+        The weight of each row. None is equal weights.
+    label : str or None, default=None
+        The curve's name in the legend.
+    ax : matplotlib.axes.Axes or None, default=None
+        The axes to draw on. None is an empty figure that is open, or else a new one.
+
+    Returns
+    -------
+    ax : matplotlib.axes.Axes
+        The axes that were drawn on.
+
+    Examples
+    --------
+    >>> import bosco
+    >>> from matplotlib.figure import Figure
+    >>> X = [[i, i % 2] for i in range(20)]
+    >>> y = [0] * 10 + [1] * 10
+    >>> forest = bosco.RandomForestClassifier(n_estimators=10, random_state=0).fit(X, y)
+    >>> bosco.plot_oob_curve(forest, X, y, ax=Figure().subplots()).get_xlabel()
+    'Trees'
     """
     check_given(forest, X, y)
     table = forest if isinstance(forest, Mapping) else oob_curve(forest, X, y, sample_weight)

@@ -31,10 +31,44 @@ def plot_splits(
     sample_weight: Any = None,
     ax: Axes | None = None,
 ) -> Axes:
-    """Draw the gains of `split_table`: curves for numbers, dots for categories, and a star on the winner.
+    """Plot the gain of every split in a node's `split_table`.
 
-    One `feature`, or columns on a like scale, are drawn against the threshold. Others are drawn against
-    the share of rows that a split sends left. A dashed curve sends missing values left.
+    Numbers get curves, categories get dots, and the chosen split gets a star. A dashed curve sends
+    missing values left.
+
+    One column that is not a category, or numeric columns on a like scale, are drawn against the
+    threshold. Others are drawn against the share of rows that a split sends left.
+
+    Parameters
+    ----------
+    tree : DecisionTreeClassifier or DecisionTreeRegressor
+        A fitted tree. One of a forest's `estimators_` will do.
+    X : {array-like, sparse matrix, dataframe} of shape (n_samples, n_features)
+        The rows that the tree, or its forest, was fitted on.
+    y : array-like of shape (n_samples,) or (n_samples, n_outputs)
+        Their class labels or target values.
+    node : int, default=0
+        The node's number in `tree_`. The root is 0.
+    feature : str, int or None, default=None
+        The name or position of the one column to draw. None draws the best 40 at most.
+    sample_weight : float, array-like of shape (n_samples,) or None, default=None
+        The weights that it was fitted with.
+    ax : matplotlib.axes.Axes or None, default=None
+        The axes to draw on. None is an empty figure that is open, or else a new one.
+
+    Returns
+    -------
+    ax : matplotlib.axes.Axes
+        The axes that were drawn on.
+
+    Examples
+    --------
+    >>> import bosco
+    >>> from matplotlib.figure import Figure
+    >>> X, y = [[1], [2], [3], [4]], [0, 0, 1, 1]
+    >>> tree = bosco.DecisionTreeClassifier().fit(X, y)
+    >>> bosco.plot_splits(tree, X, y, ax=Figure().subplots()).get_xlabel()
+    'Threshold'
     """
     table = split_table(tree, X, y, node, sample_weight=sample_weight)
     schema, conditions = tree.tree_.model.schema, table.conditions

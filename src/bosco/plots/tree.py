@@ -52,24 +52,72 @@ def plot_tree(
     max_levels: int | None = LEVELS_SHOWN,
     show_missing: bool | None = None,
 ) -> Axes:
-    """Draw a fitted tree: on `ax`, on an empty figure that is open, or else on a new one of the right size.
+    """Plot a tree.
 
     Parameters
     ----------
-    max_depth, max_leaves : what lies beyond is folded into a count.
-    feature_names, class_names : a list, or a dict from the model's names to new ones.
-    label : "all", "root" or "none": where to name the figures in a box.
-    filled, fill_colors : colour each box by its class and purity, or by its value; and the classes' colours.
-    impurity, node_ids : also show each node's impurity, or its number.
-    proportion : shares in place of counts.
-    precision : decimals of thresholds. One gets more if it needs them to part the rows as the tree does.
-    fontsize : in points. By default the largest that fits, and at least 7.
-    row : one row, as `explain` takes it, whose path is highlighted.
-    X, y : rows to show at each question, as a histogram with the cut.
-    rotate : draw from left to right, with a line for each leaf. By default only a large tree is.
-    max_levels : longer lists of levels are shortened. None lists them all.
-    show_missing : say which answer takes missing values. By default, only for columns in which
-        a split saw some.
+    decision_tree : DecisionTreeClassifier or DecisionTreeRegressor
+        A fitted tree. One of a forest's `estimators_` will do.
+    max_depth : int or None, default=None
+        What lies deeper is folded into a count of leaves. The root's depth is 0. None is no limit.
+    feature_names : list of str, dict or None, default=None
+        Names for the columns: a list, or a dict from the model's names to new ones.
+    class_names : list of str, dict or None, default=None
+        Names for the classes: a list, or a dict from the model's labels to new names.
+    label : {"all", "root", "none"}, default="all"
+        Which boxes name the figures that they show.
+    filled : bool, default=True
+        Whether to colour each box by its class and purity, or by its value.
+    impurity : bool, default=False
+        Whether to show each node's impurity.
+    node_ids : bool, default=False
+        Whether to show each node's number.
+    proportion : bool, default=False
+        Whether to show shares in place of counts.
+    rounded : bool, default=True
+        Whether boxes have round corners.
+    precision : int, default=3
+        The decimals of thresholds. One gets more if it needs them to part the training rows as the tree
+        does.
+    ax : matplotlib.axes.Axes or None, default=None
+        The axes to draw on. None is an empty figure that is open, or else a new one of the right size.
+    fontsize : float or None, default=None
+        The size of the text, in points. None is 10 on a new figure. On any other it is the largest that
+        fits, from 7 to 13.
+    fill_colors : list of colors or None, default=None
+        The colours of the classes. None is Bosco's palette.
+    row : dataframe, dict, Series, array-like or None, default=None
+        One row, as `explain` takes it, whose path is highlighted.
+    X : {array-like, sparse matrix, dataframe} or None, default=None
+        Rows to show at each question, as a histogram with the cut. It needs y, and a tree that is not
+        rotated.
+    y : array-like or None, default=None
+        Their class labels or target values.
+    max_leaves : int, default=64
+        The most leaves to draw. What lies beyond is folded into a count.
+    rotate : bool or None, default=None
+        Whether to draw from left to right, with a line for each leaf. None does so only for a large
+        tree.
+    max_levels : int or None, default=6
+        Longer lists of a category's levels are shortened. None lists them all.
+    show_missing : bool or None, default=None
+        Whether to say which answer takes missing values. None says so only for columns in which a split
+        saw some.
+
+    Returns
+    -------
+    ax : matplotlib.axes.Axes
+        The axes that were drawn on.
+
+    Examples
+    --------
+    >>> import bosco
+    >>> from matplotlib.figure import Figure
+    >>> X, y = [[1], [2], [3], [4]], [0, 0, 1, 1]
+    >>> tree = bosco.DecisionTreeClassifier().fit(X, y)
+    >>> ax = Figure().subplots()
+    >>> bosco.plot_tree(tree, feature_names=["hours"], ax=ax) is ax
+    True
     """
     outline = Outline(decision_tree, feature_names, class_names, precision, max_levels, show_missing)
     captions = Captions(outline, label, filled, impurity, node_ids, proportion, fill_colors)

@@ -54,7 +54,33 @@ ATTRIBUTES: dict[str, Any] = {
 
 
 def save(model: Any, path: str | os.PathLike[str]) -> None:
-    """Write a fitted model to one file, which holds no code. On failure an older file there stays whole."""
+    """Save a fitted tree or forest to one file, which holds no code.
+
+    Parameters
+    ----------
+    model : estimator
+        A fitted Bosco tree or forest.
+    path : str or path-like
+        The file to write. On failure, an older file there stays whole.
+
+    Returns
+    -------
+    None
+        Read the file with `load`.
+
+    Examples
+    --------
+    >>> import tempfile
+    >>> from pathlib import Path
+    >>> import bosco
+    >>> X, y = [[1], [2], [3], [4]], [0, 0, 1, 1]
+    >>> tree = bosco.DecisionTreeClassifier().fit(X, y)
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     path = Path(folder) / "tree.bosco"
+    ...     bosco.save(tree, path)
+    ...     path.exists()
+    True
+    """
     model_of(model)
     serializer = _FileSerializer()
     state: Record = {"written_by": bosco.__version__, "class": serializer.name_class(model)}
@@ -78,10 +104,42 @@ def _check_loadable(kind: type[BoscoEstimator], state: Record, serializer: "_Fil
 
 
 def load(path: str | os.PathLike[str], *, max_bytes: int | None = None) -> Any:
-    """The estimator in a file that `save` wrote, in this release or an earlier one. Nothing in it is run.
+    """Load a model that `save` wrote, in this release or an earlier one.
 
-    Raises ValueError if the file is damaged, foreign or from a newer format, or if it would unpack to more
-    than `max_bytes`. That is by default 1 GiB or 200 times the file's size, whichever is more.
+    Nothing in the file is run.
+
+    Parameters
+    ----------
+    path : str or path-like
+        The file to read.
+    max_bytes : int or None, default=None
+        The most bytes that the file may unpack to. None is 1 GiB or 200 times the file's size,
+        whichever is more.
+
+    Returns
+    -------
+    model : estimator
+        The fitted tree or forest.
+
+    Raises
+    ------
+    ValueError
+        If the file is damaged, foreign or from a newer format, or would unpack to more than
+        `max_bytes`.
+
+    Examples
+    --------
+    >>> import tempfile
+    >>> from pathlib import Path
+    >>> import bosco
+    >>> X, y = [[1], [2], [3], [4]], [0, 0, 1, 1]
+    >>> tree = bosco.DecisionTreeClassifier().fit(X, y)
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     path = Path(folder) / "tree.bosco"
+    ...     bosco.save(tree, path)
+    ...     loaded = bosco.load(path)
+    >>> loaded.predict(X).tolist()
+    [0, 0, 1, 1]
     """
     with Path(path).open("rb") as file:
         usual = max(LEAST_LIMIT, MOST_GROWTH * os.fstat(file.fileno()).st_size)

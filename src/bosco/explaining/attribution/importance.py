@@ -36,9 +36,37 @@ SHUFFLES = 10  # of each held-out row, at least, over all the trees
 
 
 def oob_importance(forest: Any, X: Any, y: Any, *, random_state: Any = 0) -> Table:
-    """A table of `feature`, `importance` and `std_error`, in the order of the columns.
+    """Compute a forest's permutation importance on its out-of-bag rows.
 
-    X and y are the data that the forest was fitted on. Each tree is tried on the rows that it left out.
+    Each tree is tried on the rows that it left out, with one column shuffled at a time. The importance
+    is the mean rise in a tree's loss: its squared error, or half its Brier score.
+
+    Parameters
+    ----------
+    forest : estimator
+        A Bosco forest, fitted with `bootstrap=True`.
+    X : {array-like, sparse matrix, dataframe} of shape (n_samples, n_features)
+        The rows that the forest was fitted on, in the same order.
+    y : array-like of shape (n_samples,) or (n_samples, n_outputs)
+        Their class labels or target values.
+    random_state : int, RandomState instance or None, default=0
+        The seed of the shuffles.
+
+    Returns
+    -------
+    table : dict of ndarray
+        A row for each column of X, in their order: its name as `feature`, its `importance`, and the
+        `std_error` of that.
+
+    Examples
+    --------
+    >>> import bosco
+    >>> X = [[i, i % 2] for i in range(20)]
+    >>> y = [0] * 10 + [1] * 10
+    >>> forest = bosco.RandomForestClassifier(n_estimators=10, random_state=0).fit(X, y)
+    >>> table = bosco.oob_importance(forest, X, y)
+    >>> str(table["feature"][table["importance"].argmax()])
+    'x0'
     """
     model = model_of(forest)
     if not isinstance(forest, Forest):
@@ -61,10 +89,46 @@ def oob_importance(forest: Any, X: Any, y: Any, *, random_state: Any = 0) -> Tab
 def held_out_importance(
     model: Any, X: Any, y: Any, *, n_repeats: int | None = None, random_state: Any = 0
 ) -> Table:
-    """The table of `oob_importance`, for a tree or a forest and rows that it was not fitted on.
+    """Compute the permutation importance of a tree or a forest on held-out rows.
 
-    Each tree shuffles each column `n_repeats` times: by default, often enough to make 10 in all.
-    Raises ValueError if many of the rows are training rows.
+    The importance is the mean rise in a tree's loss: its squared error, or half its Brier score. The
+    table is like that of `oob_importance`.
+
+    Parameters
+    ----------
+    model : estimator
+        A fitted Bosco tree or forest.
+    X : {array-like, sparse matrix, dataframe} of shape (n_samples, n_features)
+        Rows that the model was not fitted on.
+    y : array-like of shape (n_samples,) or (n_samples, n_outputs)
+        Their class labels or target values.
+    n_repeats : int or None, default=None
+        How many times each tree shuffles each column. None is often enough to make at least 10 shuffles
+        over all the trees.
+    random_state : int, RandomState instance or None, default=0
+        The seed of the shuffles.
+
+    Returns
+    -------
+    table : dict of ndarray
+        A row for each column of X, in their order: its name as `feature`, its `importance`, and the
+        `std_error` of that.
+
+    Raises
+    ------
+    ValueError
+        If many of the rows are training rows.
+
+    Examples
+    --------
+    >>> import bosco
+    >>> X = [[i, i % 2] for i in range(20)]
+    >>> y = [0] * 10 + [1] * 10
+    >>> tree = bosco.DecisionTreeClassifier().fit(X, y)
+    >>> X_test, y_test = [[2.5, 0], [16.5, 1]], [0, 1]
+    >>> table = bosco.held_out_importance(tree, X_test, y_test)
+    >>> (table["importance"] > 0).tolist()
+    [True, False]
     """
     fitted = model_of(model)
     if n_repeats is None:

@@ -58,9 +58,35 @@ def _as_given(column: Column, values: np.ndarray) -> np.ndarray:
 
 
 def shap_values(model: Any, X: Any) -> ShapValues:
-    """Exact path-dependent TreeSHAP values of a tree or a forest, shaped as the `shap` package's.
+    """Compute the exact path-dependent TreeSHAP values of a tree or a forest.
 
     A column that is left out is averaged over, by the training weight that took each branch.
+
+    Parameters
+    ----------
+    model : estimator
+        A fitted Bosco tree or forest.
+    X : {array-like, sparse matrix, dataframe} of shape (n_samples, n_features)
+        The rows to explain.
+
+    Returns
+    -------
+    result : ShapValues
+        Shaped as in the `shap` package. `base_values + values.sum(axis=1)` is `predict_proba` for a
+        classifier, and `predict` for a regressor.
+
+        - `values`: of shape (n_samples, n_features), with a third axis for classes or several outputs.
+        - `base_values`: for each row, the model's mean prediction over its training rows.
+        - `feature_names`, `output_names`: the names along the second axis, and along any third.
+        - `to_shap()`: the same as a `shap.Explanation`, for that package's plots.
+
+    Examples
+    --------
+    >>> import bosco
+    >>> tree = bosco.DecisionTreeRegressor().fit([[1, 0], [2, 0]], [10.0, 20.0])
+    >>> result = bosco.shap_values(tree, [[2, 0]])
+    >>> result.base_values.tolist(), result.values.round(6).tolist()
+    ([15.0], [[5.0, 0.0]])
     """
     fitted = model_of(model)
     schema, matrix = fitted.schema, fitted.encode(X, type(model).__name__)

@@ -10,11 +10,33 @@ from bosco.table import Table
 
 
 def describe_columns(model: Any) -> Table:
-    """A table with a row for each column that the model was fitted on.
+    """Describe how a model read each column that it was fitted on.
 
-    `feature` is its name. `kind` is "number", "boolean", "date", "datetime", "duration", "ordered" or
-    "category". `levels` is a tuple, which is empty but for the last two. `time_zone` is a name or None.
-    If the frame's columns were labelled by numbers, dates or tuples, `label` has those as text.
+    Parameters
+    ----------
+    model : estimator
+        A fitted Bosco tree or forest.
+
+    Returns
+    -------
+    table : dict of ndarray
+        A row for each column.
+
+        - `feature`: its name.
+        - `kind`: "number", "boolean", "date", "datetime", "duration", "ordered" or "category".
+        - `levels`: a tuple, which is empty but for the last two kinds.
+        - `time_zone`: a name, or None.
+        - `label`: its label as text. Only if the frame's columns were labelled by numbers, dates or
+          tuples.
+
+    Examples
+    --------
+    >>> import bosco
+    >>> X, y = [[1], [2], [3], [4]], [0, 0, 1, 1]
+    >>> tree = bosco.DecisionTreeClassifier().fit(X, y)
+    >>> table = bosco.describe_columns(tree)
+    >>> table["feature"].tolist(), table["kind"].tolist()
+    (['x0'], ['number'])
     """
     schema = model_of(model).schema
     columns = [schema.column(index) for index in range(schema.n_columns)]
@@ -31,11 +53,36 @@ def describe_columns(model: Any) -> Table:
 
 
 def describe_tree(tree: Any, *, max_depth: int | None = None) -> Table:
-    """A table with a row for each question and leaf, each before those below it, and from left to right.
+    """Describe each question and leaf of a tree.
 
-    `node` is its number in `tree_`, and `depth` is 0 at the root. `condition` is the answer that leads to it,
-    in words. `prediction` is what it would predict as a leaf, in words. `n` counts its training rows, and
-    `leaves` the leaves under it. A classifier with one output also has `shares`: a tuple, by class.
+    Parameters
+    ----------
+    tree : DecisionTreeClassifier or DecisionTreeRegressor
+        A fitted tree. One of a forest's `estimators_` will do.
+    max_depth : int or None, default=None
+        Deeper nodes are left out. None lists them all.
+
+    Returns
+    -------
+    table : dict of ndarray
+        A row for each question and leaf, each before those below it, and from left to right.
+
+        - `node`: its number in `tree_`.
+        - `depth`: 0 at the root.
+        - `condition`: the answer that leads to it, in words.
+        - `prediction`: what it would predict as a leaf, in words.
+        - `n`: the number of its training rows.
+        - `leaves`: the number of leaves under it.
+        - `shares`: a tuple, by class. Only for a classifier with one output.
+
+    Examples
+    --------
+    >>> import bosco
+    >>> X, y = [[1], [2], [3], [4]], [0, 0, 1, 1]
+    >>> tree = bosco.DecisionTreeClassifier().fit(X, y)
+    >>> table = bosco.describe_tree(tree)
+    >>> table["condition"].tolist(), table["n"].tolist()
+    (['', 'x0 <= 2.5', 'x0 > 2.5'], [4, 2, 2])
     """
     outline = Outline(tree)
     outcomes, sentence = outline.outcomes, outline.wording.sentence

@@ -39,10 +39,63 @@ def export_graphviz(
     max_levels: int | None = LEVELS_SHOWN,
     show_missing: bool | None = None,
 ) -> str | None:
-    """A fitted tree as DOT source: returned, or written to `out_file`, a path or an open text file.
+    """Export a tree as DOT source, for Graphviz.
 
-    `leaves_parallel` lines the leaves up, and `rotate` draws from left to right. `special_characters`
-    changes nothing, as all text is escaped. The other arguments are those of `plot_tree`.
+    Parameters
+    ----------
+    decision_tree : DecisionTreeClassifier or DecisionTreeRegressor
+        A fitted tree. One of a forest's `estimators_` will do.
+    out_file : str, path-like, file object or None, default=None
+        A path or an open text file to write to. With None, the source is returned.
+    max_depth : int or None, default=None
+        What lies deeper is folded into a count of leaves. The root's depth is 0. None is no limit.
+    feature_names : list of str, dict or None, default=None
+        Names for the columns: a list, or a dict from the model's names to new ones.
+    class_names : list of str, dict or None, default=None
+        Names for the classes: a list, or a dict from the model's labels to new names.
+    label : {"all", "root", "none"}, default="all"
+        Which boxes name the figures that they show.
+    filled : bool, default=True
+        Whether to colour each box by its class and purity, or by its value.
+    leaves_parallel : bool, default=False
+        Whether to line the leaves up.
+    impurity : bool, default=False
+        Whether to show each node's impurity.
+    node_ids : bool, default=False
+        Whether to show each node's number.
+    proportion : bool, default=False
+        Whether to show shares in place of counts.
+    rotate : bool, default=False
+        Whether to draw from left to right.
+    rounded : bool, default=True
+        Whether boxes have round corners.
+    special_characters : bool, default=False
+        Accepted as in scikit-learn. It changes nothing, as all text is escaped.
+    precision : int, default=3
+        The decimals of thresholds. One gets more if it needs them to part the training rows as the tree
+        does.
+    fontname : str, default="helvetica"
+        The font of all text.
+    fill_colors : list of colors or None, default=None
+        The colours of the classes. None is Bosco's palette.
+    max_levels : int or None, default=6
+        Longer lists of a category's levels are shortened. None lists them all.
+    show_missing : bool or None, default=None
+        Whether to say which answer takes missing values. None says so only for columns in which a split
+        saw some.
+
+    Returns
+    -------
+    source : str or None
+        The DOT source, or None if it was written to `out_file`.
+
+    Examples
+    --------
+    >>> import bosco
+    >>> X, y = [[1], [2], [3], [4]], [0, 0, 1, 1]
+    >>> tree = bosco.DecisionTreeClassifier().fit(X, y)
+    >>> bosco.export_graphviz(tree).splitlines()[0]
+    'digraph Tree {'
     """
     outline = Outline(decision_tree, feature_names, class_names, precision, max_levels, show_missing)
     captions = Captions(outline, label, filled, impurity, node_ids, proportion, fill_colors)

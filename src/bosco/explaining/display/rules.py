@@ -39,14 +39,47 @@ def _rule_writer(wording: Wording) -> Callable[[Stop], str]:
 def rules(
     tree: Any, *, feature_names: Any = None, decimals: int = DECIMALS, show_missing: bool | None = None
 ) -> Table:
-    """A table with a row for each leaf, from left to right. Exactly one rule holds for each training row.
+    """List a tree as one rule for each leaf.
 
-    `rule` has the conditions on each column merged, `prediction` is what `predict` gives, and `n` counts
-    the training rows. `probability` is a predicted class's share. `low` and `high` bound that share, or
-    a predicted number, with 95% confidence, and `unsure` marks a leaf of fewer than 10 rows. `node` is the
-    leaf's number. A forest's member also has `draws`, and a tree with weights has `weight`.
-    With `show_missing=True` one holds for any row, even with gaps where training had none.
-    With several outputs, there is a `prediction_0`, a `prediction_1`, and so on.
+    Exactly one rule holds for each training row.
+
+    Parameters
+    ----------
+    tree : DecisionTreeClassifier or DecisionTreeRegressor
+        A fitted tree. One of a forest's `estimators_` will do.
+    feature_names : list of str, dict or None, default=None
+        Names for the columns: a list, or a dict from the model's names to new ones.
+    decimals : int, default=4
+        The decimals of thresholds. One gets more if it needs them to part the training rows as the tree
+        does.
+    show_missing : bool or None, default=None
+        Whether to say which answer takes missing values. None says so only for columns in which a split
+        saw some. With True, one rule holds for any row, even with missing values where training had
+        none.
+
+    Returns
+    -------
+    table : dict of ndarray
+        A row for each leaf, from left to right. With several outputs, there is a `prediction_0`, a
+        `prediction_1`, and so on.
+
+        - `rule`: the conditions, merged for each column.
+        - `prediction`: what `predict` gives.
+        - `n`: the number of training rows.
+        - `draws` or `weight`: only for a tree grown on a forest's bootstrap sample, or with weights.
+        - `probability`: the predicted class's share. Only for a classifier.
+        - `low`, `high`: a 95% confidence interval for that share, or for a predicted number.
+        - `unsure`: whether the leaf has fewer than 10 rows.
+        - `node`: the leaf's number in `tree_`.
+
+    Examples
+    --------
+    >>> import bosco
+    >>> X, y = [[1], [2], [3], [4]], [0, 0, 1, 1]
+    >>> tree = bosco.DecisionTreeClassifier().fit(X, y)
+    >>> table = bosco.rules(tree)
+    >>> table["rule"].tolist(), table["prediction"].tolist()
+    (['x0 <= 2.5', 'x0 > 2.5'], [0, 1])
     """
     outline = Outline(tree, feature_names, decimals=decimals, show_missing=show_missing)
     in_brief, in_full = _rule_writer(outline.wording), _rule_writer(replace(outline.wording, max_levels=None))

@@ -19,18 +19,46 @@ def export_text(
     max_levels: int | None = LEVELS_SHOWN,
     show_missing: bool | None = None,
 ) -> str:
-    """A fitted tree as text, with a line for each answer and each leaf.
+    """Export a tree as text, with a line for each answer and each leaf.
 
     Parameters
     ----------
-    feature_names, class_names : a list, or a dict from the model's names to new ones.
-    max_depth : questions deeper than this are folded into a count. The root's depth is 0.
-    spacing : the width of an indent.
-    decimals : of thresholds. One gets more if it needs them to part the training rows as the tree does.
-    show_weights : list every class's count in each leaf, and not only the largest four that it has.
-    max_levels : longer lists of levels are shortened. None lists them all.
-    show_missing : say which answer takes missing values. By default, only for columns in which
-        a split saw some.
+    decision_tree : DecisionTreeClassifier or DecisionTreeRegressor
+        A fitted tree. One of a forest's `estimators_` will do.
+    feature_names : list of str, dict or None, default=None
+        Names for the columns: a list, or a dict from the model's names to new ones.
+    class_names : list of str, dict or None, default=None
+        Names for the classes: a list, or a dict from the model's labels to new names.
+    max_depth : int or None, default=None
+        Questions deeper than this are folded into a count. The root's depth is 0. None is no limit.
+    spacing : int, default=3
+        The width of an indent.
+    decimals : int, default=4
+        The decimals of thresholds. One gets more if it needs them to part the training rows as the tree
+        does.
+    show_weights : bool, default=False
+        Whether to list every class's count in each leaf, and not only the largest four that it has.
+    max_levels : int or None, default=6
+        Longer lists of a category's levels are shortened. None lists them all.
+    show_missing : bool or None, default=None
+        Whether to say which answer takes missing values. None says so only for columns in which a split
+        saw some.
+
+    Returns
+    -------
+    text : str
+        The tree as an indented list.
+
+    Examples
+    --------
+    >>> import bosco
+    >>> X, y = [[1], [2], [3], [4]], [0, 0, 1, 1]
+    >>> tree = bosco.DecisionTreeClassifier().fit(X, y)
+    >>> print(bosco.export_text(tree, feature_names=["hours"], class_names=["fail", "pass"]), end="")
+    |--- hours <= 2.5
+    |   |--- class: fail (2 rows; fail: 2, pass: 0)
+    |--- hours > 2.5
+    |   |--- class: pass (2 rows; fail: 0, pass: 2)
     """
     outline = Outline(decision_tree, feature_names, class_names, decimals, max_levels, show_missing)
     check_count(spacing, "spacing", 1)

@@ -18,12 +18,47 @@ from bosco.model import Between, Condition, branches
 
 
 def split_table(tree: Any, X: Any, y: Any, node: int = 0, *, sample_weight: Any = None) -> SplitTable:
-    """Every split that was open to a node, by column and threshold. Print it to see the winner's arithmetic.
+    """List every split that was open to a node, by column and threshold.
 
-    X, y and `sample_weight` are what the tree, or its forest, was fitted on. The columns are `feature`,
-    `threshold` (NaN for a category), `condition` (what goes left), `n_left`, `n_right`, `impurity_left`,
-    `impurity_right`, `impurity` (their weighted mean), `gain` and `chosen`, and with that criterion
-    `gain_ratio`. A multiway split has its first branch as the left, and the others together as the right.
+    A multiway split has its first branch as the left, and the others together as the right.
+
+    Parameters
+    ----------
+    tree : DecisionTreeClassifier or DecisionTreeRegressor
+        A fitted tree. One of a forest's `estimators_` will do.
+    X : {array-like, sparse matrix, dataframe} of shape (n_samples, n_features)
+        The rows that the tree, or its forest, was fitted on.
+    y : array-like of shape (n_samples,) or (n_samples, n_outputs)
+        Their class labels or target values.
+    node : int, default=0
+        The node's number in `tree_`. The root is 0.
+    sample_weight : float, array-like of shape (n_samples,) or None, default=None
+        The weights that it was fitted with.
+
+    Returns
+    -------
+    table : dict of ndarray
+        A row for each split. Print it to see the arithmetic of the chosen one.
+
+        - `feature`: the column's name.
+        - `threshold`: NaN for a category.
+        - `condition`: what goes left, in words.
+        - `n_left`, `n_right`: the number of rows on each side.
+        - `impurity_left`, `impurity_right`, `impurity`: that of each side, and their weighted mean.
+        - `gain`: the decrease in impurity.
+        - `gain_ratio`: only with `criterion="gain_ratio"`.
+        - `chosen`: whether the tree made this split.
+
+    Examples
+    --------
+    >>> import bosco
+    >>> X, y = [[1], [2], [3], [4]], [0, 0, 1, 1]
+    >>> tree = bosco.DecisionTreeClassifier().fit(X, y)
+    >>> table = bosco.split_table(tree, X, y)
+    >>> table["threshold"].tolist(), table["gain"].round(3).tolist()
+    ([1.5, 2.5, 3.5], [0.167, 0.5, 0.167])
+    >>> table["chosen"].tolist()
+    [False, True, False]
     """
     outline = Outline(tree)
     view = outline.view
