@@ -126,6 +126,12 @@ def test_the_training_tables_own_rare_spelling_stops_nothing():
     assert bosco.bias_variance(bosco.DecisionTreeRegressor(), X, y, X, y, 10, 0).error < 0.05
 
 
+def test_bias_variance_refuses_a_spelling_that_only_the_test_rows_have():
+    X, y = column(["Lyon", "Paris"] * 10), np.arange(20.0) % 2
+    with pytest.raises(ValueError, match="LYON"):
+        bosco.bias_variance(bosco.DecisionTreeRegressor(), X, y, column(["LYON"]), [0.0], 10, 0)
+
+
 def test_spelling_does_not_matter_in_a_column_that_no_split_uses():
     X = pd.DataFrame({"name": [f"Person {row}" for row in range(30)], "sex": ["Male", "Female"] * 15})
     tree = bosco.DecisionTreeClassifier().fit(X, X["sex"])

@@ -13,6 +13,7 @@ from sklearn.utils.parallel import Parallel, delayed
 from sklearn.utils.validation import _num_samples
 
 from bosco.data import read_labels, read_targets, read_weights, spelling_unchecked
+from bosco.data.spelling import SpellingError
 from bosco.estimators.trees import DecisionTree
 from bosco.fitting.factory import SEED_LIMIT
 from bosco.fitting.training import UNSEEN, renumbered
@@ -151,6 +152,11 @@ def _fit_and_predict(
         weighted = {f"{prefix}sample_weight": counts if weights is None else counts * weights[rows]}
     with config_context(enable_metadata_routing=False if prefix else None):  # which would refuse the prefix
         model.fit(_safe_indexing(X, rows), _safe_indexing(y, rows), **weighted)
+    try:
+        return model.predict(X_test)
+    except SpellingError:
+        # The draw may only have missed the rows with that spelling. If not, a fit to all rows raises too.
+        clone(estimator).set_params(**seeds).fit(X, y).predict(X_test)
     with spelling_unchecked():
         return model.predict(X_test)
 
