@@ -1,10 +1,11 @@
-import gc
+import sys
 
 from bosco.engine.jit.compiling import Kernel
 
 
 def kernels():
-    return [one for one in gc.get_objects() if type(one) is Kernel]
+    modules = [module for name, module in list(sys.modules.items()) if name.startswith("bosco.")]
+    return {one for module in modules for one in vars(module).values() if type(one) is Kernel}
 
 
 def versions_in_use():
