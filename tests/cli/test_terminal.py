@@ -1,16 +1,25 @@
-import io
 import re
+import time
 
 import pytest
-from rich.console import Console
 
 from bosco.cli import terminal
 
 
-@pytest.mark.parametrize(("known", "ending"), [(True, r"50% -:--:--"), (False, r" \d:\d\d:\d\d")])
-def test_a_bar_shows_the_time_left_or_the_time_taken(monkeypatch, known, ending):
-    console = Console(file=io.StringIO(), force_terminal=True, force_interactive=True, color_system=None)
-    monkeypatch.setattr(terminal, "_notices", console)
+@pytest.fixture(autouse=True)
+def on_a_terminal(monkeypatch):
+    monkeypatch.setattr(terminal, "shows_progress", lambda: True)
+
+
+@pytest.mark.parametrize(("known", "ending"), [(True, r"50% \d\d:\d\d"), (False, r" \d\d:\d\d")])
+def test_a_bar_shows_the_time_left_or_the_time_taken(capsys, known, ending):
     with terminal.progress("Saving", known) as advance:
+        time.sleep(0.15)  # a bar is drawn at most ten times a second
         advance(0.5)
-    assert re.search(f"Saving.*{ending}", console.file.getvalue())
+    assert re.search(f"Saving.*{ending}", capsys.readouterr().err)
+
+
+def test_a_notice_gets_a_line_of_its_own_above_the_bar(capsys):
+    with terminal.progress("Saving"):
+        terminal.notice("mind the gap")
+    assert "\rNote: mind the gap\n" in capsys.readouterr().err

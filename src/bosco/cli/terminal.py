@@ -2,8 +2,12 @@
 
 import json
 import re
+import sys
+import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager, redirect_stderr
+from typing import Any
 
 from rich.cells import cell_len
 from rich.console import Console
@@ -60,13 +64,25 @@ def progress(title: str, known: bool = True, shown: bool = True) -> Iterator[Cal
     if not (shown and shows_progress()):
         yield lambda share: None
         return
-    from rich import progress as bars  # It is slow to load, and a script never needs it.
+    from tqdm.contrib import DummyTqdmFile, tqdm  # It is slow to load, and a script never needs it.
 
-    timing = [bars.TaskProgressColumn(), bars.TimeRemainingColumn()] if known else [bars.TimeElapsedColumn()]
-    columns = (bars.TextColumn(title, markup=False), bars.BarColumn(), *timing)
-    with bars.Progress(*columns, console=_notices, transient=True, redirect_stdout=False) as bar:
-        task = bar.add_task(title, total=1 if known else None)
-        yield lambda share: bar.update(task, completed=share)
+    layout = "{desc} {bar:40} {percentage:3.0f}% {remaining}" if known else "{desc} {elapsed}"
+    with (
+        tqdm(desc=title, total=1, bar_format=layout, leave=False, dynamic_ncols=True) as bar,
+        redirect_stderr(DummyTqdmFile(sys.stderr)),  # notices go above the bar
+        ThreadPoolExecutor(1) as clock,
+    ):
+        done = threading.Event()
+        clock.submit(_keep_time, bar, done)
+        try:
+            yield lambda share: bar.update(share - bar.n)
+        finally:
+            done.set()
+
+
+def _keep_time(bar: Any, done: threading.Event) -> None:
+    while not done.wait(1):
+        bar.refresh()
 
 
 def say_json(content: object) -> None:
