@@ -14,7 +14,7 @@ import bosco
 PACKAGE = Path(bosco.__file__).parent
 # A part may import those on the lines above its own. The longest name that fits a module is its part.
 LAYERS = [
-    ["atomic_writes", "cores", "data", "table"],
+    ["atomic_writes", "cores", "data", "storage.records.fields", "table"],
     ["engine.jit", "engine.constants"],
     ["engine.criteria", "engine.nodes", "engine.sorting", "engine.threads"],
     ["engine.ranking", "engine.predicting"],

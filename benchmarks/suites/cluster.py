@@ -18,6 +18,8 @@ from benchmarks.results import Results, Row
 from benchmarks.settings import Settings
 from benchmarks.sides import BOSCO, make_model
 from benchmarks.turns import WARM_UP_TREES, Contender, Trial, seconds, take_turns
+from bosco.fitting.backends import forest_factory
+from bosco.fitting.training import read_training
 
 TREES, MOST_SHARDED_TREES = 100, 40
 THREADS, WORKERS, SENT, SHARDED = "2 threads", "2 workers", "bytes", "sharded"
@@ -65,15 +67,10 @@ def on_workers(client: Any, data: tables.Table, settings: Settings) -> Trial:
 
 def sent(data: tables.Table) -> dict[str, list[float]]:
     """The pickled sizes of what goes to each worker, and of a tree that comes back."""
-    sizes = {}
-
-    def weigh(factory: Any, seeds: list[int], n_threads: int) -> Any:
-        trees = factory.grow(seeds, n_threads)
-        sizes.update(table=[len(pickle.dumps(factory))], tree=[len(pickle.dumps(tree)) for tree in trees])
-        return trees
-
-    make_model(BOSCO, data.task, n_estimators=2, random_state=0)._fit(data.X_train, data.y_train, None, weigh)
-    return sizes
+    forest = make_model(BOSCO, data.task, random_state=0)
+    factory = forest_factory(forest, read_training(forest, data.X_train, data.y_train, None), 1)
+    trees = factory.grow([0, 1], 1)
+    return {"table": [len(pickle.dumps(factory))], "tree": [len(pickle.dumps(tree)) for tree in trees]}
 
 
 def beyond_memory(settings: Settings) -> Row:

@@ -90,7 +90,7 @@ def test_ctrl_c_stops_the_kernel_and_keeps_the_fitted_model(monkeypatch, ctrl_c)
     def grow_until_interrupted(work, *arguments):
         threading.Timer(0.05, ctrl_c).start()
         grow(work, *arguments)
-        n_nodes.append(work.output.counts[0])
+        n_nodes.append(work.tree.counts[0])
         returned.set()
 
     monkeypatch.setattr(grower, "grow", grow_until_interrupted)

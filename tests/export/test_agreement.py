@@ -148,7 +148,7 @@ def test_dict(make_case):
     assert [column["name"] for column in exported["columns"]] == list(rows)
     matrix, trees = model_of(model).schema.encode(rows)[::3], exported["trees"]
     found = [sum(walk(tree, row) for tree in trees) / len(trees) for row in matrix]
-    np.testing.assert_array_equal(found, model_of(model).raw_predictions(matrix))
+    np.testing.assert_array_equal(found, model_of(model).predict_values(matrix))
 
 
 def test_sklearn(make_case):

@@ -43,11 +43,11 @@ def test_batches_chunks_and_single_rows_agree_with_the_conditions(estimator, cat
     model = model_of(estimator)
     matrix, members = model.schema.encode(X), getattr(estimator, "estimators_", [estimator])
     expected = np.mean([tree.tree_.value[plain_walk(tree.tree_, matrix), 0] for tree in members], axis=0)
-    answers = model.raw_predictions(matrix)
+    answers = model.predict_values(matrix)
     np.testing.assert_allclose(answers, expected, rtol=1e-14)
-    assert np.array_equal(np.vstack([model.raw_predictions(row[None]) for row in matrix]), answers)
+    assert np.array_equal(np.vstack([model.predict_values(row[None]) for row in matrix]), answers)
     monkeypatch.setattr(chunks, "CHUNK_ROWS", 37)
-    assert np.array_equal(model.raw_predictions(np.asfortranarray(matrix)), answers)
+    assert np.array_equal(model.predict_values(np.asfortranarray(matrix)), answers)
 
 
 def unaligned(X):

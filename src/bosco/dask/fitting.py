@@ -2,6 +2,7 @@
 
 import math
 import warnings
+from dataclasses import dataclass
 from numbers import Integral
 from typing import Any, TypeVar
 
@@ -11,11 +12,13 @@ from sklearn.base import clone
 
 from bosco.dask.batches import ClusterFit, grow_everywhere
 from bosco.dask.cluster import connect
-from bosco.dask.partitions import Partitions, partition, survey
+from bosco.dask.partitions import partition, survey
 from bosco.dask.shards import plan_shards
 from bosco.dask.sizes import check_shards_fit, default_shard_rows
-from bosco.estimators.ensemble import Forest
-from bosco.model import Model
+from bosco.estimators.ensemble import Forest, fit_forest
+from bosco.fitting.backends import GrownForest, InMemory
+from bosco.fitting.factory import TreeFactory
+from bosco.model import Model, Tree
 
 AnyForest = TypeVar("AnyForest", bound=Forest)
 MOST_UNDRAWN = 0.01  # the share of rows that may go to no tree without a warning
@@ -76,64 +79,84 @@ def fit(
         raise TypeError(
             f"bosco.dask.fit needs one of Bosco's forests, but got a {kind.__module__}.{kind.__name__}."
         )
-    forest._check_parameters()
     if is_dask_collection(X):
-        _check_can_shard(forest, shard_rows)
-        partitions = partition(X, y, sample_weight)
-        with connect(client) as client:
-            _fit_shards(client, forest, partitions, shard_rows, progress)
-        return forest
-    if shard_rows is not None or is_dask_collection(y) or is_dask_collection(sample_weight):
+        fit_forest(forest, Sharded(X, y, sample_weight, client, progress, shard_rows))
+    elif shard_rows is not None or is_dask_collection(y) or is_dask_collection(sample_weight):
         raise TypeError(
             "X is in memory, so every tree sees all of it: y and sample_weight must be in memory too, and "
             "shard_rows does not apply. To grow trees on shards, pass X as a Dask frame or array."
         )
-    with connect(client) as connected:
-        return forest._fit(
-            X,
-            y,
-            sample_weight,
-            lambda factory, seeds, _: grow_everywhere(connected, factory, seeds, progress),
-        )
+    else:
+        fit_forest(forest, Broadcast(X, y, sample_weight, client, progress))
+    return forest
 
 
-def _check_can_shard(forest: Forest, shard_rows: int | None) -> None:
-    if shard_rows is not None and not (isinstance(shard_rows, Integral) and shard_rows > 0):
-        raise ValueError(f"shard_rows must be a whole number above 0, or None; got {shard_rows!r}.")
-    refused = forest._parameters_needing_bags()
-    refused += ["warm_start"] if forest.warm_start and forest.__sklearn_is_fitted__() else []
-    if refused:
-        raise ValueError(
-            f"{refused[0]} cannot be used with a Dask collection: each tree then grows on one shard, and the "
-            f"forest keeps no record of its rows. Set {refused[0]}=False or, if the table fits in memory, "
-            "pass X.compute() and y.compute()."
-        )
+@dataclass
+class Broadcast(InMemory):
+    """The back end that ranks a table here, and sends it to every worker."""
+
+    borrows = False
+    client: Client | str | None
+    progress: bool
+
+    def grow_trees(self, forest: Forest, factory: TreeFactory, seeds: list[int]) -> list[Tree]:
+        with connect(self.client) as client:
+            return grow_everywhere(client, factory, seeds, self.progress)
 
 
-def _fit_shards(
-    client: Client, forest: Forest, partitions: Partitions, shard_rows: int | None, progress: bool
-) -> None:
-    blank = clone(forest).set_params(random_state=None)  # for the workers: no earlier trees go with it
-    surveyed = survey(client, blank, partitions, progress)
-    n_rows, n_columns = sum(surveyed.lengths), surveyed.schema.n_columns
-    shard_rows = shard_rows or default_shard_rows(n_columns)
+@dataclass
+class Sharded:
+    """The back end that deals a collection's rows into shards, and grows each tree on one."""
+
+    X: Any
+    y: Any
+    sample_weight: Any
+    client: Client | str | None
+    progress: bool
+    shard_rows: int | None
+
+    def read(self, forest: Forest, earlier: Model | None) -> None:
+        if self.shard_rows is not None and not (
+            isinstance(self.shard_rows, Integral) and self.shard_rows > 0
+        ):
+            raise ValueError(f"shard_rows must be a whole number above 0, or None; got {self.shard_rows!r}.")
+        asked = {
+            "oob_score": forest.oob_score,
+            "quantiles": getattr(forest, "quantiles", False),
+            "warm_start": earlier,
+        }
+        for name in filter(asked.get, asked):
+            raise ValueError(
+                f"{name} cannot be used with a Dask collection: each tree then grows on one shard, and the "
+                f"forest keeps no record of its rows. Set {name}=False or, if the table fits in memory, "
+                "pass X.compute() and y.compute()."
+            )
+
+    def grow(self, forest: Forest, seeds: list[int]) -> GrownForest:
+        partitions = partition(self.X, self.y, self.sample_weight)
+        blank = clone(forest).set_params(random_state=None)  # for the workers: no earlier trees go with it
+        with connect(self.client) as client:
+            surveyed = survey(client, blank, partitions, self.progress)
+            n_rows, n_columns = sum(surveyed.lengths), surveyed.schema.n_columns
+            n_shards = _count_shards(n_rows, self.shard_rows or default_shard_rows(n_columns), len(seeds))
+            largest = math.ceil(n_rows / n_shards)
+            check_shards_fit(client, n_shards, largest, n_columns)
+            _warn_of_undrawn_rows(forest, n_shards, largest)
+            with ClusterFit(client, seeds, self.progress) as fit:
+                fit.grow(*plan_shards(blank, partitions, surveyed, n_shards, seeds[0]), largest)
+        model = Model(surveyed.schema, surveyed.task, fit.trees())
+        return GrownForest(model, fit.max_columns, attributes={"n_shards_": n_shards})
+
+
+def _count_shards(n_rows: int, shard_rows: int, n_trees: int) -> int:
     n_shards = math.ceil(n_rows / shard_rows)
-    if n_shards > forest.n_estimators:
+    if n_shards > n_trees:
         raise ValueError(
             f"{n_rows:,} rows make {n_shards:,} shards with shard_rows={shard_rows}, and with n_estimators="
-            f"{forest.n_estimators} some would get no tree. Set n_estimators={n_shards} or more, or "
-            f"shard_rows={math.ceil(n_rows / forest.n_estimators)} or more."
+            f"{n_trees} some would get no tree. Set n_estimators={n_shards} or more, or "
+            f"shard_rows={math.ceil(n_rows / n_trees)} or more."
         )
-    largest = math.ceil(n_rows / n_shards)
-    check_shards_fit(client, n_shards, largest, n_columns)
-    _warn_of_undrawn_rows(forest, n_shards, largest)
-    seeds = forest._new_seeds(0)
-    with ClusterFit(client, seeds, progress) as fit:
-        fit.grow(*plan_shards(blank, partitions, surveyed, n_shards, seeds[0]), largest)
-    members = forest._members(Model(surveyed.schema, surveyed.classes, fit.trees()), seeds, fit.max_columns)
-    model, attributes = forest._fitted_with(members)
-    attributes |= {} if model.classes else {"_quantiles": None}  # in place of an earlier fit's
-    forest._adopt(model, attributes | {"n_shards_": n_shards})
+    return n_shards
 
 
 def _warn_of_undrawn_rows(forest: Forest, n_shards: int, shard_rows: int) -> None:
@@ -152,5 +175,5 @@ def _warn_of_undrawn_rows(forest: Forest, n_shards: int, shard_rows: int) -> Non
             f"About {undrawn:.0%} of the rows will be drawn by no tree, as {forest.n_estimators} trees share "
             f"{n_shards} shards. To use nearly all, set n_estimators={enough}, raise shard_rows, or set "
             "bootstrap=False.",
-            stacklevel=4,
+            stacklevel=5,
         )

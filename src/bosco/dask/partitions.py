@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 from uuid import uuid4
 
@@ -11,12 +11,13 @@ import dask.array
 import numpy as np
 from dask.task_spec import TaskRef
 from distributed import Client
-from sklearn.base import is_classifier
 from tqdm import tqdm
 
 from bosco.dask.cluster import Graph, add_task, results
-from bosco.data import Schema, read_features, read_weights, read_y
+from bosco.data import Schema, read_features, read_weights
 from bosco.data.merging import merge_classes, merge_schemas
+from bosco.fitting.training import read_task
+from bosco.model import Task
 
 SHUFFLE_TASK = re.compile("shuffle|hash-?join")  # in Dask's names for tasks
 
@@ -31,7 +32,7 @@ class Survey(NamedTuple):
     """What reading the rows showed. Those of weight 0 are not counted."""
 
     schema: Schema
-    classes: list[np.ndarray]
+    task: Task
     lengths: list[int]  # by partition
 
 
@@ -99,7 +100,7 @@ def survey(client: Client, forest: Any, partitions: Partitions, progress: bool) 
         raise ValueError("X has no rows, or none with a weight above 0.")
     return Survey(
         merge_schemas([part.schema for part in filled]),
-        merge_classes([part.classes for part in filled]),
+        replace(filled[0].task, classes=merge_classes([part.task.classes for part in filled])),
         [found[key].lengths[0] if found[key] else 0 for key in keys],
     )
 
@@ -110,7 +111,7 @@ def _survey_part(forest: Any, number: int, X: Any, y: Any, sample_weight: Any) -
         if not len(rows):
             return None
         schema, _ = read_features(X, forest.categorical_features, rows)
-        return Survey(schema, read_y(y, X.shape[0], is_classifier(forest))[0], [len(rows)])
+        return Survey(schema, read_task(forest, y, X.shape[0])[0], [len(rows)])
 
 
 def counted_rows(X: Any, y: Any, sample_weight: Any) -> tuple[np.ndarray, np.ndarray | None]:

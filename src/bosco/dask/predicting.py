@@ -88,23 +88,25 @@ def _by_partition(model: Model, X: Any, as_shares: bool) -> Any:
         with dask.config.set({"distributed.admin.large-graph-warning-threshold": sys.maxsize}):
             held = client.persist(held)
     if not isinstance(X, dask.array.Array):
-        blank = _answer_frame(X._meta, model, as_shares)
+        blank = _predict_frame(X._meta, model, as_shares)
         return X.map_partitions(
-            version_checked(_answer_frame), held, as_shares, meta=blank, enforce_metadata=False
+            version_checked(_predict_frame), held, as_shares, meta=blank, enforce_metadata=False
         )
-    X, blank = with_whole_rows(X), _answer(np.empty((0, X.shape[1])), model, as_shares)
+    X, blank = with_whole_rows(X), _predict_array(np.empty((0, X.shape[1])), model, as_shares)
     shape = {"drop_axis": 1} if blank.ndim == 1 else {"chunks": (X.chunks[0], blank.shape[1:])}
-    return X.map_blocks(version_checked(_answer), held, as_shares, meta=blank, dtype=blank.dtype, **shape)
+    return X.map_blocks(
+        version_checked(_predict_array), held, as_shares, meta=blank, dtype=blank.dtype, **shape
+    )
 
 
-def _answer(X: Any, model: Model, as_shares: bool) -> np.ndarray:
+def _predict_array(X: Any, model: Model, as_shares: bool) -> np.ndarray:
     """On one thread, since Dask gives a partition to each of a worker's."""
     matrix = model.encode(X) if X.shape[0] else np.empty((0, model.schema.n_columns))
-    return model.raw_predictions(matrix) if as_shares else model.predict(matrix)
+    return model.predict_values(matrix) if as_shares else model.predict(matrix)
 
 
-def _answer_frame(X: Any, model: Model, as_shares: bool) -> Any:
-    values = _answer(X, model, as_shares)
+def _predict_frame(X: Any, model: Model, as_shares: bool) -> Any:
+    values = _predict_array(X, model, as_shares)
     if values.ndim == 1:
         return pd.Series(values, X.index, values.dtype, "prediction")
     return pd.DataFrame(values, X.index, model.classes[0] if as_shares else None, values.dtype)

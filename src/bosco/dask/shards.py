@@ -2,7 +2,7 @@
 
 Rows are dealt like cards. Each round takes as many consecutive rows as there are shards, and gives one to
 each shard, in an order drawn from the seed and the round's number. So shards are equal to within a row, each
-has an even part of every stretch of a sorted table, and none depends on partitions or workers.
+has an even part of every range of rows in a sorted table, and none depends on partitions or workers.
 """
 
 from itertools import accumulate, pairwise
@@ -16,14 +16,14 @@ from dask.task_spec import Task
 
 from bosco.dask.cluster import Graph, add_task
 from bosco.dask.partitions import Partitions, Survey, counted_rows, naming_partition
-from bosco.data import Matrix, read_y, spelling_unchecked
+from bosco.data import Matrix, spelling_unchecked
+from bosco.fitting.backends import forest_factory
 from bosco.fitting.factory import TreeFactory
-from bosco.fitting.training import make_training, renumbered, with_class_weights
+from bosco.fitting.training import make_training, with_class_weights
 from bosco.model.chunks import by_rows
 
-Piece: TypeAlias = tuple[
-    Matrix, np.ndarray, np.ndarray | None
-]  # what one partition gives one shard: X, y and weights
+# What one partition gives one shard: X, y and weights.
+Piece: TypeAlias = tuple[Matrix, np.ndarray, np.ndarray | None]
 CHANGED = "The collection gave other rows when it was read a second time"
 
 
@@ -40,7 +40,7 @@ def plan_shards(
 ) -> tuple[Graph, list[Any]]:
     """A graph, and a reference to each shard's factory. Dask can compute any of it again."""
     graph, token, pieces = dict(partitions.graph), uuid4().hex, [list[Any]() for _ in range(n_shards)]
-    agreed = add_task(graph, f"agree-{token}", Survey, surveyed.schema, surveyed.classes, [])  # sent once
+    agreed = add_task(graph, f"agree-{token}", Survey, surveyed.schema, surveyed.task, [])  # sent once
     spans = pairwise(accumulate(surveyed.lengths, initial=0))
     for number, (part, (start, stop)) in enumerate(zip(partitions.parts, spans, strict=True)):
         if start == stop:
@@ -76,8 +76,8 @@ def _deal_partition(
             raise ValueError(f"{CHANGED}: {len(rows)} in place of {len(span)}.")
         with spelling_unchecked():
             matrix = _narrowed(by_rows(agreed.schema.encode(X)))
-        classes, y = read_y(y, X.shape[0], bool(agreed.classes))
-        y = renumbered(classes, y, agreed.classes, f"{CHANGED}, with new classes")
+        found, y = agreed.task.read(y, X.shape[0])
+        y = agreed.task.translate(found, y, f"{CHANGED}, with new classes")
     shards = deal(seed, span.start, span.stop, n_shards)
     ends = np.bincount(shards, minlength=n_shards).cumsum()
     hands = np.split(rows[np.argsort(shards, kind="stable")], ends[:-1])
@@ -102,6 +102,5 @@ def _join(*pieces: Piece) -> Piece:
 
 def _rank(forest: Any, agreed: Survey, shard: Piece) -> TreeFactory:
     matrix, y, weights = shard
-    if agreed.classes:
-        weights = with_class_weights(forest, agreed.classes, y, weights)
-    return forest._factory(make_training(forest, agreed.schema, agreed.classes, matrix, y, weights), 1)
+    weights = with_class_weights(forest, agreed.task.classes, y, weights)
+    return forest_factory(forest, make_training(forest, agreed.schema, agreed.task, matrix, y, weights), 1)

@@ -33,9 +33,9 @@ def _model_bytes(model: Model) -> int:
 
 
 @sizeof.register(TreeFactory)
-def _nursery_bytes(factory: TreeFactory) -> int:
+def _factory_bytes(factory: TreeFactory) -> int:
     problem, table = factory.problem, factory.problem.table
-    holders = filter(None, (factory, factory.bootstrap, problem, table, table.sparse))
+    holders = filter(None, (factory, factory.sampler, problem, table, table.sparse))
     return sum(getattr(value, "nbytes", 0) for holder in holders for value in vars(holder).values())
 
 

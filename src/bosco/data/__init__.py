@@ -8,7 +8,7 @@ from bosco.data.encoding import spelling_unchecked
 from bosco.data.features import read_features
 from bosco.data.matrix import Matrix
 from bosco.data.schema import Schema
-from bosco.data.targets import read_labels, read_targets, read_weights, read_y
+from bosco.data.targets import read_labels, read_targets, read_weights
 
 __all__ = [
     "Column",
@@ -19,6 +19,5 @@ __all__ = [
     "read_labels",
     "read_targets",
     "read_weights",
-    "read_y",
     "spelling_unchecked",
 ]

@@ -37,11 +37,6 @@ def read_targets(y: Any, n_rows: int) -> np.ndarray:
     return targets
 
 
-def read_y(y: Any, n_rows: int, classifies: bool) -> tuple[list[np.ndarray], np.ndarray]:
-    """What `read_labels` gives; or no classes, and the targets."""
-    return read_labels(y, n_rows) if classifies else ([], read_targets(y, n_rows))
-
-
 def read_weights(sample_weight: Any, n_rows: int) -> np.ndarray | None:
     """A float64 weight for each row, in memory of its own, or None if there are no weights."""
     if sample_weight is None:

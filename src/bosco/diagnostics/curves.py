@@ -113,7 +113,7 @@ def oob_curve(forest: Any, X: Any, y: Any, sample_weight: Any = None) -> Table:
     if not isinstance(forest, Forest):
         raise TypeError(f"oob_curve needs a forest, but got a {type(forest).__name__}.")
     bags, n_threads = bags_of(forest.estimators_), thread_count(forest.n_jobs)
-    if any(bag.bootstrap is None for bag in bags):
+    if any(bag.sampler is None for bag in bags):
         raise ValueError(
             "oob_curve needs a forest fitted with bootstrap=True: without it no row is left out."
         )
@@ -145,14 +145,11 @@ def _running_totals(
     sums, totals = np.zeros((len(y), members[0].trees[0].n_values)), np.empty((len(members), 3))
     n_votes, losses = np.zeros(len(y)), np.zeros(len(y))
     for index, member in enumerate(members):
-        answers = member.raw_predictions(cells, 1, in_bag[index : index + 1])
-        out = np.flatnonzero(~np.isnan(answers[:, 0]) & (weights > 0))
-        sums[out] += answers[out]
+        values = member.predict_values(cells, 1, in_bag[index : index + 1])
+        out = np.flatnonzero(~np.isnan(values[:, 0]) & (weights > 0))
+        sums[out] += values[out]
         n_votes[out] += 1
         means = sums[out] / n_votes[out, None]
-        if member.classes:
-            losses[out] = (member.likeliest(means) != y[out]).mean(axis=1)
-        else:
-            losses[out] = ((means - y[out]) ** 2).mean(axis=1)
+        losses[out] = member.task.losses(means, y[out])
         totals[index] = (losses * weights).sum(), (weights * (n_votes > 0)).sum(), np.count_nonzero(n_votes)
     return totals

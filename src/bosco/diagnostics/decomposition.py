@@ -12,11 +12,11 @@ from sklearn.utils import _safe_indexing, check_random_state, check_scalar, inde
 from sklearn.utils.parallel import Parallel, delayed
 from sklearn.utils.validation import _num_samples
 
-from bosco.data import read_labels, read_targets, read_weights, spelling_unchecked
+from bosco.data import read_weights, spelling_unchecked
 from bosco.data.spelling import SpellingError
 from bosco.estimators.trees import DecisionTree
 from bosco.fitting.factory import SEED_LIMIT
-from bosco.fitting.training import UNSEEN, renumbered
+from bosco.model import UNSEEN, Classification, Regression
 
 
 class BiasVariance(NamedTuple):
@@ -98,26 +98,22 @@ def bias_variance(
     (X, y), n_test = indexable(X, y), _num_samples(X_test)
     n_rows = _num_samples(X)
     weights, test_weights = read_weights(sample_weight, n_rows), read_weights(test_weight, n_test)
-    if classifies:
-        (known, outputs), (classes, truth) = read_labels(y, n_rows), read_labels(y_test, n_test)
-    else:
-        outputs, truth = read_targets(y, n_rows), read_targets(y_test, n_test)
-    if truth.shape[1] != outputs.shape[1]:
-        raise ValueError(f"y has {outputs.shape[1]} output(s), but y_test has {truth.shape[1]}.")
-    if classifies:
-        truth = renumbered(classes, truth, known)
-        if (truth == UNSEEN).all():
-            raise ValueError("No label in y_test occurs in y.")
+    kind = Classification if classifies else Regression
+    (task, outputs), (tested, truth) = kind.read(y, n_rows), kind.read(y_test, n_test)
+    if tested.n_outputs != task.n_outputs:
+        raise ValueError(f"y has {task.n_outputs} output(s), but y_test has {tested.n_outputs}.")
+    truth = task.translate(tested, truth)
+    if classifies and (truth == UNSEEN).all():
+        raise ValueError("No label in y_test occurs in y.")
     seeds = check_random_state(random_state).randint(SEED_LIMIT, size=n_rounds).tolist()
     labels = outputs if classifies else None
     predictions = Parallel(n_jobs, return_as="generator")(
         delayed(_fit_and_predict)(estimator, X, y, weights, labels, X_test, seed) for seed in seeds
     )
-    if classifies:
-        guesses = (renumbered(*read_labels(predicted, n_test), known) for predicted in predictions)
-        parts = _split_mistakes(guesses, truth, max(map(len, known)))
-    else:
-        parts = _split_squares((read_targets(predicted, n_test) for predicted in predictions), truth)
+    encoded = (task.encode(predicted, n_test) for predicted in predictions)
+    parts = (
+        _split_mistakes(encoded, truth, max(task.n_classes)) if classifies else _split_squares(encoded, truth)
+    )
     bias, variance = (float(np.average(part.mean(axis=1), weights=test_weights)) for part in parts)
     return BiasVariance(bias + variance, bias, variance)
 

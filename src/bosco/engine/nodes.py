@@ -9,7 +9,7 @@ rows are of one class, that class. Only the other leaves need a list of their cl
 import numpy as np
 
 from bosco.engine.jit.bits import bits_of, float_of
-from bosco.engine.jit.compiling import inlined
+from bosco.engine.jit.compiling import inlined, kernel
 from bosco.engine.jit.memory import Element, Span
 
 NODE = np.dtype([("threshold", "f8"), ("column", "i4"), ("left", "i4")])
@@ -53,6 +53,13 @@ def midpoint(low: float, high: float) -> float:
         return 0.0 if high == np.inf else high - (abs(high) if abs(high) > 1 else 1.0)
     middle = low / 2 + high / 2
     return middle if low <= middle < high else low
+
+
+@kernel
+def find_midpoints(values: Span, midpoints: Span) -> None:
+    """The threshold between each two neighbours among rising values."""
+    for i in range(len(midpoints)):
+        midpoints[i] = midpoint(values[i], values[i + 1])
 
 
 def leaf_marks(only_classes: Span) -> Span:

@@ -12,13 +12,14 @@ from bosco.engine.jit.memory import Span, Struct
 from bosco.engine.ranking import RankedTable, SparseRanks
 
 COUNT, WEIGHT, FIRST_TARGET = 0, 1, 2  # statistics
-MISSING_LAST, MISSING_FIRST = 0, 1  # the variants of a column with ordered values
+MISSING_LAST, MISSING_FIRST = 0, 1  # the orderings of a column with ordered values
 
-N_NODES, N_LEAVES, N_SUBSETS = range(3)  # places in `Output.counts`
+N_NODES, N_LEAVES, N_SUBSETS = range(3)  # places in `GrowingTree.counts`
 
-# What is known of a task's node.
+# What is known of a pending node: nothing yet, its best column, that it must be a leaf, or that it is the
+# next branch of a multiway split.
 UNSEARCHED, CHOSEN, LEAF, BRANCH = range(4)
-TASK = np.dtype(
+PENDING = np.dtype(
     [
         *[(name, "i8") for name in ("start", "seed")],
         *[(name, "f8") for name in ("floor", "ceiling", "gain")],
@@ -29,7 +30,7 @@ TASK = np.dtype(
     ]
 )
 # A range of ranks that may hide a better cut than the best so far.
-RANK_RANGE = np.dtype([("bound", "f8"), ("column", "i4"), ("variant", "i4"), ("low", "i4"), ("high", "i4")])
+RANK_RANGE = np.dtype([("bound", "f8"), ("column", "i4"), ("ordering", "i4"), ("low", "i4"), ("high", "i4")])
 
 
 class Settings(Struct):
@@ -70,7 +71,7 @@ class Sample(Struct):
 
 
 class Node(Struct):
-    """The node in hand. Regression amounts are (y - centre) / unit, so they lie within 1."""
+    """The node that is being searched. Regression amounts are (y - centre) / unit, so they lie within 1."""
 
     totals: Span  # by statistic
     classes: Span  # by target
@@ -78,8 +79,8 @@ class Node(Struct):
     amounts: Span | None  # by output and row; a classifier's amounts are the weights
     centres: Span  # these four by output
     values: Span
-    rise: Span  # the least weight that can add 1 to the target's sum
-    fall: Span  # and that can take 1 from it
+    rise: Span  # for bucket bounds: the least weight of rows that can add 1 to the target's sum,
+    fall: Span  # and the least that can take 1 from it
     start: int = 0
     size: int = 0
     seed: int = 0
@@ -103,7 +104,7 @@ class LoadedColumn(Struct):
     ranks: Span
     places: Span  # in the node, of the rows that it holds
     index: int = NONE
-    variant: int = 0
+    ordering: int = 0
     count: int = 0
     low: int = 0
     high: int = 0
@@ -134,21 +135,21 @@ class Histogram(Struct):
 
 
 class Best(Struct):
-    """The best split so far: the ranks up to `cut`, in one variant of one column, go left."""
+    """The best split so far: the ranks up to `cut`, in one ordering of one column, go left."""
 
     gain: float = 0.0
     column: int = NONE
-    variant: int = 0
+    ordering: int = 0
     cut: int = 0
     left_weight: float = 0.0
     middle: float = 0.0  # between the two sides' values, under a monotonic constraint
     orders_values: bool = True  # false for "is missing", which no monotonic constraint binds
     threshold: float = 0.0  # where cuts are random
     branches: int = 2
-    spread: float = 0.0  # the entropy of a multiway split's own shares
+    split_info: float = 0.0  # C4.5's: the entropy of a multiway split's branch sizes
 
 
-class Draw(Struct):
+class ColumnDraw(Struct):
     """A permutation of the columns. Those known to be constant in the node come first."""
 
     columns: Span
@@ -159,8 +160,8 @@ class Draw(Struct):
     ratios: Span
 
 
-class Membership(Struct):
-    """Which rows and columns of a sparse table the node in hand has."""
+class SparseNode(Struct):
+    """Which rows and columns of a sparse table the current node has."""
 
     table: SparseRanks
     row_places: Span
@@ -208,7 +209,7 @@ class Medians(Struct):
     right_medians: Span
 
 
-class Output(Struct):
+class GrowingTree(Struct):
     """The tree so far. See `nodes` for its layout."""
 
     nodes: Span
@@ -229,6 +230,8 @@ class Output(Struct):
 
 
 class Work(Struct):
+    """All of the above. A function that needs few of the parts takes just those."""
+
     table: RankedTable
     settings: Settings
     sample: Sample
@@ -237,14 +240,14 @@ class Work(Struct):
     spare_column: LoadedColumn  # keeps the best column's ranks for the partition
     histogram: Histogram
     best: Best
-    draw: Draw
-    tasks: Span
-    waiting: Span  # a heap of tasks, when growing best first
-    output: Output
+    draw: ColumnDraw
+    stack: Span  # of pending nodes
+    frontier: Span  # a heap of them, when growing best first
+    tree: GrowingTree
     stop: Span
-    membership: Membership | None
+    sparse_node: SparseNode | None
     orders: Orders
     levels: Levels | None
     medians: Medians | None
-    n_tasks: int = 0
-    n_waiting: int = 0
+    stack_size: int = 0
+    frontier_size: int = 0

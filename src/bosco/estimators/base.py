@@ -5,7 +5,7 @@ from numbers import Integral, Real
 from typing import Any, ClassVar, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator, ClassifierMixin, MultiOutputMixin
+from sklearn.base import BaseEstimator, ClassifierMixin, MultiOutputMixin, RegressorMixin
 from sklearn.exceptions import NotFittedError
 from sklearn.utils import Tags
 from sklearn.utils._param_validation import Interval, RealNotInt, StrOptions, validate_parameter_constraints
@@ -13,7 +13,7 @@ from sklearn.utils._param_validation import Interval, RealNotInt, StrOptions, va
 from bosco.cores import thread_count
 from bosco.data import Matrix
 from bosco.engine.criteria import criterion_names
-from bosco.model import Model
+from bosco.model import Classification, Model, Regression
 from bosco.model.model import THREAD_TRAVERSALS
 from bosco.storage.records.estimator import pickled, unpickle
 
@@ -151,7 +151,12 @@ class BoscoEstimator(MultiOutputMixin, BaseEstimator):
         return model.predict(matrix, n_threads)
 
 
+class Regressor(RegressorMixin):
+    _task_class = Regression
+
+
 class Classifier(ClassifierMixin):
+    _task_class = Classification
     _encode: Any
 
     def __sklearn_tags__(self) -> Tags:
@@ -173,7 +178,7 @@ class Classifier(ClassifierMixin):
             The probabilities, in the order of `classes_`. A list for several outputs.
         """
         model, matrix, n_threads = self._encode(X)
-        tables = model.by_output(model.raw_predictions(matrix, n_threads))
+        tables = model.task.by_output(model.predict_values(matrix, n_threads))
         return tables[0] if len(tables) == 1 else tables
 
     def predict_log_proba(self, X: Any) -> np.ndarray | list[np.ndarray]:

@@ -4,11 +4,12 @@ import numpy as np
 
 from bosco.data import Matrix, Schema
 from bosco.estimators.trees import DecisionTree, DecisionTreeRegressor
-from bosco.fitting.bagging import Bag, in_bag_bits, make_bootstrap
+from bosco.fitting.bagging import Bag, in_bag_bits
 from bosco.fitting.factory import TreeFactory
 from bosco.fitting.planning import plan
+from bosco.fitting.samplers import Bootstrap
 from bosco.fitting.training import Training
-from bosco.model import Model
+from bosco.model import Model, Regression
 from bosco.model.intervals import LEAST_CORRECTION, Calibration, scale_at_spread
 
 BAND_ROWS, MOST_BANDS = 150, 20  # rows of like spread, whose misses are averaged
@@ -30,16 +31,15 @@ def calibrate(
     """
     middles, scales = _bands(spreads, np.abs(misses))
     errors = misses / scale_at_spread(spreads, middles, scales)
-    training = Training(schema, [], matrix, None, matrix, np.abs(errors)[:, None], None)
+    task = Regression(1)
+    training = Training(schema, task, matrix, None, matrix, np.abs(errors)[:, None], None)
     small = DecisionTreeRegressor(min_samples_leaf=NOISE_LEAF_ROWS, max_features=like.max_features_)
-    problem, bootstrap = (
-        plan(small, training, n_threads, in_forest=True),
-        make_bootstrap(training, NOISE_DRAWS),
-    )
+    problem = plan(small, training, n_threads, in_forest=True)
+    bootstrap = Bootstrap.of(training.n_rows, NOISE_DRAWS)
     seeds = [like._bag.seed + 1 + number for number in range(NOISE_TREES)]
-    trees = TreeFactory(problem, (), None, bootstrap).grow(seeds, n_threads)
+    trees = TreeFactory(problem, task, None, bootstrap).grow(seeds, n_threads)
     in_bag = in_bag_bits([Bag(len(errors), None, bootstrap, own, 0) for own in seeds], n_threads)
-    corrections = Model(schema, [], trees).raw_predictions(matrix, n_threads, in_bag)[:, 0]
+    corrections = Model(schema, task, trees).predict_values(matrix, n_threads, in_bag)[:, 0]
     errors /= np.fmax(corrections, LEAST_CORRECTION)
     # Where the target is constant any interval covers it. Counting those rows would narrow it for the rest.
     uncertain = (spreads > 0) | (np.abs(errors) > LEAST_SCALE)

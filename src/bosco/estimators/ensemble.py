@@ -1,28 +1,26 @@
-"""What every forest does: grow its members, keep them, and answer with their mean."""
+"""What every forest does: grow its members, keep them, and predict with their mean."""
 
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from numbers import Integral
 from typing import Any, ClassVar, Self
 
 import numpy as np
 import scipy.sparse
 from sklearn.base import MetaEstimatorMixin
-from sklearn.exceptions import DataConversionWarning
 from sklearn.utils import check_random_state
 from sklearn.utils._param_validation import Interval, RealNotInt
 
 from bosco.cores import thread_count
 from bosco.estimators.base import GROWTH_CONSTRAINTS, BoscoEstimator, model_of
 from bosco.estimators.trees import DecisionTree
-from bosco.fitting.bagging import Bag, fingerprint, make_bootstrap, require_same_rows
-from bosco.fitting.factory import SEED_LIMIT, TreeFactory
+from bosco.fitting.backends import Backend, GrownForest, InMemory
+from bosco.fitting.bagging import Bag, require_same_rows
+from bosco.fitting.factory import SEED_LIMIT
 from bosco.fitting.oob_scores import out_of_bag_attributes
-from bosco.fitting.planning import plan
-from bosco.fitting.training import Training, read_training
-from bosco.model import Model, Tree
-from bosco.model.attributes import fitted_attributes
-from bosco.model.seen import SeenRows
+from bosco.fitting.training import Training
+from bosco.model import Model
+from bosco.model.combination import MAJORITY, MEAN, Combination
 from bosco.model.view import as_configured
 
 FOREST_CONSTRAINTS = GROWTH_CONSTRAINTS | {
@@ -69,58 +67,16 @@ class Forest(MetaEstimatorMixin, BoscoEstimator):
         self : object
             The fitted forest.
         """
-        return self._fit(X, y, sample_weight, None)
-
-    def _fit(
-        self,
-        X: Any,
-        y: Any,
-        sample_weight: Any,
-        grow_elsewhere: Callable[[TreeFactory, list[int], int], list[Tree]] | None,
-    ) -> Self:
-        """`grow_elsewhere` turns seeds into trees on a cluster."""
-        self._check_parameters()
-        earlier = model_of(self) if self.warm_start and self.__sklearn_is_fitted__() else None
-        members = list(self.estimators_) if earlier else []
-        n_threads, training = thread_count(self.n_jobs), read_training(self, X, y, sample_weight, earlier)
-        if training.y.shape[1] == 1 and len(getattr(y, "shape", ())) == 2:
-            message = "A column-vector y was passed when a 1d array was expected. It is read as one output."
-            warnings.warn(message, DataConversionWarning, stacklevel=3)
-        self._check_training(training, bags_of(members) if self._parameters_needing_bags() else [])
-        seeds, factory = (
-            self._new_seeds(len(members)),
-            self._factory(training, n_threads, borrows=grow_elsewhere is None),
-        )
-        grown = Model(
-            training.schema, training.classes, (grow_elsewhere or self._grow)(factory, seeds, n_threads)
-        )
-        added = self._members(grown, seeds, factory.problem.settings.max_columns)
-        checksum = fingerprint(training.matrix, training.y, None)
-        for member, seed in zip(added, seeds, strict=True):
-            member._bag = Bag(
-                training.given_matrix.shape[0], training.rows, factory.bootstrap, seed, checksum
-            )
-        members += added
-        model, attributes = self._fitted_with(members)
-        if self.oob_score:
-            attributes |= out_of_bag_attributes(model, bags_of(members), training, self.oob_score, n_threads)
-        self._adopt(model, attributes | self._further_state(model, members, training, n_threads))
+        fit_forest(self, InMemory(X, y, sample_weight))
         return self
 
-    def _fitted_with(self, members: list[DecisionTree]) -> tuple[Model, dict[str, Any]]:
-        model = self._model_with(members)
-        return model, fitted_attributes(model) | {"estimators_": members, "estimator_": self.estimator}
-
-    def _parameters_needing_bags(self) -> list[str]:
-        return [name for name in ("oob_score", "quantiles") if getattr(self, name, False)]
-
-    def _check_training(self, training: Training, earlier: list[Bag]) -> None:
+    def _check_training(self, training: Training, earlier: list[DecisionTree]) -> None:
         """Refuse, before any tree is grown, what would fail afterwards."""
         if self.oob_score and earlier:
-            require_same_rows(earlier, training, "oob_score")
+            require_same_rows(bags_of(earlier), training, "oob_score")
 
     def _further_state(
-        self, model: Model, members: list[DecisionTree], training: Training, n_threads: int
+        self, model: Model, members: list[DecisionTree], training: Training | None, n_threads: int
     ) -> dict[str, Any]:
         """What else a kind of forest keeps from its fit."""
         return {}
@@ -153,36 +109,14 @@ class Forest(MetaEstimatorMixin, BoscoEstimator):
             .tolist()
         )
 
-    def _factory(self, training: Training, n_threads: int, borrows: bool = False) -> TreeFactory:
-        n_classes = tuple(map(len, training.classes))
-        bootstrap = make_bootstrap(training, self.max_samples) if self.bootstrap else None
-        problem = plan(self.estimator, training, n_threads, in_forest=True, borrows=borrows)
-        seen = SeenRows.of(training.matrix, training.y)
-        if bootstrap is None:
-            return TreeFactory(problem, n_classes, training.weights, seen=seen)
-        balances_draws = getattr(self, "class_weight", None) == "balanced_subsample"
-        return TreeFactory(problem, n_classes, None, bootstrap, balances_draws, seen)
-
-    def _grow(self, factory: TreeFactory, seeds: list[int], n_threads: int) -> list[Tree]:
-        if not self.verbose:
-            return factory.grow(seeds, n_threads)
-        from tqdm import tqdm  # slow to import, and most fits are silent
-
-        with tqdm(total=len(seeds), desc="Growing", unit="tree") as bar:
-
-            def count_tree() -> None:
-                with bar.get_lock():
-                    bar.update()
-
-            return factory.grow(seeds, n_threads, count_tree)
-
-    def _members(self, grown: Model, seeds: list[int], max_columns: int) -> list[DecisionTree]:
-        models = [Model(grown.schema, grown.classes, [tree]) for tree in grown.trees]
-        shared = vars(self.estimator) | {"max_features_": max_columns, "set_aside_": []}
-        shared |= fitted_attributes(models[0]) if models else {}
-        members: list[Any] = [object.__new__(self._member_class) for _ in models]
-        for member, model, seed in zip(members, models, seeds, strict=True):
-            vars(member).update(shared, random_state=seed, _model=model)
+    def _members(self, grown: GrownForest, seeds: list[int]) -> list[DecisionTree]:
+        shared = vars(self.estimator) | grown.model.attributes()
+        shared |= {"max_features_": grown.max_features, "set_aside_": []}
+        members: list[Any] = [object.__new__(self._member_class) for _ in seeds]
+        for index, member in enumerate(members):
+            vars(member).update(shared, random_state=seeds[index], _model=grown.model.member(index))
+            if grown.bags:
+                member._bag = grown.bags[index]
         return members
 
     def _model_with(self, members: list[DecisionTree]) -> Model:
@@ -194,16 +128,16 @@ class Forest(MetaEstimatorMixin, BoscoEstimator):
                 "The trees in estimators_ were not all grown by forests on the same columns and classes."
             )
         return Model(
-            models[0].schema, models[0].classes, [model.trees[0] for model in models], self._votes_hard()
+            models[0].schema, models[0].task, [model.trees[0] for model in models], self._combination()
         )
 
-    def _votes_hard(self) -> bool:
-        return getattr(self, "voting", None) == "hard"
+    def _combination(self) -> Combination:
+        return MAJORITY if getattr(self, "voting", None) == "hard" else MEAN
 
     def _current_model(self) -> Model:
         """Programs edit `estimators_` to shrink or merge forests, and set `voting` on a fitted one."""
         trees, model = [member._model.trees[0] for member in self.estimators_], self._model
-        if trees != model.trees or self._votes_hard() != model.hard_voting:
+        if trees != model.trees or self._combination() != model.combination:
             fitted, model = model, self._model_with(self.estimators_)
             if not model.looks_like(fitted):
                 raise ValueError(
@@ -287,6 +221,26 @@ class Forest(MetaEstimatorMixin, BoscoEstimator):
 
     def __bool__(self) -> bool:
         return True  # or `forest or other` would ask an unfitted forest for its length
+
+
+def fit_forest(forest: Forest, backend: Backend) -> None:
+    """Fit a forest on a back end's data. An error leaves it as it was."""
+    forest._check_parameters()
+    earlier = model_of(forest) if forest.warm_start and forest.__sklearn_is_fitted__() else None
+    members = list(forest.estimators_) if earlier else []
+    n_threads, training = thread_count(forest.n_jobs), backend.read(forest, earlier)
+    if training:
+        forest._check_training(training, members)
+    seeds = forest._new_seeds(len(members))
+    grown = backend.grow(forest, seeds)
+    members += forest._members(grown, seeds)
+    model = forest._model_with(members)
+    attributes = (
+        model.attributes() | grown.attributes | {"estimators_": members, "estimator_": forest.estimator}
+    )
+    if training and forest.oob_score:
+        attributes |= out_of_bag_attributes(model, bags_of(members), training, forest.oob_score, n_threads)
+    forest._adopt(model, attributes | forest._further_state(model, members, training, n_threads))
 
 
 class NoBagsError(ValueError, AttributeError):

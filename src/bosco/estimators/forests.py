@@ -4,14 +4,19 @@ from collections.abc import Callable
 from typing import Any, ClassVar
 
 import numpy as np
-from sklearn.base import RegressorMixin
 from sklearn.utils._param_validation import StrOptions
 
-from bosco.estimators.base import CLASSIFIER_CONSTRAINTS, REGRESSOR_CONSTRAINTS, Classifier, model_of
-from bosco.estimators.ensemble import FOREST_CONSTRAINTS, Forest
+from bosco.estimators.base import (
+    CLASSIFIER_CONSTRAINTS,
+    REGRESSOR_CONSTRAINTS,
+    Classifier,
+    Regressor,
+    model_of,
+)
+from bosco.estimators.ensemble import FOREST_CONSTRAINTS, Forest, bags_of
 from bosco.estimators.quantiles import fit_quantiles
 from bosco.estimators.trees import DecisionTree, DecisionTreeClassifier, DecisionTreeRegressor
-from bosco.fitting.bagging import Bag, require_same_rows
+from bosco.fitting.bagging import require_same_rows
 from bosco.fitting.training import Training
 from bosco.model import Model
 from bosco.model.quantiles import Quantiles
@@ -27,14 +32,14 @@ class ForestClassifier(Classifier, Forest):
     }
 
 
-class ForestRegressor(RegressorMixin, Forest):
+class ForestRegressor(Regressor, Forest):
     _member_class = DecisionTreeRegressor
     _parameter_constraints: ClassVar = FOREST_CONSTRAINTS | REGRESSOR_CONSTRAINTS | {"quantiles": ["boolean"]}
     _quantiles: Quantiles | None = None
     quantiles: bool
     monotonic_cst: Any
 
-    def _check_training(self, training: Training, earlier: list[Bag]) -> None:
+    def _check_training(self, training: Training, earlier: list[DecisionTree]) -> None:
         super()._check_training(training, earlier)
         if not self.quantiles:
             return
@@ -47,12 +52,14 @@ class ForestRegressor(RegressorMixin, Forest):
                 "quantiles=True cannot be used with monotonic_cst: quantiles are read from the training "
                 "targets, which the constraint does not bind."
             )
-        require_same_rows(earlier, training, "quantiles=True")
+        require_same_rows(bags_of(earlier), training, "quantiles=True")
 
     def _further_state(
-        self, model: Model, members: list[DecisionTree], training: Training, n_threads: int
+        self, model: Model, members: list[DecisionTree], training: Training | None, n_threads: int
     ) -> dict[str, Any]:
-        return {"_quantiles": fit_quantiles(model, members, training, n_threads) if self.quantiles else None}
+        if not (training and self.quantiles):
+            return {"_quantiles": None}
+        return {"_quantiles": fit_quantiles(model, members, training, n_threads)}
 
     def _fitted_quantiles(self) -> Quantiles:
         model = model_of(self)
@@ -116,7 +123,7 @@ class RandomForestClassifier(ForestClassifier):
         The measure of a split's quality. "log_loss" is the same as "entropy". "gain_ratio" is that of
         C4.5: the gain in entropy, divided by the entropy of the branches' sizes.
     max_depth : int or None, default=None
-        The most questions from the root to a leaf. None is no limit.
+        The most splits from the root to a leaf. None is no limit.
     min_samples_split : int or float, default=2
         The fewest rows in a node that is split. A float is a share of all rows.
     min_samples_leaf : int or float, default=1
@@ -253,7 +260,7 @@ class RandomForestRegressor(ForestRegressor):
         "poisson" is the Poisson deviance, and needs targets that are not negative.
         "friedman_mse" is the same as "squared_error".
     max_depth : int or None, default=None
-        The most questions from the root to a leaf. None is no limit.
+        The most splits from the root to a leaf. None is no limit.
     min_samples_split : int or float, default=2
         The fewest rows in a node that is split. A float is a share of all rows.
     min_samples_leaf : int or float, default=1
@@ -379,7 +386,7 @@ class ExtraTreesClassifier(ForestClassifier):
         The measure of a split's quality. "log_loss" is the same as "entropy". "gain_ratio" is that of
         C4.5: the gain in entropy, divided by the entropy of the branches' sizes.
     max_depth : int or None, default=None
-        The most questions from the root to a leaf. None is no limit.
+        The most splits from the root to a leaf. None is no limit.
     min_samples_split : int or float, default=2
         The fewest rows in a node that is split. A float is a share of all rows.
     min_samples_leaf : int or float, default=1
@@ -516,7 +523,7 @@ class ExtraTreesRegressor(ForestRegressor):
         "poisson" is the Poisson deviance, and needs targets that are not negative.
         "friedman_mse" is the same as "squared_error".
     max_depth : int or None, default=None
-        The most questions from the root to a leaf. None is no limit.
+        The most splits from the root to a leaf. None is no limit.
     min_samples_split : int or float, default=2
         The fewest rows in a node that is split. A float is a share of all rows.
     min_samples_leaf : int or float, default=1

@@ -8,10 +8,11 @@ import numpy as np
 from bosco.data import read_weights
 from bosco.estimators.base import model_of
 from bosco.fitting.folds import TreeFit
-from bosco.fitting.training import UNSEEN, check_not_negative, read_outputs, with_class_weights
-from bosco.model import Tree
+from bosco.fitting.training import with_class_weights
+from bosco.model import UNSEEN, Tree
 from bosco.model.losses import NodeLosses
 from bosco.model.pruning import ALPHA_TIE, CostComplexityPath, pruned_by_losses
+from bosco.model.regression import check_not_negative
 from bosco.model.seen import row_hashes
 from bosco.table import Table
 
@@ -41,7 +42,7 @@ def pruned_on(estimator: Any, X: Any, y: Any, sample_weight: Any) -> Tree:
     """The smallest subtree of a fitted tree with the least error on these rows."""
     model = model_of(estimator)
     (tree,), matrix = model.trees, model.encode(X, type(estimator).__name__)
-    y, weights = read_outputs(model, y, matrix.shape[0]), read_weights(sample_weight, matrix.shape[0])
+    y, weights = model.task.encode(y, matrix.shape[0]), read_weights(sample_weight, matrix.shape[0])
     if model.classes:
         # An UNSEEN label is wrong in every subtree, so it has no say.
         weights = (y != UNSEEN).any(axis=1) * (1.0 if weights is None else weights)
@@ -50,7 +51,7 @@ def pruned_on(estimator: Any, X: Any, y: Any, sample_weight: Any) -> Tree:
             raise ValueError(f"No validation row has a label that the tree saw in training: {known}.")
         weights = with_class_weights(estimator, model.classes, np.maximum(y, 0), weights)
     else:
-        check_not_negative(y, estimator.criterion)
+        check_not_negative(y, tree.criterion)
     return pruned_by_losses(tree, NodeLosses.of(tree, y, weights).by_node(model, matrix)[:, 0])
 
 
@@ -58,5 +59,5 @@ def includes_out_of_bag_rows(member: Any, X: Any, y: Any) -> bool:
     """Whether a forest's member that is pruned on these rows would have seen rows that it did not draw."""
     model = model_of(member)
     matrix, seen = model.encode(X), model.trees[0].seen
-    truth = read_outputs(model, y, matrix.shape[0])
+    truth = model.task.encode(y, matrix.shape[0])
     return seen is not None and seen.abound_in(row_hashes(matrix, truth, np.arange(len(truth))))

@@ -47,8 +47,8 @@ def fit_quantiles(model: Model, members: list[DecisionTree], training: Training,
 
 
 def _tree_weights(bag: Bag, training: Training) -> np.ndarray:
-    if bag.bootstrap:
-        return bag.bootstrap.counts(bag.seed)
+    if bag.sampler:
+        return bag.sampler.counts(bag.seed)
     return np.ones(training.n_rows) if training.weights is None else training.weights / training.weights.max()
 
 

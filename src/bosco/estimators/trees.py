@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import Any, ClassVar, Self
 
 import numpy as np
-from sklearn.base import RegressorMixin, clone
+from sklearn.base import clone
 from sklearn.utils import Bunch, metadata_routing
 from sklearn.utils._param_validation import StrOptions
 
@@ -16,13 +16,13 @@ from bosco.estimators.base import (
     REGRESSOR_CONSTRAINTS,
     BoscoEstimator,
     Classifier,
+    Regressor,
     model_of,
 )
 from bosco.estimators.pruning import grow_pruned, includes_out_of_bag_rows, pruned_on
 from bosco.fitting.bagging import Bag
 from bosco.fitting.folds import TreeFit
 from bosco.model import TreeView
-from bosco.model.attributes import fitted_attributes
 from bosco.model.pruning import CostComplexityPath
 from bosco.model.view import as_configured
 
@@ -68,7 +68,7 @@ class DecisionTree(BoscoEstimator):
         model, settings = fit.model(tree), fit.factory.problem.settings
         set_aside = [model.schema.column(index).name for index in settings.ignored.tolist()]
         grown_with = {"max_features_": settings.max_columns, "set_aside_": set_aside}
-        self._adopt(model, fitted_attributes(model) | grown_with | chosen)
+        self._adopt(model, model.attributes() | grown_with | chosen)
         self.__dict__.pop("_bag", None)  # a forest's member no longer rests on its draw
         return self
 
@@ -122,7 +122,7 @@ class DecisionTree(BoscoEstimator):
         model = replace(model_of(self), trees=[pruned_on(self, X_val, y_val, sample_weight)])
         grown_with = {"max_features_": self.max_features_, "set_aside_": list(self.set_aside_)}
         pruned = copy.copy(self)
-        pruned._adopt(model, fitted_attributes(model) | grown_with)
+        pruned._adopt(model, model.attributes() | grown_with)
         if hasattr(self, "_bag") and includes_out_of_bag_rows(self, X_val, y_val):
             del pruned._bag
         return pruned
@@ -143,7 +143,7 @@ class DecisionTree(BoscoEstimator):
         Returns
         -------
         depth : int
-            The most questions from the root to a leaf.
+            The most splits from the root to a leaf.
         """
         return self.tree_.max_depth
 
@@ -223,7 +223,7 @@ class DecisionTreeClassifier(Classifier, DecisionTree):
     splitter : {"best", "random"}, default="best"
         "best" tries every cut of a column. "random" tries one random cut.
     max_depth : int or None, default=None
-        The most questions from the root to a leaf. None is no limit.
+        The most splits from the root to a leaf. None is no limit.
     min_samples_split : int or float, default=2
         The fewest rows in a node that is split. A float is a share of all rows.
     min_samples_leaf : int or float, default=1
@@ -345,7 +345,7 @@ class DecisionTreeClassifier(Classifier, DecisionTree):
         return super().predict_proba(X)
 
 
-class DecisionTreeRegressor(RegressorMixin, DecisionTree):
+class DecisionTreeRegressor(Regressor, DecisionTree):
     """A decision tree that predicts a number, with the exact best split at every node.
 
     Text, categories, dates and missing values need no encoding.
@@ -359,7 +359,7 @@ class DecisionTreeRegressor(RegressorMixin, DecisionTree):
     splitter : {"best", "random"}, default="best"
         "best" tries every cut of a column. "random" tries one random cut.
     max_depth : int or None, default=None
-        The most questions from the root to a leaf. None is no limit.
+        The most splits from the root to a leaf. None is no limit.
     min_samples_split : int or float, default=2
         The fewest rows in a node that is split. A float is a share of all rows.
     min_samples_leaf : int or float, default=1

@@ -12,8 +12,8 @@ from bosco.data import Matrix, Schema, read_weights, spelling_unchecked
 from bosco.data.table import InputTable, frame_or_array, label_texts
 from bosco.explaining.display.naming import own_names
 from bosco.explaining.display.outcomes import Outcomes
-from bosco.fitting.training import UNSEEN, read_outputs, with_class_weights
-from bosco.model import Model, TreeView
+from bosco.fitting.training import with_class_weights
+from bosco.model import UNSEEN, Model, TreeView
 from bosco.model.chunks import dense_rows
 
 
@@ -52,7 +52,7 @@ class NodeRows:
 
 def read_known(model: Model, y: Any, n_rows: int) -> np.ndarray:
     """Rows x outputs of targets or class numbers, where every class must be one of the model's."""
-    outputs = read_outputs(model, y, n_rows)
+    outputs = model.task.encode(y, n_rows)
     if model.classes and (outputs == UNSEEN).any():
         row = (outputs == UNSEEN).any(axis=1).argmax()
         raise ValueError(f"y has a label that the model never saw, first in row {row}.")
@@ -66,7 +66,7 @@ def read_sample(tree: Any, X: Any, y: Any, sample_weight: Any = None) -> NodeRow
         matrix = view.model.schema.encode(X, type(tree).__name__)
     n_rows, bag = matrix.shape[0], outcomes.bag
     outputs, weights = read_known(view.model, y, n_rows), read_weights(sample_weight, n_rows)
-    if bag and bag.bootstrap and bag.n_given == n_rows:
+    if bag and bag.sampler and bag.n_given == n_rows:
         weights = bag.counts().astype(np.float64)
     elif view.model.classes:
         weights = with_class_weights(tree, view.model.classes, outputs, weights)

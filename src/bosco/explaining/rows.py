@@ -182,14 +182,15 @@ def _leaf_words(outcomes: Outcomes, leaf: int, lows: np.ndarray, highs: np.ndarr
 
 def _explain_forest(forest: Any, values: np.ndarray) -> ForestExplanation:
     model = model_of(forest)
-    answers, labels = model.raw_predictions(values), class_labels(model, None)
-    each = np.vstack([model_of(member).raw_predictions(values) for member in forest.estimators_])
+    answers, labels = model.predict_values(values), class_labels(model, None)
+    each = np.vstack([model_of(member).predict_values(values) for member in forest.estimators_])
     trees, votes, spread, probability = counted(len(each), "tree"), None, None, None
     if model.classes:
-        shares = [table[0] for table in model.by_output(answers)]
+        shares = [table[0] for table in model.task.by_output(answers)]
         words = [names[row.argmax()] for names, row in zip(labels, shares, strict=True)]
         counts = [
-            np.bincount(table.argmax(axis=1), minlength=table.shape[1]) for table in model.by_output(each)
+            np.bincount(table.argmax(axis=1), minlength=table.shape[1])
+            for table in model.task.by_output(each)
         ]
         probability, votes = _by_output([float(row.max()) for row in shares]), _votes(model, counts)
         lines = [
@@ -206,7 +207,7 @@ def _explain_forest(forest: Any, values: np.ndarray) -> ForestExplanation:
         ]
     pushes, reasons = _pushes(model, values, answers)
     text = "\n".join([f"Prediction: {', '.join(words)}", "", *lines, *reasons])
-    return ForestExplanation(text, model.predictions(answers)[0], probability, votes, spread, pushes)
+    return ForestExplanation(text, model.task.predictions(answers)[0], probability, votes, spread, pushes)
 
 
 def _pushes(model: Model, values: np.ndarray, answers: np.ndarray) -> tuple[Any, list[str]]:
@@ -214,7 +215,7 @@ def _pushes(model: Model, values: np.ndarray, answers: np.ndarray) -> tuple[Any,
     (credits,), means = shapley_values_of(model, values, 1)
     places, names, pushes, lines = np.arange(model.n_outputs), own_names(model.schema), [], []
     if model.classes:
-        places = first_classes(model.trees[0].n_classes) + model.likeliest(answers)[0]
+        places = first_classes(model.trees[0].n_classes) + model.task.choose(answers)[0]
     for place in places:
         own = credits[:, place]
         order = np.argsort(-np.abs(own), kind="stable")

@@ -1,6 +1,6 @@
 """A tree as shallow nested cases, for languages that limit nesting.
 
-At each split the simpler child is nested under its condition, and the other goes on as further arms of the
+At each split the simpler child is nested under its condition, and the other goes on as further WHENs of the
 same case. Nesting n deep then takes at least 2^n leaves, however deep the tree is.
 """
 
@@ -27,7 +27,7 @@ class Cases:
     def is_leaf(self, node: int) -> bool:
         return self._nesting[node] == 0
 
-    def arms(self, node: int) -> Iterator[tuple[Condition | None, int]]:
+    def branches(self, node: int) -> Iterator[tuple[Condition | None, int]]:
         """Conditions to try in turn, each with the node that it leads to; last, None and a leaf."""
         while not self.is_leaf(node):
             children = self._children[node]

@@ -64,8 +64,8 @@ class Dialect:
 
     def choice(self, value: str, keys: Sequence[str], results: Sequence[str], otherwise: str = "") -> str:
         """The result for the first key that equals the value."""
-        arms = " ".join(f"WHEN {key} THEN {result}" for key, result in zip(keys, results, strict=True))
-        return f"CASE {value} {arms}{otherwise and f' ELSE {otherwise}'} END"
+        whens = " ".join(f"WHEN {key} THEN {result}" for key, result in zip(keys, results, strict=True))
+        return f"CASE {value} {whens}{otherwise and f' ELSE {otherwise}'} END"
 
     def coded_first(self, columns: dict[int, Column]) -> list[int]:
         """The columns that a forest turns into numbers once, and not at each split."""

@@ -1,8 +1,8 @@
 """A model as an ONNX graph around one `TreeEnsemble`, in doubles throughout.
 
 A leaf of that operator adds to one target, and runtimes add the trees in any order. So each tree is a target
-of its own, whose value numbers the leaf's answer in one table for all the trees. The graph then looks the
-answers up and adds them in turn.
+of its own, whose value numbers the leaf's values in one table for all the trees. The graph then looks the
+values up and adds them in turn.
 """
 
 from typing import Any
@@ -21,6 +21,7 @@ from bosco.data import Column, Schema
 from bosco.data.column import NUMERIC_KINDS
 from bosco.data.values import level_key
 from bosco.export.columns import family, free_prefix, plain_labels, writable
+from bosco.export.formulas import combined
 from bosco.export.trees import ExportedTree, distinct_rows, exported_trees, used_columns
 from bosco.model import Listed, Model, Placed
 
@@ -28,19 +29,22 @@ ML = "ai.onnx.ml"
 OPSETS, IR_VERSION = {"": 21, ML: 5}, 10
 _UP_TO, _MEMBER = 0, 6  # TreeEnsemble's kinds of node
 MOST_BYTES = 2**31 - 2**27  # protobuf's limit, less room for levels, labels and the graph
+_OPERATORS = {"add": "Add", "subtract": "Sub", "multiply": "Mul", "divide": "Div"}
+_OPERATORS |= {"exp": "Exp", "log": "Log", "maximum": "Max"}
 _LEAF_BYTES = 56  # at most, with its split
 
 
 def as_graph(fitted: Model, name: str) -> onnx.ModelProto:
     graph, trees = _Graph(fitted.schema), exported_trees(fitted)
     features = _Features(graph, fitted.schema, used_columns(trees))
-    answers, numbers = distinct_rows(scipy.sparse.vstack([tree.distinct_answers[0] for tree in trees], "csr"))
-    _check_size(trees, answers.shape[0] * answers.shape[1])
-    by_tree = np.split(numbers, np.cumsum([tree.distinct_answers[0].shape[0] for tree in trees])[:-1])
+    values, numbers = distinct_rows(scipy.sparse.vstack([tree.distinct_values[0] for tree in trees], "csr"))
+    _check_size(trees, values.shape[0] * values.shape[1])
+    by_tree = np.split(numbers, np.cumsum([tree.distinct_values[0].shape[0] for tree in trees])[:-1])
     ensemble = _ensemble(trees, by_tree, features)
     found = graph.add("TreeEnsemble", features.matrix(), domain=ML, n_targets=len(trees), **ensemble)
     found = graph.add("Cast", found, to=TensorProto.INT64)
-    _answer(graph, fitted, _mean(graph, graph.constant(answers.toarray()), found, len(trees)))
+    mean = _mean(graph, graph.constant(values.toarray()), found, len(trees))
+    _give_outputs(graph, fitted, mean if fitted.combination.is_mean else _combined(graph, fitted, mean))
     return helper.make_model(
         helper.make_graph(graph.nodes, name, graph.inputs, graph.outputs, graph.constants),
         opset_imports=[helper.make_opsetid(*opset) for opset in OPSETS.items()],
@@ -50,8 +54,8 @@ def as_graph(fitted: Model, name: str) -> onnx.ModelProto:
     )
 
 
-def _check_size(trees: list[ExportedTree], n_answer_cells: int) -> None:
-    n_bytes = 8 * n_answer_cells
+def _check_size(trees: list[ExportedTree], n_value_cells: int) -> None:
+    n_bytes = 8 * n_value_cells
     for tree in trees:
         arrays = tree.tree.arrays
         n_bytes += _LEAF_BYTES * tree.n_leaves + 8 * (len(arrays.order_positions) + len(arrays.subset_levels))
@@ -70,7 +74,7 @@ class _Graph:
         self.inputs: list[onnx.ValueInfoProto] = []
         self.outputs: list[onnx.ValueInfoProto] = []
 
-    def add(self, operator: str, *inputs: str | np.ndarray | list[int], **attributes: Any) -> str:
+    def add(self, operator: str, *inputs: str | float | np.ndarray | list[int], **attributes: Any) -> str:
         """Add a node, whose inputs are names or constants. Returns the name of its result."""
         names = [value if isinstance(value, str) else self.constant(np.asarray(value)) for value in inputs]
         result = f"{self.prefix}{operator}{len(self.nodes)}"
@@ -156,7 +160,7 @@ class _Features:
 
 
 def _ensemble(
-    trees: list[ExportedTree], answer_numbers: list[np.ndarray], features: _Features
+    trees: list[ExportedTree], value_numbers: list[np.ndarray], features: _Features
 ) -> dict[str, Any]:
     """The operator's attributes. It numbers splits and leaves apart, each on from one tree to the next."""
     parts, members, n_splits, n_leaves = [], list[float](), 0, 0
@@ -168,13 +172,13 @@ def _ensemble(
         for side in ("true", "false"):
             children = np.maximum(part.pop(side), 0)
             part |= {f"nodes_{side}nodeids": numbers[children], f"nodes_{side}leafs": tree.is_leaf[children]}
-        answers = answer_numbers[target][tree.distinct_answers[1][tree.is_leaf]].astype(np.float64)
+        values = value_numbers[target][tree.distinct_values[1][tree.is_leaf]].astype(np.float64)
         if tree.node_count == 1:
             # A lone leaf becomes a split with a copy on each side: older runtimes misread one that is shared.
-            answers, part["nodes_falsenodeids"] = answers.repeat(2), part["nodes_falsenodeids"] + 1
-        part |= {"leaf_weights": answers, "leaf_targetids": np.full(len(answers), target)}
+            values, part["nodes_falsenodeids"] = values.repeat(2), part["nodes_falsenodeids"] + 1
+        part |= {"leaf_weights": values, "leaf_targetids": np.full(len(values), target)}
         parts.append(part | {"tree_roots": np.array([n_splits])})
-        n_splits, n_leaves = n_splits + len(splits), n_leaves + len(answers)
+        n_splits, n_leaves = n_splits + len(splits), n_leaves + len(values)
     joined = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
     if members:
         joined["membership_values"] = np.array(members)
@@ -217,19 +221,27 @@ def _mean(graph: _Graph, table: str, found: str, n_trees: int) -> str:
     """Rows x the outputs, or x all their classes."""
     total = ""
     for index in range(n_trees):
-        answers = graph.add("Gather", table, graph.add("Gather", found, np.array(index), axis=1))
-        total = graph.add("Add", total, answers) if total else answers
+        values = graph.add("Gather", table, graph.add("Gather", found, np.array(index), axis=1))
+        total = graph.add("Add", total, values) if total else values
     return graph.add("Div", total, np.array(float(n_trees)))
 
 
-def _answer(graph: _Graph, model: Model, mean: str) -> None:
+def _combined(graph: _Graph, model: Model, mean: str) -> str:
+    def write(function: str, *operands: str | float) -> str:
+        return graph.add(_OPERATORS[function], *operands)
+
+    means = [graph.add("Slice", mean, [at], [at + 1], [1]) for at in range(model.trees[0].n_values)]
+    return graph.add("Concat", *combined(model.combination, means, write), axis=1)
+
+
+def _give_outputs(graph: _Graph, model: Model, values: str) -> None:
     double, several, first = np.dtype(np.float64), model.n_outputs > 1, 0
     if not model.classes:
-        values = mean if several else graph.add("Squeeze", mean, [1])
-        graph.give("prediction", values, double, *[model.n_outputs] * several)
+        numbers = values if several else graph.add("Squeeze", values, [1])
+        graph.give("prediction", numbers, double, *[model.n_outputs] * several)
     for output, labels in enumerate(plain_labels(model)):
         suffix, classes = f"_{output}" * several, _class_tensor(labels)
-        shares = graph.add("Slice", mean, [first], [first := first + len(labels)], [1])
+        shares = graph.add("Slice", values, [first], [first := first + len(labels)], [1])
         winners = graph.add("ArgMax", shares, axis=1, keepdims=0)
         graph.give(f"prediction{suffix}", graph.add("Gather", classes, winners), classes.dtype)
         graph.give(f"probabilities{suffix}", shares, double, len(labels))

@@ -36,9 +36,10 @@ def to_dict(model: Any) -> dict[str, Any]:
     (0, 2.5, 1, 2)
     """
     fitted = model_of(model)
+    fitted.combination.require_mean("to_dict")
     return {
         "estimator": type(model).__name__,
-        "task": "classification" if fitted.classes else "regression",
+        "task": fitted.task.name,
         "columns": [_column(fitted.schema.column(index)) for index in range(fitted.schema.n_columns)],
         "n_outputs": fitted.n_outputs,
         "classes": [list(map(_json, labels)) for labels in plain_labels(fitted)],
@@ -65,7 +66,7 @@ def _column(column: Column) -> dict[str, Any]:
 
 def _tree(tree: ExportedTree) -> dict[str, Any]:
     positions: dict[str, list[int]] = {}
-    by_output = [tree.answers[:, output, :size].tolist() for output, size in enumerate(tree.n_classes)]
+    by_output = [tree.voted_value[:, output, :size].tolist() for output, size in enumerate(tree.n_classes)]
     nodes = [
         {"rows": rows, "weight": _json(weight), "impurity": _json(impurity), "value": value}
         for rows, weight, impurity, *value in zip(

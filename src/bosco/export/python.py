@@ -13,8 +13,9 @@ from bosco.data.values import family_of_kind, level_key
 from bosco.estimators.base import model_of
 from bosco.export.cases import Cases, known_side
 from bosco.export.columns import plain_labels
+from bosco.export.formulas import combined, text_writer
 from bosco.export.trees import ExportedTree, exported_trees, used_columns
-from bosco.model import Condition, Listed, Placed
+from bosco.model import Condition, Listed, Model, Placed
 
 MANY_LEAVES = 10_000  # Python takes over 10 kB to compile each, so a larger model's trees are written as text
 
@@ -23,29 +24,30 @@ _OPENING = '''"""A model exported by Bosco. `predict(row)` takes a mapping from 
 from __future__ import annotations
 '''
 
-_MEAN = '''
+_VALUES = '''
 
-def _mean(row):
-    """Each tree answers with pairs of a place and what to add there."""
+def _values(row):
+    """Each tree returns pairs of a place and what to add there."""
     x, sums = _encode_row(row), [0.0] * {n_sums}
     for tree in _TREES:
         for place, value in tree(x):
             sums[place] += value
-    return [total / len(_TREES) for total in sums]
+    means = [total / len(_TREES) for total in sums]
+    return {values}
 '''
 
 _REGRESSOR = '''
 
 def predict(row):
     """The row's predicted value; a list of them for several outputs."""
-    values = _mean(row)
+    values = _values(row)
     return values if len(values) > 1 else values[0]
 '''
 
 _CLASSIFIER = '''
 
 def _shares(row):
-    means = iter(_mean(row))
+    means = iter(_values(row))
     return [[next(means) for _ in labels] for labels in _CLASSES]
 
 
@@ -99,8 +101,17 @@ def to_python(model: Any) -> str:
     if fitted.classes:
         lists = (f"[{', '.join(map(_literal, labels))}]" for labels in plain_labels(fitted))
         parts.append(f"_CLASSES = [{', '.join(lists)}]\n")
-    parts += _MEAN.format(n_sums=fitted.trees[0].n_values), _CLASSIFIER if fitted.classes else _REGRESSOR
+    parts += _values_function(fitted), _CLASSIFIER if fitted.classes else _REGRESSOR
     return "".join(parts)
+
+
+def _values_function(model: Model) -> str:
+    n_sums, values = model.trees[0].n_values, "means"
+    if not model.combination.is_mean:
+        write = text_writer(repr, exp="exp({})", log="log({})", maximum="max({}, {})")
+        means = [f"means[{place}]" for place in range(n_sums)]
+        values = f"[{', '.join(combined(model.combination, means, write))}]"
+    return _VALUES.format(n_sums=n_sums, values=values)
 
 
 def _source(path: str) -> str:
@@ -132,10 +143,10 @@ def _row_encoder(columns: dict[int, Column]) -> Iterator[str]:
 class _TreeWriter:
     def __init__(self, tree: ExportedTree) -> None:
         self.cases, self.tables = Cases(tree), dict[int, tuple[int, ...]]()
-        answers, which = tree.distinct_answers
+        values, which = tree.distinct_values
         self.which = which.tolist()
-        entries = list(zip(answers.indices.tolist(), answers.data.tolist(), strict=True))
-        self.answers = [tuple(entries[start:end]) for start, end in pairwise(answers.indptr.tolist())]
+        entries = list(zip(values.indices.tolist(), values.data.tolist(), strict=True))
+        self.values = [tuple(entries[start:end]) for start, end in pairwise(values.indptr.tolist())]
 
     def function(self, name: str) -> list[str]:
         body = list(self._block(0, "    "))
@@ -143,10 +154,10 @@ class _TreeWriter:
         return [f"\n\ndef {name}(x):\n", *places, *body]
 
     def _block(self, node: int, indent: str) -> Iterator[str]:
-        """Every arm returns, so none needs `elif`, which the compiler would nest."""
-        for condition, child in self.cases.arms(node):
+        """Every branch returns, so none needs `elif`, which the compiler would nest."""
+        for condition, child in self.cases.branches(node):
             if condition is None:
-                yield f"{indent}return {self.answers[self.which[child]]}\n"
+                yield f"{indent}return {self.values[self.which[child]]}\n"
                 continue
             index, sign, limit, denied = self._test(condition)
             value = f"p{index}" if isinstance(condition, Placed) else f"x[{index}]"
@@ -156,7 +167,7 @@ class _TreeWriter:
     def text(self, name: str) -> list[str]:
         """The same cases as JSON, for `_from_text`."""
         root = self._nested(0)
-        text = json.dumps([list(self.tables.items()), self.answers, root], separators=(",", ":"))
+        text = json.dumps([list(self.tables.items()), self.values, root], separators=(",", ":"))
         return [f"\n{name} = _from_text({text!r})\n"]
 
     def _nested(self, node: int) -> Any:
@@ -164,7 +175,7 @@ class _TreeWriter:
             return self.which[node]
         return [
             [*self._test(condition), self._nested(child)] if condition else self._nested(child)
-            for condition, child in self.cases.arms(node)
+            for condition, child in self.cases.branches(node)
         ]
 
     def _test(self, condition: Condition) -> tuple[int, str, Any, bool]:

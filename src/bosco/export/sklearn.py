@@ -18,7 +18,6 @@ from bosco.export.columns import with_levels
 from bosco.export.narrowing import check_no_uneven_grid, checked_cuts, cuts_for_rows
 from bosco.export.trees import ExportedTree, exported_trees, passing_levels, used_columns
 from bosco.model import Model
-from bosco.model.attributes import fitted_attributes
 
 HAS_CATEGORIES = "left_cat_bitset" in _tree.NODE_DTYPE.names  # from scikit-learn 1.10
 MOST_LEVELS = 255
@@ -63,6 +62,7 @@ def to_sklearn(model: Any, X: Any = None, *, allow_numeric_levels: bool = False)
     [0, 0, 1, 1]
     """
     fitted = model_of(model)
+    fitted.combination.require_mean("to_sklearn")
     trees = exported_trees(fitted)
     used = used_columns(trees)
     for column in used.values():
@@ -170,10 +170,10 @@ def _estimator(kind: type, source: Any, model: Model) -> Any:
     if isinstance(given["monotonic_cst"], Mapping):
         given["monotonic_cst"] = [given["monotonic_cst"].get(name, 0) for name in model.schema.names or ()]
     attributes = {name: given[name] for name in vars(result) if name in given}
-    attributes |= fitted_attributes(model) | {"is_categorical_": None}
+    attributes |= model.attributes() | {"is_categorical_": None}
     attributes |= {name: getattr(source, name) for name in _CARRIED if hasattr(source, name)}
     if len(model.classes) > 1:  # it writes all outputs in the first one's dtype
-        dtype = model.decode(np.zeros((1, model.n_outputs), np.intp)).dtype
+        dtype = model.task.decode(np.zeros((1, model.n_outputs), np.intp)).dtype
         attributes["classes_"] = [classes.astype(dtype) for classes in model.classes]
     vars(result).update(copy.deepcopy(attributes))
     return result
@@ -219,6 +219,6 @@ def _nodes(tree: ExportedTree, cuts: np.ndarray, orders: dict[int, np.ndarray]) 
         sizes.append(n_levels)
     result, depth = _tree.Tree(*sizes), int(tree.tree.depths(by_split=False).max())
     result.__setstate__(
-        {"max_depth": depth, "node_count": len(nodes), "nodes": nodes, "values": tree.answers}
+        {"max_depth": depth, "node_count": len(nodes), "nodes": nodes, "values": tree.voted_value}
     )
     return result

@@ -2,7 +2,7 @@
 
 A single tree is a plain CASE. A forest is a chain of steps, so that no tree or table is written twice:
 turn costly columns into numbers; then, for each batch of trees, look up the levels' positions,
-walk the trees, and add their answers to the sums, in the order in which `predict` adds them.
+go down the trees, and add their values to the sums, in the order in which `predict` adds them.
 """
 
 from collections.abc import Callable, Iterable
@@ -19,6 +19,7 @@ from bosco.estimators.base import model_of
 from bosco.export.cases import Cases, known_side
 from bosco.export.columns import free_prefix, plain_labels
 from bosco.export.dialects import DIALECTS, Dialect
+from bosco.export.formulas import combined, text_writer
 from bosco.export.trees import exported_trees, passing_levels, used_columns
 from bosco.model import Condition, Listed, Model, Placed
 
@@ -75,15 +76,18 @@ def to_sql(
     labels = plain_labels(fitted)[output] if fitted.classes else []
     writer = _Writer(fitted, DIALECTS[dialect], output)
     if probability_of is None:
-        return writer.likeliest(labels) if labels else writer.mean(0)
+        return writer.likeliest(labels) if labels else writer.value(0)
     if (label := plain(probability_of, "probability_of")) not in labels:
         raise ValueError(f"probability_of={probability_of!r} is not among the model's classes: {labels}.")
-    return writer.mean(labels.index(label))
+    return writer.value(labels.index(label))
 
 
 class _Writer:
     def __init__(self, model: Model, dialect: Dialect, output: int) -> None:
-        self.dialect, self.output, self.trees = dialect, output, exported_trees(model)
+        self.dialect, self.combination, self.trees = dialect, model.combination, exported_trees(model)
+        sizes = model.task.n_classes or [1] * model.n_outputs
+        self.wanted = slice(sum(sizes[:output]), sum(sizes[: output + 1]))  # this output's values
+        self.summed = self.wanted if self.combination.is_mean else slice(None)  # a link may read them all
         self.columns = used_columns(self.trees)
         if binary := [column.name for column in self.columns.values() if column.text_of == "bytes"]:
             raise ValueError(f"Columns {binary} held bytes, which SQL does not match with text. Fit on text.")
@@ -104,8 +108,10 @@ class _Writer:
         costly = dialect.coded_first(self.columns)
         self.codes = {index: f"{self.prefix}code{index}" for index in costly if len(self.trees) > 1}
 
-    def mean(self, position: int) -> str:
+    def value(self, position: int) -> str:
         """A regressor's value, or the probability of the class at this position."""
+        if not self.combination.is_mean:
+            return self._query(self._output_values()[position])
         if len(self.trees) == 1:
             return self._values(0, position)
         (total,) = self._add_up(lambda tree: self._values(tree, position), lambda tree, value: [value], 1)
@@ -113,50 +119,55 @@ class _Writer:
 
     def likeliest(self, labels: list[Any]) -> str:
         literals = list(map(self.dialect.label, labels))
-        if len(self.trees) == 1 or len(labels) == 1:
+        if self.combination.is_mean and (len(self.trees) == 1 or len(labels) == 1):
             self.codes = {}
-            winners = self._answers(0).argmax(axis=1)[self.trees[0].distinct_answers[1]].tolist()
+            winners = self._table(0).argmax(axis=1)[self.trees[0].distinct_values[1]].tolist()
             return self._case(0, lambda node: literals[winners[node]])
-        sums = self._add_up(self._answer_number, self._shares, len(labels))
+        values = self._output_values()
+        return self._query(self.dialect.choice(self._greatest(values), values, literals))
+
+    def _output_values(self) -> list[str]:
+        sums = self._add_up(self._value_number, self._shares, self._table(0).shape[1])
         means = [f"{total} / {len(self.trees)}" for total in sums]  # dividing can make a tie
-        return self._query(self.dialect.choice(self._greatest(means), means, literals))
+        if self.combination.is_mean:
+            return means
+        write = text_writer(
+            self.number, exp="EXP({})", log="LN({})", maximum=self.dialect.greatest + "({}, {})"
+        )
+        return combined(self.combination, [f"({mean})" for mean in means], write)[self.wanted]
 
     def _greatest(self, values: list[str]) -> str:
         if len(values) > MOST_ARGUMENTS:
             values = [self._greatest(values[part]) for part in blocks(len(values), MOST_ARGUMENTS)]
         return values[0] if len(values) == 1 else f"{self.dialect.greatest}({', '.join(values)})"
 
-    def _answers(self, tree: int) -> scipy.sparse.csc_array:
-        """The tree's distinct answers x this output's classes, or its one number."""
-        exported = self.trees[tree]
-        first = int(exported.n_classes[: self.output].sum())
-        return exported.distinct_answers[0][:, first : first + exported.n_classes[self.output]].tocsc()
+    def _table(self, tree: int) -> scipy.sparse.csc_array:
+        """The tree's distinct values x those that are summed."""
+        return self.trees[tree].distinct_values[0][:, self.summed].tocsc()
 
     def _values(self, tree: int, position: int) -> str:
-        values = (
-            self._answers(tree)[:, [position]].toarray()[self.trees[tree].distinct_answers[1], 0].tolist()
-        )
+        values = self._table(tree)[:, [position]].toarray()[self.trees[tree].distinct_values[1], 0].tolist()
         return self.dialect.doubles(self._case(tree, lambda node: self.number(values[node])))
 
-    def _answer_number(self, tree: int) -> str:
-        numbers = self.trees[tree].distinct_answers[1].tolist()
+    def _value_number(self, tree: int) -> str:
+        numbers = self.trees[tree].distinct_values[1].tolist()
         return self._case(tree, lambda node: str(numbers[node]))
 
     def _shares(self, tree: int, number: str) -> list[str]:
-        """For each class, its share in the answer that has this number."""
-        answers, zero = self._answers(tree), self.number(0.0)
-        keys, shares = list(map(str, answers.indices.tolist())), list(map(self.number, answers.data.tolist()))
+        """For each class, its share in the values that have this number."""
+        values, zero = self._table(tree), self.number(0.0)
+        keys, shares = list(map(str, values.indices.tolist())), list(map(self.number, values.data.tolist()))
         return [
             self.dialect.doubles(
                 self.dialect.choice(number, keys[start:end], shares[start:end], zero) if end > start else zero
             )
-            for start, end in pairwise(answers.indptr.tolist())
+            for start, end in pairwise(values.indptr.tolist())
         ]
 
     def _add_up(
-        self, walk: Callable[[int], str], terms: Callable[[int, str], list[str]], n_sums: int
+        self, case_of: Callable[[int], str], terms: Callable[[int, str], list[str]], n_sums: int
     ) -> list[str]:
-        """Add the steps that walk every tree and sum its `terms`. Returns the sums."""
+        """Add the steps that go down every tree and sum its `terms`. Returns the sums."""
         codes, sums = list(self.codes.values()), list[str]()
         self._step({self.codes[index]: self._code(index) for index in self.codes}, [])
         room = MOST_COLUMNS - len(codes) - n_sums
@@ -167,11 +178,11 @@ class _Writer:
             )
         for batch in blocks(len(self.trees), min(BATCH_TREES, room // max(len(codes), 1))):
             self.tables, self.n_kept, trees = {}, len(codes + sums), range(batch.start, batch.stop)
-            walks = {f"{self.prefix}tree{tree}": walk(tree) for tree in trees}
+            cases = {f"{self.prefix}tree{tree}": case_of(tree) for tree in trees}
             self._step(self.tables, codes + sums)
-            self._step(walks, codes + sums)
+            self._step(cases, codes + sums)
             by_tree = [list(map(self._member, sums))] * bool(sums)
-            by_tree += map(terms, trees, map(self._member, walks))
+            by_tree += map(terms, trees, map(self._member, cases))
             sums = [f"{self.prefix}sum{k}_{batch.stop}" for k in range(n_sums)]
             self._step(dict(zip(sums, map(" + ".join, zip(*by_tree, strict=True)), strict=True)), codes)
         return list(map(self._member, sums))
@@ -190,8 +201,8 @@ class _Writer:
     def _code(self, index: int) -> str:
         if not self.levels[index]:
             return self.known[index]
-        arms = " ".join(f"WHEN {level} THEN {code}" for code, level in enumerate(self.levels[index]))
-        return f"CASE {self.operands[index]} {arms} END"
+        whens = " ".join(f"WHEN {level} THEN {code}" for code, level in enumerate(self.levels[index]))
+        return f"CASE {self.operands[index]} {whens} END"
 
     def _case(self, tree: int, leaf: Callable[[int], str]) -> str:
         cases = Cases(self.trees[tree])
@@ -208,7 +219,7 @@ class _Writer:
                 f"WHEN {self._test(condition, tree)} THEN {write(child, indent + '  ')}"
                 if condition
                 else f"ELSE {leaf(child)}"
-                for condition, child in cases.arms(node)
+                for condition, child in cases.branches(node)
             ]
             return f"{indent}  ".join(["CASE", *lines]) + f"{indent}END"
 

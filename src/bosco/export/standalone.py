@@ -5,7 +5,7 @@ import decimal
 import json
 import numbers
 import operator
-from math import inf, nan  # noqa: F401 (the trees use both)
+from math import exp, inf, log, nan  # noqa: F401 (the trees and the link use them)
 from typing import Any
 
 from bosco.data.spelling import Spellings
@@ -72,16 +72,16 @@ def _place(positions: tuple[int, ...], code: Any) -> float:
 
 def _from_text(text: str) -> Any:
     """A large model's tree. A case lists tests, each with where it leads, and then a leaf's number."""
-    tables, answers, root = json.loads(text)
+    tables, values, root = json.loads(text)
 
     def tree(x: dict[int, Any]) -> Any:
         node, x = root, x | {index: _place(positions, x[index]) for index, positions in tables}
         while type(node) is list:
-            *arms, node = node
-            for index, sign, limit, denied, child in arms:
+            *branches, node = node
+            for index, sign, limit, denied, child in branches:
                 if _SIGNS[sign](x[index], limit) != denied:
                     node = child
                     break
-        return answers[node]
+        return values[node]
 
     return tree

@@ -12,11 +12,11 @@ from bosco.model.tree import first_classes
 
 
 class ExportedTree(TreeView):
-    """`tree_`, with each node's `Condition` and with what the tree adds to its model's answer."""
+    """`tree_`, with each node's `Condition` and with what the tree adds to its model's sums."""
 
     def __init__(self, model: Model, index: int) -> None:
-        super().__init__(Model(model.schema, model.classes, [model.trees[index]]))
-        self.votes = model.hard_voting
+        super().__init__(model.member(index))
+        self.votes, self.weight = model.combination.hard_voting, model.combination.weight(index)
 
     def branches(self, node: int) -> tuple[Condition, Condition]:
         return branches(self, node)
@@ -32,7 +32,7 @@ class ExportedTree(TreeView):
         return self.renumbered(np.where(margins == EXACT, 0.0, np.ldexp(1.0, margins)))
 
     @cached_property
-    def answers(self) -> np.ndarray:
+    def voted_value(self) -> np.ndarray:
         """Nodes x outputs x classes: `value`, but where trees vote a leaf has 1 for its winner."""
         if not self.votes:
             return self.value
@@ -40,17 +40,16 @@ class ExportedTree(TreeView):
         return np.where(self.is_leaf[:, None, None], ballots, self.value)
 
     @cached_property
-    def distinct_answers(self) -> tuple[scipy.sparse.csr_array, np.ndarray]:
-        """The leaves' different answers, and for each node which of them it gives (0 if it is no leaf).
+    def distinct_values(self) -> tuple[scipy.sparse.csr_array, np.ndarray]:
+        """The leaves' different values times the tree's weight, and which of them each leaf has, by node.
 
-        An answer lists the classes of all outputs side by side, or the outputs' numbers.
+        A row of values lists the classes of all outputs side by side, or the outputs' numbers.
         """
         tree, which = self.tree, np.zeros(self.node_count, np.intp)
-        given = tree.leaf_lists() if tree.n_classes else tree.leaf_answers()
-        answers = scipy.sparse.csr_array(given, (self.n_leaves, tree.n_values))
-        distinct, found = distinct_rows(_ballots(answers, tree.n_classes) if self.votes else answers)
+        values = tree.leaf_table()
+        distinct, found = distinct_rows(_ballots(values, tree.n_classes) if self.votes else values)
         which[tree.numbers[tree.leaf_nodes()]] = found
-        return distinct, which
+        return distinct * self.weight, which
 
 
 def _ballots(shares: scipy.sparse.csr_array, n_classes: tuple[int, ...]) -> scipy.sparse.csr_array:
@@ -83,6 +82,6 @@ def exported_trees(model: Model) -> list[ExportedTree]:
 
 
 def used_columns(trees: list[ExportedTree]) -> dict[int, Column]:
-    """The columns that some split asks about, by position."""
+    """The columns that some split uses, by position."""
     indices = np.unique(np.concatenate([tree.feature[~tree.is_leaf] for tree in trees]))
     return {index: trees[0].model.schema.column(index) for index in indices.tolist()}

@@ -3,19 +3,17 @@
 import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass
-from numbers import Integral
 from typing import Any
 
 import numpy as np
 
 from bosco.data import Matrix, spelling_unchecked
-from bosco.engine.growing.sampling import Bootstrap
 from bosco.engine.threads import parallel_map
-from bosco.fitting.training import Training, read_outputs
+from bosco.fitting.samplers import Sampler
+from bosco.fitting.training import Training
 from bosco.model import Model
 from bosco.model.chunks import dense_rows
 
-MOST_DRAWS = 2**31 - 2
 FINGERPRINT_ROWS, FINGERPRINT_CELLS = 1024, 1 << 15
 
 
@@ -25,7 +23,7 @@ class Bag:
 
     n_given: int  # rows passed to `fit`
     rows: np.ndarray | None  # those of them with a weight above 0; None for all
-    bootstrap: Bootstrap | None
+    sampler: Sampler | None  # None if it had each of them once
     seed: int
     fingerprint: int  # of the rows with a weight above 0
 
@@ -33,7 +31,7 @@ class Bag:
         """How often the tree drew each row that was passed to `fit`."""
         counts = np.zeros(self.n_given, np.int32)
         counts[slice(None) if self.rows is None else self.rows] = (
-            self.bootstrap.counts(self.seed) if self.bootstrap else 1
+            self.sampler.counts(self.seed) if self.sampler else 1
         )
         return counts
 
@@ -51,7 +49,7 @@ def fingerprint(matrix: Matrix, y: np.ndarray, rows: np.ndarray | None) -> int:
 def read_training_again(
     model: Model, bags: Sequence[Bag], X: Any, y: Any, owner: str
 ) -> tuple[Matrix, np.ndarray]:
-    """X as the model reads it, and y as `read_outputs` does, if they are what all the trees were grown on."""
+    """X as the model reads it, and y as its task does, if they are what all the trees were grown on."""
     first = bags[0]
     if any((bag.n_given, bag.fingerprint) != (first.n_given, first.fingerprint) for bag in bags):
         raise ValueError(
@@ -59,7 +57,7 @@ def read_training_again(
         )
     with spelling_unchecked():
         matrix = model.schema.encode(X, owner)
-    truth = read_outputs(model, y, matrix.shape[0])
+    truth = model.task.encode(y, matrix.shape[0])
     if len(truth) != first.n_given:
         raise ValueError(
             f"This is not the training data: that had {first.n_given} rows, and X has {len(truth)}."
@@ -70,16 +68,6 @@ def read_training_again(
             "with the rows in the same order."
         )
     return matrix, truth
-
-
-def make_bootstrap(training: Training, max_samples: float | None) -> Bootstrap:
-    if isinstance(max_samples, Integral):
-        n_draws = int(max_samples)
-    else:
-        n_draws = max(1, int(training.n_rows * (max_samples or 1)))
-    if n_draws > MOST_DRAWS:
-        raise ValueError(f"max_samples={max_samples} asks for {n_draws} draws, and the most is {MOST_DRAWS}.")
-    return Bootstrap(training.n_rows, n_draws, training.weights)
 
 
 def in_bag_bits(bags: Sequence[Bag], n_threads: int) -> np.ndarray:

@@ -7,11 +7,11 @@ import numpy as np
 
 from bosco.engine.constants import NONE
 from bosco.engine.growing.grower import Grower, TreeArrays
-from bosco.engine.growing.sampling import Bootstrap
 from bosco.engine.growing.workspace import Problem
 from bosco.engine.threads import parallel_loop
+from bosco.fitting.samplers import Sampler
 from bosco.fitting.training import balancing_weights
-from bosco.model import Tree
+from bosco.model import Task, Tree
 from bosco.model.pruning import CostComplexityPath
 from bosco.model.seen import SeenRows
 
@@ -27,9 +27,9 @@ class TreeFactory:
     """All that is needed to grow any tree of a fit from its seed."""
 
     problem: Problem
-    n_classes: tuple[int, ...]
-    weights: np.ndarray | None = None  # of the rows, where there is no bootstrap
-    bootstrap: Bootstrap | None = None
+    task: Task
+    weights: np.ndarray | None = None  # of the rows, where there is no sampler
+    sampler: Sampler | None = None
     balances_draws: bool = False
     seen: SeenRows | None = None
 
@@ -60,11 +60,11 @@ class TreeFactory:
         """One thread's function from a seed to its tree, or to None if it was stopped."""
         weights, unit = self._fixed_weights()
         whole = weights.dtype == np.int32 and not self.balances_draws
-        weight_type = np.int32 if whole and self.n_classes else np.float64
+        weight_type = np.int32 if whole and self.problem.targets is None else np.float64
         weights, grower = weights.astype(weight_type, copy=False), Grower(self.problem, weight_type, stop)
 
         def make_tree(seed: int) -> Tree | None:
-            grown = grower.grow(self._drawn_weights(seed, weight_type) if self.bootstrap else weights, seed)
+            grown = grower.grow(self._drawn_weights(seed, weight_type) if self.sampler else weights, seed)
             return None if grown is None else self._finish(grown, unit)
 
         return make_tree
@@ -85,8 +85,8 @@ class TreeFactory:
         return np.maximum(self.weights / heaviest, 1e-300 * (self.weights > 0)), heaviest
 
     def _drawn_weights(self, seed: int, weight_type: type) -> np.ndarray:
-        assert self.bootstrap is not None
-        counts: np.ndarray = self.bootstrap.counts(seed).astype(weight_type, copy=False)
+        assert self.sampler is not None
+        counts: np.ndarray = self.sampler.counts(seed).astype(weight_type, copy=False)
         if self.balances_draws and self.problem.labels is not None:
             return counts * balancing_weights(self.problem.labels, counts)
         return counts
@@ -95,8 +95,7 @@ class TreeFactory:
         settings = self.problem.settings
         if unit != 1:
             grown = grown._replace(leaf_weights=grown.leaf_weights * unit)
-        best_first = settings.max_leaves != NONE
-        tree = Tree(grown, self.problem.criterion, self.n_classes, settings.n_outputs, best_first, self.seen)
-        if self.n_classes and len(settings.monotonic_cst):
-            tree = tree.with_leaf_shares(tree.values()[tree.leaf_nodes()])
+        tree = self.task.make_tree(grown, self.problem.criterion, settings.max_leaves != NONE, self.seen)
+        if self.task.classes and len(settings.monotonic_cst):  # the kernel leaves the shares unclipped
+            tree = tree.with_leaves_from_nodes(tree, tree.leaf_nodes())
         return CostComplexityPath(tree).pruned(self.problem.ccp_alpha) if self.problem.ccp_alpha else tree

@@ -60,21 +60,21 @@ class TreeFit:
         """Its trees are not pruned."""
         problem = plan(self.estimator, training, n_threads, in_forest=False, borrows=True)
         seen = SeenRows.of(training.matrix, training.y)
-        return TreeFactory(problem, tuple(map(len, training.classes)), training.weights, seen=seen)
+        return TreeFactory(problem, training.task, training.weights, seen=seen)
 
     def grow(self) -> Tree:
         return self.factory.grow([self.seed], self.n_threads)[0]
 
     def model(self, tree: Tree) -> Model:
-        return Model(self.training.schema, self.training.classes, [tree])
+        return Model(self.training.schema, self.training.task, [tree])
 
     def errors(
         self, tree: Tree, steps: np.ndarray, fold_steps: Callable[[Tree], np.ndarray], n_folds: int = N_FOLDS
     ) -> dict[str, np.ndarray]:
         """Columns with a row for each of the ever smaller subtrees that `steps` make (see `by_step`)."""
         training, n_steps = self.training, int(steps[0]) + 1
-        folds = deal_folds(training.y, bool(training.classes), n_folds, self.seed)
-        scorer, moments = NodeLosses.of(tree, training.y, training.weights), dict[int, np.ndarray]()
+        folds = deal_folds(training.y, bool(training.task.classes), n_folds, self.seed)
+        scored, moments = NodeLosses.of(tree, training.y, training.weights), dict[int, np.ndarray]()
         given_rows = np.arange(training.n_rows) if training.rows is None else training.rows
 
         def score_folds(jobs: Iterator[int], stop: np.ndarray) -> None:
@@ -83,16 +83,16 @@ class TreeFit:
                 if (grown := factory.tree_maker(stop)(self.seed)) is None:
                     return
                 held = np.flatnonzero(folds == fold)
-                model = Model(read_as.schema, read_as.classes, [grown])
-                losses = scorer.by_node(model, by_rows(read_as.given_matrix)[given_rows[held]], held)
+                model = Model(read_as.schema, read_as.task, [grown])
+                losses = scored.by_node(model, by_rows(read_as.given_matrix)[given_rows[held]], held)
                 moments[fold] = by_step(grown, fold_steps(grown), n_steps, losses)
 
         parallel_loop(score_folds, range(folds.max() + 1), *self.factory.sharing(self.n_threads))
-        cv_error, std_error = scorer.errors(np.sum([moments[fold] for fold in sorted(moments)], axis=0))
-        own = by_step(tree, steps, n_steps, scorer.by_node(self.model(tree), training.matrix))
+        cv_error, std_error = scored.errors(np.sum([moments[fold] for fold in sorted(moments)], axis=0))
+        own = by_step(tree, steps, n_steps, scored.by_node(self.model(tree), training.matrix))
         return {
             "leaves": by_step(tree, steps, n_steps, np.ones((tree.n_nodes, 1)))[:, 0].astype(np.intp),
-            "train_error": scorer.errors(own)[0],
+            "train_error": scored.errors(own)[0],
             "cv_error": cv_error,
             "std_error": std_error,
         }

@@ -5,7 +5,6 @@ import scipy.sparse
 
 from bosco.fitting.training import Training
 from bosco.model.seen import row_hashes
-from bosco.model.tree import first_classes
 
 # A category is suspect if it has this many levels and so few rows for each,
 MANY_LEVELS, FEW_ROWS_EACH = 24, 5
@@ -29,7 +28,7 @@ def find_identifiers(training: Training, rows: np.ndarray | slice = slice(None))
         if not is_suspect:
             return False
         judged = _without_copies(training, np.arange(training.n_rows)[rows][known], index)
-        return not _predict(training.matrix[judged, index], _as_numbers(training, training.y[judged]))
+        return not _predict(training.matrix[judged, index], training.task.targets(training.y[judged]))
 
     candidates = np.flatnonzero((schema.n_levels >= ALL_DISTINCT_LEVELS) & ~schema.chosen)
     found = candidates.compress([names_rows(index) for index in candidates.tolist()])
@@ -47,15 +46,6 @@ def _without_copies(training: Training, rows: np.ndarray, index: int) -> np.ndar
     if len(np.unique(row_hashes(others, 0 * y, everyone))) < len(sizes) / 4 and np.mean(sizes == 1) < 0.1:
         return rows
     return rows[np.unique(levels.astype(np.int64) << 32 | hashes, return_index=True)[1]]
-
-
-def _as_numbers(training: Training, y: np.ndarray) -> scipy.sparse.csr_array:
-    """Rows x targets: classes one-hot, or outputs that are centred and within 1."""
-    if not training.classes:
-        shifted = y - y[0]
-        return scipy.sparse.csr_array((shifted - shifted.mean(axis=0)) / (np.abs(shifted).max() or 1))
-    classes = y + first_classes(list(map(len, training.classes)))
-    return scipy.sparse.csr_array((np.ones(y.size), classes.ravel(), np.arange(len(y) + 1) * y.shape[1]))
 
 
 def _predict(levels: np.ndarray, targets: scipy.sparse.csr_array) -> bool:

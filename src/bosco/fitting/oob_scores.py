@@ -10,7 +10,7 @@ import numpy as np
 
 from bosco.fitting.bagging import Bag, in_bag_bits
 from bosco.fitting.training import Training
-from bosco.model import Model
+from bosco.model import Model, Task
 
 # What scikit-learn's metrics call their second argument if it is not for labels.
 _PROBABILITY_NAMES = ("y_score", "y_prob")
@@ -20,8 +20,8 @@ def out_of_bag_attributes(
     model: Model, bags: Sequence[Bag], training: Training, scorer: Any, n_threads: int
 ) -> dict[str, Any]:
     """`oob_score_`, and the predictions that it scores. `scorer` is a function, or True for the usual one."""
-    answers = model.raw_predictions(training.given_matrix, n_threads, in_bag_bits(bags, n_threads))
-    counted = answers if training.rows is None else answers[training.rows]
+    values = model.predict_values(training.given_matrix, n_threads, in_bag_bits(bags, n_threads))
+    counted = values if training.rows is None else values[training.rows]
     known = ~np.isnan(counted[:, 0])
     if not known.all():
         warnings.warn(
@@ -29,27 +29,16 @@ def out_of_bag_attributes(
             "They are NaN, and oob_score_ leaves them out. More trees would score them too.",
             stacklevel=4,
         )
-    score = _score(model, training.y, known, counted[known], scorer) if known.any() else np.nan
-    if not model.classes:
-        return {"oob_score_": score, "oob_prediction_": model.predictions(answers)}
-    tables = model.by_output(answers)
-    shares = np.zeros((len(answers), max(table.shape[1] for table in tables), len(tables)))
-    for output, table in enumerate(tables):
-        shares[:, : table.shape[1], output] = table
-    return {"oob_score_": score, "oob_decision_function_": shares[:, :, 0] if len(tables) == 1 else shares}
+    score = _score(model.task, training.y, known, counted[known], scorer) if known.any() else np.nan
+    return {"oob_score_": score} | model.task.oob_attributes(values)
 
 
-def _score(model: Model, y: np.ndarray, known: np.ndarray, answers: np.ndarray, scorer: Any) -> float:
-    predicted, truth = model.predictions(answers), model.decode(y[known])
-    if callable(scorer):
-        if model.classes and (parameters := _asks_for_probabilities(scorer)):
-            return scorer(truth, _probabilities(model, y, answers, parameters.get("pos_label")))
-        return scorer(truth, predicted)
-    if model.classes:
-        return float((predicted == truth).reshape(len(truth), -1).all(axis=1).mean())
-    from sklearn.metrics import r2_score  # slow to import, and most fits do not need it
-
-    return float(r2_score(truth, predicted))
+def _score(task: Task, y: np.ndarray, known: np.ndarray, values: np.ndarray, scorer: Any) -> float:
+    if not callable(scorer):
+        return task.score(values, y[known])
+    if task.classes and (parameters := _asks_for_probabilities(scorer)):
+        return scorer(task.decode(y[known]), _probabilities(task, y, values, parameters.get("pos_label")))
+    return scorer(task.decode(y[known]), task.predictions(values))
 
 
 def _asks_for_probabilities(metric: Any) -> Mapping[str, inspect.Parameter] | None:
@@ -69,14 +58,14 @@ def _asks_for_probabilities(metric: Any) -> Mapping[str, inspect.Parameter] | No
 
 
 def _probabilities(
-    model: Model, y: np.ndarray, answers: np.ndarray, pos_label: inspect.Parameter | None
+    task: Task, y: np.ndarray, values: np.ndarray, pos_label: inspect.Parameter | None
 ) -> np.ndarray | list[np.ndarray]:
     """As scikit-learn's scorers pass them: of two classes, only that of the positive one."""
     present = list(map(np.unique, y.T))  # a class whose rows all weigh 0 is as good as absent
-    tables = [table[:, numbers] for table, numbers in zip(model.by_output(answers), present, strict=True)]
+    tables = [table[:, numbers] for table, numbers in zip(task.by_output(values), present, strict=True)]
     if any(len(numbers) != 2 for numbers in present):
         return tables[0] if len(tables) == 1 else tables
     if len(tables) > 1:
         return np.column_stack([table[:, 1] for table in tables])
-    is_first = pos_label is not None and pos_label.default == model.classes[0].tolist()[present[0][0]]
+    is_first = pos_label is not None and pos_label.default == task.classes[0].tolist()[present[0][0]]
     return tables[0][:, 0 if is_first else 1]

@@ -16,7 +16,6 @@ from bosco.engine.growing.workspace import Problem
 from bosco.engine.ranking import rank_table
 from bosco.fitting.identifiers import find_identifiers
 from bosco.fitting.training import Training
-from bosco.model.tree import first_classes
 
 _UNLIMITED = 2**31 - 1
 
@@ -30,7 +29,7 @@ def plan(tree: Any, training: Training, n_threads: int, in_forest: bool, borrows
     max_columns = _max_columns(tree.max_features, len(n_levels))
     random_cuts = tree.splitter == "random"
     one_order = in_forest or (random_cuts and not tree.multiway)
-    n_classes = [len(classes) for classes in training.classes]
+    n_classes = training.task.n_classes
     criterion, gain_ratio = CRITERIA[tree.criterion], tree.criterion == "gain_ratio"
     plain = not (criterion.uses_medians or gain_ratio) and tree.monotonic_cst is None
     suits_tiles = plain and isinstance(training.matrix, np.ndarray)
@@ -58,12 +57,13 @@ def plan(tree: Any, training: Training, n_threads: int, in_forest: bool, borrows
         pair_limit=grower.PAIR_LIMIT,
         max_bins=grower.bin_limit(sum(n_classes) or 2 * training.y.shape[1]),
     )
+    labels, targets = training.task.engine_outputs(training.y, criterion)
     return Problem(
         table=rank_table(training.matrix, n_levels, n_threads, borrows and not random_cuts),
         criterion=criterion,
         settings=settings,
-        labels=np.ascontiguousarray(training.y + first_classes(n_classes), np.int32) if n_classes else None,
-        targets=None if n_classes else np.ascontiguousarray(training.y),
+        labels=labels,
+        targets=targets,
         n_classes=sum(n_classes),
         ordered=(n_levels > 0) & one_order,
         ccp_alpha=float(tree.ccp_alpha) if in_forest else 0.0,  # a single tree is pruned apart
@@ -107,7 +107,7 @@ def _monotonic_cst(constraints: Any, training: Training) -> np.ndarray:
     schema = training.schema
     if training.y.shape[1] > 1:
         raise ValueError("Monotonicity constraints are not supported with multiple outputs.")
-    if training.classes and len(training.classes[0]) > 2:
+    if sum(training.task.n_classes) > 2:
         raise ValueError("Monotonicity constraints are not supported with multiclass classification.")
     if isinstance(constraints, Mapping):
         if unknown := [name for name in constraints if name not in (schema.names or ())]:
@@ -129,4 +129,4 @@ def _monotonic_cst(constraints: Any, training: Training) -> np.ndarray:
             f"Categorical features cannot have monotonic constraints, as they have no order: {names}."
         )
     # The engine follows the share of the first class, and the user that of the second.
-    return given.astype(np.int8) * np.int8(-1 if training.classes else 1)
+    return given.astype(np.int8) * np.int8(-1 if training.task.classes else 1)

@@ -6,24 +6,20 @@ from typing import Any
 
 import numpy as np
 import scipy.sparse
-from sklearn.base import is_classifier
 
-from bosco.data import Matrix, Schema, read_features, read_weights, read_y, spelling_unchecked
+from bosco.data import Matrix, Schema, read_features, read_weights, spelling_unchecked
 from bosco.engine.criteria import CRITERIA
-from bosco.model import Model
-
-UNSEEN = -1  # the number of a label that a model does not know
-LARGEST_TARGET = 1e300  # differences between targets must not overflow
+from bosco.model import Model, Task
 
 
 @dataclass(frozen=True)
 class Training:
     schema: Schema
-    classes: list[np.ndarray]  # by output; empty for regression
+    task: Task
     given_matrix: Matrix  # with the rows of weight 0
     rows: np.ndarray | None  # which of those count; None for all
     matrix: Matrix
-    y: np.ndarray  # rows x outputs: each output's class numbers, or targets
+    y: np.ndarray  # as the task encodes it
     weights: np.ndarray | None  # class weights included
 
     @property
@@ -43,23 +39,21 @@ def read_training(
             schema, matrix = earlier.schema, earlier.schema.encode(X, type(estimator).__name__)
     n_rows = matrix.shape[0]
     weights = read_weights(sample_weight, n_rows)
-    classes, y = read_y(y, n_rows, is_classifier(estimator))
-    if classes:
-        weights = with_class_weights(estimator, classes, y, weights)
+    task, y = read_task(estimator, y, n_rows)
+    weights = with_class_weights(estimator, task.classes, y, weights)
     if earlier is not None:
-        classes, y = earlier.classes, _in_earlier_terms(earlier, classes, y)
+        task, y = earlier.task, _in_earlier_terms(earlier.task, task, y)
     elif weights is not None and not weights.all() and any(column.levels for _, column in schema.described):
         schema, matrix = read_features(X, estimator.categorical_features, np.flatnonzero(weights))
-    return make_training(estimator, schema, classes, matrix, y, weights)
+    return make_training(estimator, schema, task, matrix, y, weights)
+
+
+def read_task(estimator: Any, y: Any, n_rows: int) -> tuple[Task, np.ndarray]:
+    return estimator._task_class.read(y, n_rows)
 
 
 def make_training(
-    estimator: Any,
-    schema: Schema,
-    classes: list[np.ndarray],
-    given: Matrix,
-    y: np.ndarray,
-    weights: np.ndarray | None,
+    estimator: Any, schema: Schema, task: Task, given: Matrix, y: np.ndarray, weights: np.ndarray | None
 ) -> Training:
     """From rows that have been read, and weights that include the classes'."""
     if scipy.sparse.issparse(given) and schema.n_levels.any():
@@ -68,56 +62,16 @@ def make_training(
     if weights is not None and not weights.all():
         rows = np.flatnonzero(weights)
         matrix, y, weights = given[rows], y[rows], weights[rows]
-    if not classes:
-        _check_targets(y, estimator.criterion)
-    return Training(schema, classes, given, rows, matrix, y, weights)
+    task.check(y, CRITERIA[estimator.criterion])
+    return Training(schema, task, given, rows, matrix, y, weights)
 
 
-def check_not_negative(y: np.ndarray, criterion: str) -> None:
-    if CRITERIA[criterion].models_counts and (y < 0).any():
-        raise ValueError("Some value(s) of y are negative, which the Poisson criterion does not allow.")
-
-
-def _check_targets(y: np.ndarray, criterion: str) -> None:
-    if np.abs(y).max() > LARGEST_TARGET:
-        raise ValueError(f"y has values too large to work with, beyond {LARGEST_TARGET}. Scale it down.")
-    check_not_negative(y, criterion)
-    if CRITERIA[criterion].models_counts and not y.any():
-        raise ValueError("Sum of y is not positive, which the Poisson criterion needs.")
-
-
-def _in_earlier_terms(earlier: Model, classes: list[np.ndarray], y: np.ndarray) -> np.ndarray:
-    if y.shape[1] != earlier.n_outputs:
+def _in_earlier_terms(earlier: Task, task: Task, y: np.ndarray) -> np.ndarray:
+    if task.n_outputs != earlier.n_outputs:
         raise ValueError(
-            f"With warm_start, y must keep its {earlier.n_outputs} output(s), but it has {y.shape[1]}."
+            f"With warm_start, y must keep its {earlier.n_outputs} output(s), but it has {task.n_outputs}."
         )
-    return renumbered(
-        classes, y, earlier.classes, "With warm_start, y cannot bring classes that the earlier trees lack"
-    )
-
-
-def read_outputs(model: Model, y: Any, n_rows: int) -> np.ndarray:
-    """Rows x outputs: targets, or labels as the model numbers them, with UNSEEN for others."""
-    present, outputs = read_y(y, n_rows, bool(model.classes))
-    if outputs.shape[1] != model.n_outputs:
-        raise ValueError(f"The model has {model.n_outputs} output(s), but y has {outputs.shape[1]}.")
-    return renumbered(present, outputs, model.classes)
-
-
-def renumbered(
-    present: list[np.ndarray], y: np.ndarray, known: list[np.ndarray], refusal: str | None = None
-) -> np.ndarray:
-    """Rows x outputs of positions among the `present` labels, as positions among the `known` ones.
-
-    A label that is not known becomes UNSEEN or, given a `refusal`, an error. Targets stay as they are.
-    """
-    y = y.copy()
-    for output, (labels, classes) in enumerate(zip(present, known, strict=True)):
-        numbers = {label: number for number, label in enumerate(classes.tolist())}
-        if refusal and (new := [label for label in labels.tolist() if label not in numbers]):
-            raise ValueError(f"{refusal}: {new}.")
-        y[:, output] = np.array([numbers.get(label, UNSEEN) for label in labels.tolist()])[y[:, output]]
-    return y
+    return earlier.translate(task, y, "With warm_start, y cannot bring classes that the earlier trees lack")
 
 
 def balancing_weights(labels: np.ndarray, weights: np.ndarray | None) -> np.ndarray:
@@ -145,7 +99,7 @@ def _weights_of(labels: list[Any], weighting: Any) -> np.ndarray:
 def with_class_weights(
     estimator: Any, classes: list[np.ndarray], labels: np.ndarray, weights: np.ndarray | None
 ) -> np.ndarray | None:
-    given, is_forest = estimator.class_weight, hasattr(estimator, "bootstrap")
+    given, is_forest = getattr(estimator, "class_weight", None), hasattr(estimator, "bootstrap")
     if given is None or (given == "balanced_subsample" and estimator.bootstrap):
         return weights
     if isinstance(given, str):

@@ -1,16 +1,23 @@
-"""Fitted trees as plain arrays, what their branches ask, and their answers for a numeric matrix."""
+"""Fitted trees as plain arrays, the conditions of their branches, and their predictions for a matrix."""
 
+from bosco.model.classification import UNSEEN, Classification
 from bosco.model.condition import Between, Condition, Listed, Placed, Threshold, both, branches
 from bosco.model.model import Model
+from bosco.model.regression import Regression
+from bosco.model.task import Task
 from bosco.model.tree import Tree
 from bosco.model.view import TreeView
 
 __all__ = [
+    "UNSEEN",
     "Between",
+    "Classification",
     "Condition",
     "Listed",
     "Model",
     "Placed",
+    "Regression",
+    "Task",
     "Threshold",
     "Tree",
     "TreeView",

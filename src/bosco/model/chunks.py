@@ -74,9 +74,7 @@ def _needs_copy(matrix: Matrix, n_trees: int) -> bool:
 def _dense_chunk(matrix: np.ndarray, rows: slice, n_trees: int) -> Chunk:
     n_rows, width, first = rows.stop - rows.start, matrix.shape[1], rows.start
     if _needs_copy(matrix, n_trees):
-        matrix, first = (
-            matrix[rows].astype(np.float64, "F" if _repays_transposing(matrix, n_trees) else "K"),
-            0,
-        )
+        matrix = matrix[rows].astype(np.float64, "F" if _repays_transposing(matrix, n_trees) else "K")
+        first = 0
     row_step, column_step = (width, 1) if matrix.flags.c_contiguous else (1, len(matrix))
     return Chunk(matrix.ravel("K")[first * row_step :], n_rows, row_step, column_step)

@@ -1,4 +1,4 @@
-"""What one branch of a tree asks of a row. Text, pictures and exports all render this."""
+"""The condition that sends a row down one branch of a tree. Text, pictures and exports all render this."""
 
 from dataclasses import dataclass
 from typing import NamedTuple, TypeAlias
@@ -18,14 +18,14 @@ class Threshold(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class _Asks:
+class _OnColumn:
     index: int
     column: Column
     missing: bool  # whether a missing value passes; a level unseen in training is missing
 
 
 @dataclass(frozen=True, eq=False)
-class Between(_Asks):
+class Between(_OnColumn):
     """above < value <= up_to, for every kind of column but a category. None is no limit.
 
     With `up_to` at infinity every value passes, and with `above` there none does: "is missing".
@@ -45,7 +45,7 @@ class Between(_Asks):
 
 
 @dataclass(frozen=True, eq=False)
-class _AsksLevels(_Asks):
+class _OnLevels(_OnColumn):
     def passing(self) -> np.ndarray:
         """For each of the column's levels, whether it passes."""
         raise NotImplementedError
@@ -55,7 +55,7 @@ class _AsksLevels(_Asks):
 
 
 @dataclass(frozen=True, eq=False)
-class Listed(_AsksLevels):
+class Listed(_OnLevels):
     """The levels with these sorted codes go the other way than missing values, and the rest with them."""
 
     codes: np.ndarray
@@ -67,7 +67,7 @@ class Listed(_AsksLevels):
 
 
 @dataclass(frozen=True, eq=False)
-class Placed(_AsksLevels):
+class Placed(_OnLevels):
     """A cut in a table of each level's position, which all of one tree's splits on the column share."""
 
     positions: np.ndarray
@@ -101,10 +101,10 @@ def branches(view: TreeView, node: int) -> tuple[Condition, Condition]:
 def both(first: Condition, second: Condition) -> Condition:
     """The one condition that says what two on the same column do."""
     missing = first.missing and second.missing
-    asks = first.index, first.column, missing
+    shared = first.index, first.column, missing
     if isinstance(first, Between) and isinstance(second, Between):
         above = max(filter(None, (first.above, second.above)), default=None)
-        return Between(*asks, above, min(filter(None, (first.up_to, second.up_to)), default=None))
+        return Between(*shared, above, min(filter(None, (first.up_to, second.up_to)), default=None))
     assert not isinstance(first, Between)
     assert not isinstance(second, Between)
-    return Listed(*asks, np.flatnonzero((first.passing() & second.passing()) != missing))
+    return Listed(*shared, np.flatnonzero((first.passing() & second.passing()) != missing))

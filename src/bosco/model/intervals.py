@@ -13,6 +13,7 @@ import numpy as np
 
 from bosco.data import Matrix, Schema
 from bosco.model.model import Model
+from bosco.model.regression import Regression
 from bosco.model.tree import Tree
 
 LEAST_CORRECTION = 0.1
@@ -39,7 +40,7 @@ class Calibration:
         return self.errors[[n_outside - 1, -n_outside]]
 
     def scales_of(self, schema: Schema, matrix: Matrix, spreads: np.ndarray, n_threads: int) -> np.ndarray:
-        corrections = Model(schema, [], self.noise_trees).raw_predictions(matrix, n_threads)[:, 0]
+        corrections = Model(schema, Regression(1), self.noise_trees).predict_values(matrix, n_threads)[:, 0]
         return scale_at_spread(spreads, self.spreads, self.scales) * np.fmax(corrections, LEAST_CORRECTION)
 
 

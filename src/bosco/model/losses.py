@@ -23,27 +23,18 @@ class NodeLosses:
 
     @classmethod
     def of(cls, tree: Tree, y: np.ndarray, weights: np.ndarray | None) -> "NodeLosses":
-        unit = 1.0 if tree.n_classes else float(np.ldexp(1.0, np.frexp(np.abs(y).max())[1]))
+        unit = 1.0 if tree.criterion.classifies else float(np.ldexp(1.0, np.frexp(np.abs(y).max())[1]))
         weights = np.ones(len(y)) if weights is None else weights / weights.max()
         return cls(tree.criterion, np.ascontiguousarray(y / unit), weights / weights.sum(), unit)
 
     def by_node(self, model: Model, matrix: Matrix, rows: np.ndarray | slice = slice(None)) -> np.ndarray:
         """Nodes x moments of the loss, over some of the rows. `matrix` holds just those."""
         (tree,), leaves = model.trees, model.leaves(matrix)
-        moments, guesses = np.zeros((tree.n_nodes, pruning.N_MOMENTS)), tree.predictions() / self.unit
-        divergence, models_counts = (
-            NONE if tree.n_classes else self.criterion.divergence,
-            self.criterion.models_counts,
-        )
+        moments, predictions = np.zeros((tree.n_nodes, pruning.N_MOMENTS)), tree.predictions() / self.unit
+        divergence = NONE if self.criterion.classifies else self.criterion.divergence
+        models_counts, y, weights = self.criterion.models_counts, self.y[rows], self.weights[rows]
         pruning.add_losses(
-            divergence,
-            models_counts,
-            tree.parents(),
-            guesses,
-            leaves,
-            self.y[rows],
-            self.weights[rows],
-            moments,
+            divergence, models_counts, tree.parents(), predictions, leaves, y, weights, moments
         )
         if models_counts and not np.isfinite(moments).all():
             raise ValueError(

@@ -1,16 +1,15 @@
-"""Cutting a fitted tree back: the price of each branch, and the compact tree that a cut leaves."""
+"""Cutting a fitted tree back: the alpha at which each split is cut, and the smaller tree that is left."""
 
 from dataclasses import replace
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
-import scipy.sparse
 
 from bosco.engine.analysis import pruning
 from bosco.engine.constants import TIE
 from bosco.engine.nodes import EXACT, MIXED, SUBSET, leaf_marks
-from bosco.model.tree import Tree, first_classes
+from bosco.model.tree import Tree
 
 ALPHA_TIE = 1e-10  # relative. Gains are differences, so they round more than the impurities do.
 _LEAST_IMPURITY = 1e-290
@@ -30,15 +29,15 @@ class CostComplexityPath:
     def __init__(self, tree: Tree) -> None:
         self.tree, self.inner, nodes = tree, np.flatnonzero(~tree.is_leaf()), tree.arrays.nodes
         with np.errstate(over="ignore", invalid="ignore"):
-            weights, self.impurity = tree.weights(), tree.impurity()
-        if len(self.inner) and not tree.n_classes and not _LEAST_IMPURITY < self.impurity[0] < np.inf:
+            weights, impurity = tree.weights(), tree.impurity()
+        if len(self.inner) and not tree.criterion.classifies and not _LEAST_IMPURITY < impurity[0] < np.inf:
             raise ValueError("y varies too much or too little for a float to hold its impurity. Rescale it.")
-        self.masses, left = self.impurity * (weights / weights[0]), nodes["left"][self.inner]
+        self.masses, left = impurity * (weights / weights[0]), nodes["left"][self.inner]
         own, self.gains, self.alphas = self.masses[self.inner], np.zeros(len(nodes)), np.empty(len(nodes))
         gains = own - self.masses[left] - self.masses[left + 1]
         self.gains[self.inner] = np.where(gains > TIE * own, gains, 0)
         blocks = np.empty(len(nodes), pruning.BLOCK)
-        pruning.price_nodes(nodes, tree.arrays.flags, self.gains, blocks, self.alphas)
+        pruning.find_alphas(nodes, tree.arrays.flags, self.gains, blocks, self.alphas)
 
     @cached_property
     def _cheapest_first(self) -> np.ndarray:
@@ -68,17 +67,17 @@ class CostComplexityPath:
         """The smallest subtree with the least impurity + alpha * leaves."""
         if alpha == 0:
             return self.tree
-        return cut_back(self.tree, self.alphas > alpha * (1 + ALPHA_TIE), self.impurity)
+        return cut_back(self.tree, self.alphas > alpha * (1 + ALPHA_TIE))
 
 
 def pruned_by_losses(tree: Tree, losses: np.ndarray) -> Tree:
     """The smallest subtree with the least loss, given the loss of each node as a leaf."""
     splits = np.empty(tree.n_nodes, bool)
     pruning.keep_helpful(tree.arrays.nodes, tree.arrays.flags, losses.copy(), splits)
-    return cut_back(tree, splits, tree.impurity())
+    return cut_back(tree, splits)
 
 
-def cut_back(tree: Tree, splits: np.ndarray, impurity: np.ndarray) -> Tree:
+def cut_back(tree: Tree, splits: np.ndarray) -> Tree:
     """The tree in which only the marked nodes split. The ancestors of a marked node must be marked."""
     old = tree.arrays
     is_kept = np.append(True, splits[tree.parents()[1:]])
@@ -99,16 +98,11 @@ def cut_back(tree: Tree, splits: np.ndarray, impurity: np.ndarray) -> Tree:
         subset_starts=subset_starts,
         subset_levels=subset_levels,
     )
-    if states_nodes := len(old.node_values) > 0:
+    if len(old.node_values):
         node_values = old.node_values.reshape(tree.n_nodes, -1)[kept].ravel()
         arrays = arrays._replace(node_values=node_values, node_impurity=old.node_impurity[kept])
-    if not tree.n_classes:
-        arrays = arrays._replace(leaf_values=tree.values()[sources].ravel(), leaf_impurity=impurity[sources])
     # scikit-learn numbers a pruned tree depth first, however it grew.
-    smaller = replace(tree, arrays=arrays, best_first=False)
-    if not tree.n_classes:
-        return smaller
-    return smaller.with_leaf_shares(tree.values()[sources] if states_nodes else _pooled_shares(tree, sources))
+    return replace(tree, arrays=arrays, best_first=False).with_leaves_from_nodes(tree, sources)
 
 
 def _compact_subsets(tree: Tree, nodes: np.ndarray, flags: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -118,26 +112,3 @@ def _compact_subsets(tree: Tree, nodes: np.ndarray, flags: np.ndarray) -> tuple[
     is_used[numbers] = True
     nodes["threshold"][users] = np.cumsum(is_used)[numbers] - 1
     return np.append(0, np.cumsum(sizes[is_used])), tree.arrays.subset_levels[np.repeat(is_used, sizes)]
-
-
-def _pooled_shares(tree: Tree, sources: np.ndarray) -> scipy.sparse.csr_array:
-    """The class shares of nodes that divide all the leaves among them."""
-    arrays, firsts = tree.arrays, first_classes(tree.n_classes)
-    # Numbered depth first, a node's descendants follow it with no gap.
-    numbers = tree.depth_first_numbers()
-    order = np.argsort(numbers[sources])
-    owners = order[np.searchsorted(numbers[sources[order]], numbers[tree.leaf_nodes()], "right") - 1]
-    values, classes, first_entries = tree.leaf_lists()
-    parts, lengths = arrays.leaf_weights / tree.weights()[sources[owners]], np.diff(first_entries)
-    entries = np.repeat(owners, lengths), classes
-    shares = scipy.sparse.csr_array(
-        (values * np.repeat(parts, lengths), entries), (len(sources), tree.n_values)
-    )
-    # Rounding must not choose among tied classes, nor make a pure leaf's share other than 1.
-    rows = np.repeat(np.arange(len(sources)), np.diff(shares.indptr))
-    groups = rows * tree.n_outputs + np.searchsorted(firsts, shares.indices, "right")
-    _, starts, sizes = np.unique(groups, return_index=True, return_counts=True)
-    highest = np.repeat(np.where(sizes == 1, 1, np.maximum.reduceat(shares.data, starts)), sizes)
-    is_tied = (shares.data >= highest * (1 - TIE)) & ~tree.is_leaf()[sources][rows]
-    shares.data[is_tied] = highest[is_tied]
-    return shares

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from bosco.data import Matrix
-from bosco.engine.analysis.quantiles import UNSEEN, LeafTargets, find_heads, new_pile, read_quantiles
+from bosco.engine.analysis.quantiles import UNSEEN, LeafTargets, find_heads, new_rank_weights, read_quantiles
 from bosco.engine.predicting.traversal import new_traversal
 from bosco.engine.threads import parallel_loop
 from bosco.model.chunks import by_rows, even_chunks, read_chunks, rows_at_once
@@ -70,12 +70,12 @@ def _quantiles(
     out, forest = np.full((n_rows, len(levels)), np.nan), model.packed
 
     def read(jobs: Iterator[slice], stop: np.ndarray) -> None:
-        pile = new_pile(len(held.targets))
+        by_rank = new_rank_weights(len(held.targets))
         for rows, chunk in read_chunks(source, jobs, n_trees):
             skipped = np.empty(0, np.uint8) if in_bag is None else np.ascontiguousarray(in_bag[:, rows])
             found = np.full((chunk.n_rows, n_trees), UNSEEN, np.int32)
             find_heads(forest, held, chunk, skipped, new_traversal(chunk), found)
-            read_quantiles(held, found, levels, pile, stop, out[rows])
+            read_quantiles(held, found, levels, by_rank, stop, out[rows])
 
     parallel_loop(read, chunks, n_threads, brief=n_rows == 1)
     return out

@@ -1,30 +1,26 @@
 """One fitted tree, in the engine's layout (see `engine.nodes`).
 
-Only leaves keep statistics. A classifier's leaf lists only the classes that it has, and a pure one need
-not list any: `leaf_lists` gives them all. What inner nodes hold is worked out on request, except where it
-does not follow from the leaves: medians, and values that a monotonic constraint has clipped. Those trees
-keep `node_values` and `node_impurity`.
+Only leaves keep statistics, and each task has a subclass that says which. What inner nodes hold is worked
+out on request, except where it does not follow from the leaves: medians, and values that a monotonic
+constraint has clipped. Those trees keep `node_values` and `node_impurity`.
 """
 
+from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from itertools import accumulate
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import scipy.sparse
 
 from bosco.engine.analysis import tree_passes
-from bosco.engine.analysis.impurities import ClassLists, class_impurities, new_stack
-from bosco.engine.constants import NONE, TIE
-from bosco.engine.criteria import Criterion, diverge
+from bosco.engine.constants import NONE
+from bosco.engine.criteria import Criterion
 from bosco.engine.growing.grower import TreeArrays
-from bosco.engine.nodes import MIXED, leaf_marks, leaf_numbers
-from bosco.engine.threads import blocks
+from bosco.engine.nodes import leaf_numbers
 from bosco.model.seen import SeenRows
-
-_CLASSES_AT_ONCE = 32  # keeps the memory of a pass over the nodes from growing with the classes
 
 
 def first_classes(n_classes: Sequence[int]) -> np.ndarray:
@@ -33,7 +29,7 @@ def first_classes(n_classes: Sequence[int]) -> np.ndarray:
 
 
 @dataclass(frozen=True, eq=False)
-class Tree:
+class Tree(ABC):
     """Arrays by node are in the engine's order here. `TreeView` has them in scikit-learn's."""
 
     arrays: TreeArrays
@@ -52,7 +48,7 @@ class Tree:
 
     @property
     def n_values(self) -> int:
-        """The length of a node's answer: all the classes of all outputs, or the outputs."""
+        """The length of a node's values: all the classes of all outputs, or the outputs."""
         return sum(self.n_classes) or self.n_outputs
 
     def is_leaf(self) -> np.ndarray:
@@ -99,85 +95,31 @@ class Tree:
     def weights(self) -> np.ndarray:
         return self.summed(self.arrays.leaf_weights)
 
-    def leaf_answers(self, part: slice = slice(None)) -> np.ndarray:
-        """Leaves x `n_values`, or some of those columns."""
-        arrays, shape = self.arrays, (len(self.arrays.leaf_rows), self.n_values)
-        if not self.n_classes:
-            return arrays.leaf_values.reshape(shape)[:, part]
-        return scipy.sparse.csr_array(self.leaf_lists(), shape)[:, part].toarray()
+    @abstractmethod
+    def leaf_table(self) -> scipy.sparse.csr_array:
+        """Leaves x `n_values`."""
 
-    def leaf_lists(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """A classifier's shares, their classes, and where each leaf's start: SciPy's compressed rows."""
-        arrays = self.arrays
-        most = len(arrays.leaf_rows) + len(arrays.leaf_classes)
-        starts, classes, shares = np.empty_like(arrays.leaf_starts), np.empty(most, np.int32), np.empty(most)
-        tree_passes.list_classes(
-            arrays.nodes, arrays.leaf_starts, arrays.leaf_classes, arrays.leaf_values, starts, classes, shares
-        )
-        return shares[: starts[-1]], classes[: starts[-1]], starts
-
+    @abstractmethod
     def values(self) -> np.ndarray:
-        """Nodes x `n_values`: what each node would answer as a leaf."""
-        if len(self.arrays.node_values):
-            stated = self.arrays.node_values.reshape(self.n_nodes, -1)
-            return np.hstack([stated, 1 - stated])[:, : self.n_values] if self.n_classes else stated
-        if self.n_classes:
-            return self._shares(slice(None), self.weights())
-        means = np.empty((self.n_nodes, self.n_values))
-        means[self.leaf_nodes()] = self.leaf_answers()
-        tree_passes.average_up(self.arrays.nodes, self.weights(), means)
-        return means
+        """Nodes x `n_values`: what each node would hold as a leaf."""
 
+    @abstractmethod
     def predictions(self) -> np.ndarray:
-        """Nodes x outputs: the number, or the first of the commonest classes, that each would predict."""
-        if not self.n_classes:
-            return self.values()
-        if len(self.arrays.node_values):
-            return self.values().argmax(axis=1)[:, None]
-        weights, winners = self.weights(), np.zeros((self.n_nodes, self.n_outputs), np.intp)
-        tied = np.where(self.is_leaf(), 1, 1 - TIE)  # an inner node's shares carry rounding
-        for output, n_classes in enumerate(self.n_classes):
-            first, highest = sum(self.n_classes[:output]), np.zeros(self.n_nodes)
-            for part in blocks(n_classes, _CLASSES_AT_ONCE):
-                shares = self._shares(slice(first + part.start, first + part.stop), weights)
-                for number, share in enumerate(shares.T, part.start):
-                    wins = share * tied > highest
-                    winners[wins, output], highest[wins] = number, share[wins]
-        return winners
+        """Nodes x outputs: the encoded y that each node would predict."""
 
-    def _shares(self, part: slice, weights: np.ndarray) -> np.ndarray:
-        answers = self.leaf_answers(part)
-        shares = self.summed(answers * self.arrays.leaf_weights[:, None]) / weights[:, None]
-        shares[self.leaf_nodes()] = answers  # the very bits that `predict` gives
-        return shares
+    @abstractmethod
+    def _impurity_from_leaves(self) -> np.ndarray: ...
+
+    @abstractmethod
+    def with_leaves_from_nodes(self, source: Self, nodes: np.ndarray) -> Self:
+        """This tree, with leaves that hold what some nodes of another do."""
+
+    @abstractmethod
+    def with_leaves_from_rows(self, members: scipy.sparse.csr_array, y: np.ndarray) -> Self:
+        """This tree, with leaves that summarise encoded y. `members` has the weights, as leaves x rows."""
 
     def impurity(self) -> np.ndarray:
-        if len(self.arrays.node_impurity):
-            return self.arrays.node_impurity
-        weights = self.weights()
-        if not self.n_classes:
-            return self._regression_impurity(weights)
-        leaves, order, impurity = (
-            ClassLists(*self.leaf_lists()),
-            np.empty(self.n_nodes, np.int32),
-            np.empty(self.n_nodes),
-        )
-        order[self.depth_first_numbers()] = np.arange(self.n_nodes)
-        divergence = self.criterion.divergence
-        class_impurities(self.arrays.nodes, order, weights, leaves, new_stack(leaves), divergence, impurity)
-        return impurity * self.criterion.unit / self.n_outputs
-
-    def _regression_impurity(self, weights: np.ndarray) -> np.ndarray:
-        """A node's impurity is its leaves', plus the gain of every split below it."""
-        means, inner, masses = self.values(), np.flatnonzero(~self.is_leaf()), np.zeros(self.n_nodes)
-        masses[self.leaf_nodes()] = self.arrays.leaf_impurity
-        masses *= weights
-        for side in (0, 1):
-            child = self.arrays.nodes["left"][inner] + side
-            terms = diverge(self.criterion.divergence, means[child], means[inner]) * self.criterion.unit
-            masses[inner] += weights[child] * terms.mean(axis=1)
-        tree_passes.sum_up(self.arrays.nodes, masses)
-        return masses / weights
+        return self.arrays.node_impurity if len(self.arrays.node_impurity) else self._impurity_from_leaves()
 
     def importances(self, n_columns: int) -> np.ndarray:
         """The fall in impurity that each column brings, for each unit of the root's weight."""
@@ -185,14 +127,3 @@ class Tree:
         masses, splits = self.impurity() * (weights / weights[0]), self.arrays.nodes[inner]
         gains = masses[inner] - masses[splits["left"]] - masses[splits["left"] + 1]
         return np.bincount(splits["column"], np.maximum(gains, 0), n_columns).astype(np.float64)
-
-    def with_leaf_shares(self, shares: np.ndarray | scipy.sparse.csr_array) -> "Tree":
-        """A classifier with other answers, given as leaves x classes."""
-        listed, nodes = scipy.sparse.csr_array(shares), self.arrays.nodes.copy()
-        only_classes = np.where(np.diff(listed.indptr) == 1, listed.indices[listed.indptr[:-1]], MIXED)
-        nodes["threshold"][self.leaf_nodes()] = leaf_marks(only_classes)
-        starts, classes = listed.indptr.astype(np.int32), listed.indices.astype(np.int32)
-        arrays = self.arrays._replace(
-            nodes=nodes, leaf_values=listed.data, leaf_starts=starts, leaf_classes=classes
-        )
-        return replace(self, arrays=arrays)

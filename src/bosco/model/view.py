@@ -30,7 +30,7 @@ class TreeView:
         self.node_count = self.capacity = self.tree.n_nodes
         self.n_leaves = len(self.tree.arrays.leaf_rows)
         self.n_features = model.schema.n_columns
-        self.n_outputs = model.n_outputs
+        self.n_outputs = self.tree.n_outputs
         self.n_classes = np.array(self.tree.n_classes or [1] * self.n_outputs, np.intp)
         self.max_n_classes = int(self.n_classes.max())
 
@@ -113,10 +113,8 @@ class TreeView:
         values = np.empty((len(nodes), shares.shape[1]))
         for row, node in enumerate(self.engine_nodes[nodes].tolist()):
             first, end = firsts[node], ends[node]
-            starts, parts = (
-                shares.indptr[first : end + 1],
-                weights[first:end] if end - first > 1 else np.ones(1),
-            )
+            starts = shares.indptr[first : end + 1]
+            parts = weights[first:end] if end - first > 1 else np.ones(1)
             entries = slice(starts[0], starts[-1])
             amounts = shares.data[entries] * np.repeat(parts, np.diff(starts))
             values[row] = np.bincount(shares.indices[entries], amounts, shares.shape[1]) / parts.sum()
@@ -130,7 +128,7 @@ class TreeView:
         order = np.argsort(leaf_numbers)
         firsts = np.searchsorted(leaf_numbers[order], numbers).astype(np.int32)
         ends = firsts + tree.summed(np.ones(self.n_leaves)).astype(np.int32)
-        shares = scipy.sparse.csr_array(tree.leaf_lists(), (self.n_leaves, tree.n_values))[order]
+        shares = tree.leaf_table()[order]
         return shares, tree.arrays.leaf_weights[order].astype(np.float64), firsts, ends
 
     @cached_property

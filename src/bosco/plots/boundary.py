@@ -11,14 +11,14 @@ from matplotlib.collections import PolyCollection
 from matplotlib.colors import Normalize, to_rgba_array
 from sklearn.utils.validation import check_is_fitted
 
-from bosco.data import Column, Schema, read_features, read_y
+from bosco.data import Column, Schema, read_features
 from bosco.data.table import frame_or_array
 from bosco.estimators.base import BoscoEstimator, model_of
 from bosco.estimators.trees import DecisionTree
 from bosco.explaining.display.colours import GREY, INK, class_colours
 from bosco.explaining.display.outline import Outline, check_count
 from bosco.explaining.node_rows import column_values
-from bosco.model import Between, Condition
+from bosco.model import Between, Classification, Condition, Regression
 from bosco.plots.canvas import chart, label_axis, levels_of, literal
 from bosco.plots.points import MARKERS, SHADE, draw_points
 
@@ -118,13 +118,13 @@ def _check_two(n_columns: int) -> None:
 
 def _targets_of(y: Any, classes: list[Any], n_rows: int) -> np.ndarray:
     """Targets, or places among the classes, to which any that the model lacks are added."""
-    present, outputs = read_y(y, n_rows, bool(classes))
+    found, outputs = (Classification if classes else Regression).read(y, n_rows)
     if outputs.shape[1] > 1:
         raise ValueError(f"A boundary shows one output, but y has {outputs.shape[1]}.")
     if not classes:
         return outputs[:, 0]
-    classes += [label for label in present[0] if label not in classes]
-    return np.array([classes.index(label) for label in present[0]])[outputs[:, 0]]
+    classes += [label for label in found.classes[0] if label not in classes]
+    return np.array([classes.index(label) for label in found.classes[0]])[outputs[:, 0]]
 
 
 def _limits(column: Column, values: np.ndarray) -> Limits:
@@ -174,7 +174,7 @@ def _grid(column: Column, limits: Limits, resolution: int) -> np.ndarray:
 def _grid_answers(model: Any, X: Any, schema: Schema, ticks: list[np.ndarray]) -> np.ndarray:
     """Cells x classes of probabilities, or cells x 1 of numbers. Cells run along the first column."""
     if isinstance(model, BoscoEstimator):
-        return model_of(model).raw_predictions(np.stack(np.meshgrid(*ticks), axis=-1).reshape(-1, 2))
+        return model_of(model).predict_values(np.stack(np.meshgrid(*ticks), axis=-1).reshape(-1, 2))
     decoded = [np.array([schema.column(index).decode(tick) for tick in ticks[index]]) for index in (0, 1)]
     sides, given = [side.ravel() for side in np.meshgrid(*decoded)], frame_or_array(X, "X")
     if isinstance(given, nw.DataFrame):

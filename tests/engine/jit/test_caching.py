@@ -10,7 +10,8 @@ import bosco
 from processes import run_python
 
 PROGRAM = (
-    "from bosco.engine.growing.sampling import Bootstrap; assert Bootstrap(9, 20, None).counts(0).sum() == 20"
+    "import numpy; from bosco.engine.growing.bootstrap import draw_evenly; "
+    "counts = numpy.zeros(9, 'i4'); draw_evenly(counts, 20, 0); assert counts.sum() == 20"
 )
 
 
@@ -32,7 +33,7 @@ def n_compilations(package, program=PROGRAM, **variables):
 
 def change_the_draws(package):
     """Returns a program that tells the new code from the old."""
-    source = package / "engine/growing/sampling.py"
+    source = package / "engine/growing/bootstrap.py"
     source.write_text(source.read_text().replace("len(counts))] += 1", "len(counts))] += 2"))
     return PROGRAM.replace("== 20", "== 40")
 
@@ -71,11 +72,11 @@ def test_a_failed_write_leaves_no_old_code_in_use(package):
 
 
 def test_a_process_that_outlives_an_upgrade_does_not_pass_its_code_off_as_new(package):
-    source = package / "engine/growing/sampling.py"
+    source = package / "engine/growing/bootstrap.py"
     old, changed = source.read_text(), change_the_draws(package)
     source.rename(package.parent / "upgrade")
     source.write_text(old)
-    upgrade = "import os, bosco.engine.growing.sampling as old; os.replace('upgrade', old.__file__); "
+    upgrade = "import os, bosco.engine.growing.bootstrap as old; os.replace('upgrade', old.__file__); "
     n_compilations(package, upgrade + PROGRAM, PYTHONDONTWRITEBYTECODE="1")
     assert n_compilations(package, changed) == 1
 

@@ -1,7 +1,8 @@
 """How much trees' losses rise when a column takes its values from other rows.
 
 A row's path changes only where a split on the column sends the *donor* of its new value the
-other way. So one walk finds those forks for all the columns, and only the detours are walked again.
+other way. So one traversal finds those forks for all the columns. Only the *detours* that start at
+them are traversed again.
 """
 
 import numpy as np
@@ -11,12 +12,12 @@ from bosco.engine.jit.compiling import inlined, kernel, step
 from bosco.engine.jit.memory import Element, Span, Struct, prefetch
 from bosco.engine.jit.vectors import minimum, where
 from bosco.engine.nodes import MIXED, leaf_class, leaf_number
-from bosco.engine.predicting.leaves import SHARES, VALUES, PackedForest, leaf_answer
-from bosco.engine.predicting.routing import PackedTree, asks_levels, next_node
+from bosco.engine.predicting.leaves import SHARES, VALUES, PackedForest, leaf_value
+from bosco.engine.predicting.routing import PackedTree, next_node, splits_categories
 
 BLOCK = 256  # rows
-# `turn` is a row's place in its block.
-_WALKER = np.dtype([("turn", "i4"), ("donor", "i4"), ("column", "i4"), ("node", "i4")])
+# A row on its way down a tree. `turn` is the row's place in its block.
+_CURSOR = np.dtype([("turn", "i4"), ("donor", "i4"), ("column", "i4"), ("node", "i4")])
 
 
 class Shuffle(Struct):
@@ -28,7 +29,7 @@ class Shuffle(Struct):
     rises: Span  # rows x columns: summed over the trees
     shifts: Span  # by column: how many rows further on the donor is
     forked: Span  # block x columns: all 0 between blocks
-    walkers: Span
+    cursors: Span
     detours: Span
     unfinished: Span  # detours by number
     losses: Span  # of a block's rows as they are
@@ -44,8 +45,8 @@ def new_shuffle(forest: PackedForest, cells: Span, truth: Span, unit: float) -> 
         rises=np.zeros(cells.shape),
         shifts=np.empty(forest.width, np.int32),
         forked=np.zeros(most, np.uint8),
-        walkers=np.empty(BLOCK, _WALKER),
-        detours=np.empty(most, _WALKER),
+        cursors=np.empty(BLOCK, _CURSOR),
+        detours=np.empty(most, _CURSOR),
         unfinished=np.empty(most, np.int32),
         losses=np.empty(BLOCK),
         votes=np.zeros(forest.n_sums),
@@ -61,12 +62,12 @@ def add_rises(
     for column in range(width):
         shuffle.shifts[column] = 1 + random_below(own_seed, column, len(rows) - 1)
     for start in range(0, len(rows), BLOCK):
-        if asks_levels(tree):
-            n_detours = _walk_block(forest, tree, shuffle, rows, start, True)
+        if splits_categories(tree):
+            n_detours = _traverse_block(forest, tree, shuffle, rows, start, True)
         else:
-            n_detours = _walk_block(forest, tree, shuffle, rows, start, False)
+            n_detours = _traverse_block(forest, tree, shuffle, rows, start, False)
         for turn in range(minimum(BLOCK, len(rows) - start)):
-            leaf = tree.nodes[shuffle.walkers[turn].node]
+            leaf = tree.nodes[shuffle.cursors[turn].node]
             shuffle.losses[turn] = _loss(forest, tree, shuffle, leaf, rows[start + turn])
         for i in range(n_detours):
             detour = shuffle.detours[i]
@@ -77,7 +78,7 @@ def add_rises(
 
 
 @inlined
-def _walk_block(
+def _traverse_block(
     forest: PackedForest, tree: PackedTree, shuffle: Shuffle, rows: Span, start: int, by_levels: bool
 ) -> int:
     n_detours = _find_forks(tree, shuffle, forest.width, rows, start, by_levels)
@@ -89,17 +90,17 @@ def _walk_block(
 def _find_forks(
     tree: PackedTree, shuffle: Shuffle, width: int, rows: Span, start: int, by_levels: bool
 ) -> int:
-    """Walk a block of rows, and start a detour at each column's first fork. Returns how many."""
+    """Send a block of rows down, and start a detour at each column's first fork. Returns how many."""
     nodes, cells, forked, shifts = tree.nodes, shuffle.cells, shuffle.forked, shuffle.shifts
-    walkers, detours, unfinished = shuffle.walkers, shuffle.detours, shuffle.unfinished
+    cursors, detours, unfinished = shuffle.cursors, shuffle.detours, shuffle.unfinished
     count, n_detours = minimum(BLOCK, len(rows) - start), 0
     for turn in range(count):
-        walkers[turn].node, unfinished[turn] = 0, turn
+        cursors[turn].node, unfinished[turn] = 0, turn
     while count:
-        n_walking = 0
+        n_unfinished = 0
         for i in range(count):
             turn = unfinished[i]
-            at = walkers[turn].node
+            at = cursors[turn].node
             column = nodes[at].column
             further = start + turn + shifts[column]
             donor = rows[where(further < len(rows), further, further - len(rows))]
@@ -110,9 +111,9 @@ def _find_forks(
             detour.turn, detour.donor, detour.column, detour.node = turn, donor, column, other
             n_detours += (own != other) & (earlier == 0)
             forked[turn * width + column] = earlier | (own != other)
-            walkers[turn].node, unfinished[n_walking] = own, turn
-            n_walking += own != at
-        count = n_walking
+            cursors[turn].node, unfinished[n_unfinished] = own, turn
+            n_unfinished += own != at
+        count = n_unfinished
     return n_detours
 
 
@@ -124,28 +125,28 @@ def _follow_detours(
     for i in range(count):
         unfinished[i] = i
     while count:
-        n_walking = 0
+        n_unfinished = 0
         for i in range(count):
             number = unfinished[i]
             detour = detours[number]
             at = detour.node
             column = nodes[at].column
-            asked = where(column == detour.column, detour.donor, rows[detour.turn])
-            following = next_node(tree, nodes, at, cells[asked * width + column], by_levels)
+            source = where(column == detour.column, detour.donor, rows[detour.turn])
+            following = next_node(tree, nodes, at, cells[source * width + column], by_levels)
             prefetch(nodes, following)
-            detour.node, unfinished[n_walking] = following, number
-            n_walking += following != at
-        count = n_walking
+            detour.node, unfinished[n_unfinished] = following, number
+            n_unfinished += following != at
+        count = n_unfinished
 
 
 @inlined
 def _loss(forest: PackedForest, tree: PackedTree, shuffle: Shuffle, leaf: Element, row: int) -> float:
     """Summed over the outputs: the squared error, or half the Brier score."""
-    if forest.gathers == VALUES:
+    if forest.leaf_kind == VALUES:
         loss, n_outputs = 0.0, forest.n_sums
         for output in range(n_outputs):
-            answer = tree.leaf_values[leaf_number(leaf) * n_outputs + output]
-            error = (answer - shuffle.truth[row * n_outputs + output]) / shuffle.unit
+            value = tree.leaf_values[leaf_number(leaf) * n_outputs + output]
+            error = (value - shuffle.truth[row * n_outputs + output]) / shuffle.unit
             loss += error * error
         return loss
     if leaf_class(leaf) != MIXED:  # only a tree with one output has such leaves
@@ -159,8 +160,8 @@ def _mixed_loss(forest: PackedForest, tree: PackedTree, shuffle: Shuffle, leaf: 
     squares = float(n_outputs)
     for output in range(n_outputs):
         right = int(shuffle.truth[row * n_outputs + output])
-        squares -= 2 * leaf_answer(forest, tree, leaf, right, shuffle.votes)
-    if forest.gathers != SHARES:
+        squares -= 2 * leaf_value(forest, tree, leaf, right, shuffle.votes)
+    if forest.leaf_kind != SHARES:
         return (squares + n_outputs) / 2
     for entry in range(tree.leaf_starts[number], tree.leaf_starts[number + 1]):
         squares += tree.leaf_values[entry] * tree.leaf_values[entry]

@@ -1,8 +1,8 @@
-"""What pruning asks of a tree's nodes: the price at which each is cut, and what each gets wrong.
+"""What pruning asks of a tree's nodes: the alpha at which each is cut, and what each gets wrong.
 
 A branch pays for itself while its gain for each extra leaf is above alpha, the price of a leaf.
-From the leaves up, each split starts a *block*: the splits that will be cut at one price. A block
-below it with a higher price cannot outlive it, so the split absorbs such blocks, dearest first.
+From the leaves up, each split starts a *block*: the splits that will be cut at one alpha. Cutting a split
+also cuts all below it, so it absorbs the blocks below that have a higher alpha, the highest first.
 A subtree's blocks wait in a skew heap, which makes the whole path n log n on any shape of tree.
 """
 
@@ -15,7 +15,7 @@ from bosco.engine.jit.memory import Span
 from bosco.engine.jit.vectors import minimum
 from bosco.engine.nodes import CONTINUES
 
-# One for each node. `heap` is the top of its subtree's heap, and `first` and `second` are a block's heirs.
+# One for each node. `heap` is the top of its subtree's heap, and `first` and `second` are its children there.
 BLOCK = np.dtype([("gain", "f8"), ("splits", "i4"), ("heap", "i4"), ("first", "i4"), ("second", "i4")])
 N_MOMENTS = 3  # sums over rows of weight * loss, weight**2 * loss and (weight * loss)**2
 
@@ -39,7 +39,7 @@ def _merge(blocks: Span, alphas: Span, a: int, b: int) -> int:
 
 
 @kernel
-def price_nodes(nodes: Span, flags: Span, gains: Span, blocks: Span, alphas: Span) -> None:
+def find_alphas(nodes: Span, flags: Span, gains: Span, blocks: Span, alphas: Span) -> None:
     """The least alpha at which each node no longer splits. A multiway split is cut whole."""
     for at in range(len(nodes) - 1, -1, -1):
         left, own = nodes[at].left, blocks[at]
@@ -79,11 +79,11 @@ def keep_helpful(nodes: Span, flags: Span, losses: Span, splits: Span) -> None:
 
 
 @inlined
-def _loss(divergence: int, models_counts: bool, truth: float, guess: float) -> float:
+def _loss(divergence: int, models_counts: bool, truth: float, predicted: float) -> float:
     if divergence == NONE:
-        return 1.0 if truth != guess else 0.0
-    loss = diverge(divergence, truth, guess)
-    return 2 * (guess - truth + loss) if models_counts else loss  # the deviance, as statistics defines it
+        return 1.0 if truth != predicted else 0.0
+    loss = diverge(divergence, truth, predicted)
+    return 2 * (predicted - truth + loss) if models_counts else loss  # the deviance, as statistics defines it
 
 
 @kernel
@@ -91,7 +91,7 @@ def add_losses(
     divergence: int,
     models_counts: bool,
     parents: Span,
-    guesses: Span,
+    predictions: Span,
     leaves: Span,
     y: Span,
     weights: Span,
@@ -101,14 +101,17 @@ def add_losses(
 
     With NONE for the divergence, the loss is 1 for a wrong label.
     """
-    n_outputs = len(guesses) // len(parents)
+    n_outputs = len(predictions) // len(parents)
     for row in range(len(leaves)):
         at, weight = leaves[row], weights[row]
         while at != NONE:
             loss = 0.0
             for output in range(n_outputs):
                 loss += _loss(
-                    divergence, models_counts, y[row * n_outputs + output], guesses[at * n_outputs + output]
+                    divergence,
+                    models_counts,
+                    y[row * n_outputs + output],
+                    predictions[at * n_outputs + output],
                 )
             loss *= weight / n_outputs
             moments[N_MOMENTS * at] += loss

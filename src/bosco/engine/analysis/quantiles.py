@@ -1,7 +1,7 @@
 """Quantiles of the training targets that share leaves with a row.
 
 Each tree gives its leaf a weight of 1, shared among the leaf's targets. A target is known by its
-rank, so nothing is sorted: weights pile up by rank, and two levels of bits say which ranks have any.
+rank, so nothing is sorted: weights are summed by rank, and two levels of bits say which ranks have any.
 """
 
 import numpy as np
@@ -29,7 +29,7 @@ class LeafTargets(Struct):
     shares: Span  # float32: of the leaf's weight
 
 
-class Pile(Struct):
+class RankWeights(Struct):
     """One thread's weights by rank. They and their bits are all 0 between rows."""
 
     weights: Span
@@ -39,9 +39,9 @@ class Pile(Struct):
     totals: Span  # and the weight up to each
 
 
-def new_pile(n_targets: int) -> Pile:
+def new_rank_weights(n_targets: int) -> RankWeights:
     words, pages = (np.zeros((n_targets >> shift) + 1, np.int64) for shift in (6, 12))
-    return Pile(np.zeros(n_targets), words, pages, np.empty(n_targets, np.int32), np.empty(n_targets))
+    return RankWeights(np.zeros(n_targets), words, pages, np.empty(n_targets, np.int32), np.empty(n_targets))
 
 
 @kernel
@@ -57,16 +57,16 @@ def find_heads(
 
 
 @inlined
-def _add(pile: Pile, rank: int, weight: float) -> None:
-    pile.weights[rank] += weight
-    pile.words[rank >> 6] |= 1 << (rank & 63)
-    pile.pages[rank >> 12] |= 1 << (rank >> 6 & 63)
+def _add(by_rank: RankWeights, rank: int, weight: float) -> None:
+    by_rank.weights[rank] += weight
+    by_rank.words[rank >> 6] |= 1 << (rank & 63)
+    by_rank.pages[rank >> 12] |= 1 << (rank >> 6 & 63)
 
 
 @inlined
-def _empty_in_order(pile: Pile) -> int:
+def _empty_in_order(by_rank: RankWeights) -> int:
     """Move the weights into running totals. Returns how many ranks had one."""
-    weights, words, pages, count, total = pile.weights, pile.words, pile.pages, 0, 0.0
+    weights, words, pages, count, total = by_rank.weights, by_rank.words, by_rank.pages, 0, 0.0
     for page in range(len(pages)):
         used_words, pages[page] = pages[page], 0
         while used_words:
@@ -75,13 +75,15 @@ def _empty_in_order(pile: Pile) -> int:
             while used_ranks:
                 rank = word << 6 | lowest_bit(used_ranks)
                 total, weights[rank], used_ranks = total + weights[rank], 0.0, used_ranks & used_ranks - 1
-                pile.ranks[count], pile.totals[count] = rank, total
+                by_rank.ranks[count], by_rank.totals[count] = rank, total
                 count += 1
     return count
 
 
 @kernel
-def read_quantiles(held: LeafTargets, found: Span, levels: Span, pile: Pile, stop: Span, out: Span) -> None:
+def read_quantiles(
+    held: LeafTargets, found: Span, levels: Span, by_rank: RankWeights, stop: Span, out: Span
+) -> None:
     """Rows x rising levels: the target at which the weight reaches the level, or midway if between two."""
     n_trees, ranks, shares = len(held.first_leaves) - 1, held.ranks, held.shares
     for row in range(len(found) // n_trees):
@@ -90,17 +92,17 @@ def read_quantiles(held: LeafTargets, found: Span, levels: Span, pile: Pile, sto
         for index in range(n_trees):
             head = found[row * n_trees + index]
             if head >= 0:
-                _add(pile, head, 1.0)
+                _add(by_rank, head, 1.0)
             elif head != UNSEEN:
                 for entry in range(held.starts[~head], held.starts[~head + 1]):
-                    _add(pile, ranks[entry], shares[entry])
-        last, low, high = _empty_in_order(pile) - 1, 0, 0
+                    _add(by_rank, ranks[entry], shares[entry])
+        last, low, high = _empty_in_order(by_rank) - 1, 0, 0
         for k in range(len(levels) if last >= 0 else 0):
-            while low < last and pile.totals[low] < (levels[k] - _TIE) * pile.totals[last]:
+            while low < last and by_rank.totals[low] < (levels[k] - _TIE) * by_rank.totals[last]:
                 low += 1
-            while high < last and pile.totals[high] <= (levels[k] + _TIE) * pile.totals[last]:
+            while high < last and by_rank.totals[high] <= (levels[k] + _TIE) * by_rank.totals[last]:
                 high += 1
             if levels[k] == 0 or levels[k] == 1:
                 low = high = last * int(levels[k])
-            below, above = held.targets[pile.ranks[low]], held.targets[pile.ranks[high]]
+            below, above = held.targets[by_rank.ranks[low]], held.targets[by_rank.ranks[high]]
             out[row * len(levels) + k] = below + (above - below) / 2

@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from bosco.engine import state
+from bosco.engine.growing.level_order import LEVEL_SUMS, order_levels
 from bosco.engine.growing.loop import grow
-from bosco.engine.growing.sampling import LEVEL_SUMS, order_levels
 from bosco.engine.growing.workspace import Problem, lay_out
 from bosco.engine.jit.memory import Span
 from bosco.engine.nodes import NODE
@@ -16,12 +16,12 @@ from bosco.engine.splitting.levels import SUBSET_BINS
 TILE_LIMIT = 1500  # pairs of rows, times statistics
 PAIR_LIMIT = 64  # rows
 MAX_BINS = 2048
-FEW_LEAVES = 1000  # are not worth narrowing
+FEW_LEAVES = 1000  # the arrays of a smaller tree are not worth storing in narrow types
 HISTOGRAM_CELLS = 1 << 18  # with very many classes there are fewer bins
 
 
 class TreeArrays(NamedTuple):
-    """A tree as the kernel leaves it. `state.Output` and `state.Orders` describe the fields.
+    """A tree as the kernel leaves it. `state.GrowingTree` and `state.Orders` describe the fields.
 
     The leaves' rows, weights and impurities may be held as short integers: widen them before arithmetic.
     """
@@ -61,9 +61,6 @@ class Grower:
 
     def __init__(self, problem: Problem, weight_type: type, stop: Span) -> None:
         self.problem, self.weight_type, self.stop = problem, weight_type, stop
-        self.labels = problem.labels
-        if problem.criterion.uses_medians and problem.targets is not None:
-            self.labels = np.argsort(np.argsort(problem.targets, axis=0), axis=0).astype(np.int32, order="C")
         self.work = lay_out(problem, weight_type, stop, n_subset_levels=problem.table.n_rows)
 
     def grow(self, weights: Span, seed: int) -> TreeArrays | None:
@@ -71,11 +68,11 @@ class Grower:
         problem, work = self.problem, self.work
         if len(work.orders.positions):
             self._order_levels(weights, seed)
-        grow(work, weights, self.labels, problem.targets, seed)
+        grow(work, weights, problem.labels, problem.targets, seed)
         if self.stop[0]:
             return None
-        needed = int(work.output.subset_starts[work.output.counts[state.N_SUBSETS]])
-        if needed > len(work.output.subset_levels):
+        needed = int(work.tree.subset_starts[work.tree.counts[state.N_SUBSETS]])
+        if needed > len(work.tree.subset_levels):
             self.work = lay_out(problem, self.weight_type, self.stop, needed)
             return self.grow(weights, seed)
         return self._copy_out()
@@ -102,7 +99,7 @@ class Grower:
         order_levels(self.work.orders, table, weights, scores, int(generator.integers(2**63)), *scratch)
 
     def _copy_out(self) -> TreeArrays:
-        out, orders, n_outputs = self.work.output, self.work.orders, self.problem.settings.n_outputs
+        out, orders, n_outputs = self.work.tree, self.work.orders, self.problem.settings.n_outputs
         n_nodes, n_leaves, n_subsets = out.counts.tolist()
         classifies = self.problem.targets is None
         n_values = out.leaf_starts[n_leaves] if classifies else n_leaves * n_outputs

@@ -1,4 +1,4 @@
-"""What is random in a tree before it grows: its draw of rows, and its order of each category's levels."""
+"""The one order of each category's levels that a forest's tree draws before it grows."""
 
 import numpy as np
 
@@ -11,66 +11,12 @@ from bosco.engine.ranking import RankedTable
 from bosco.engine.sorting import sort_entries
 from bosco.engine.state import Orders
 
-LEAST_OUT_OF_BAG = 0.1  # the share of trees that leave out even the heaviest row
-ORDER_SHARE = 0.3  # of a tree's rows order the levels; the others then show which cuts are real
+ORDER_SHARE = 0.3  # of a tree's rows decide the order. The others keep the cuts in it from overfitting.
 SMOOTHING = 5.0  # rows at the overall mean, added to each level
 # Among many levels, some that few rows have would be extreme by chance. Those are placed at random.
 LEVELS_PER_ROW_NEEDED, MOST_ROWS_NEEDED = 25, 8
-_DRAW_STREAM = 1 << 40  # added to a tree's seed, so that its rows and its columns are drawn apart
 _MEAN_BITS, _LEVEL_BITS = 16, 31
 LEVEL_SUMS = np.dtype([("rows", "i8"), ("weight", "f8"), ("excess", "f8")])
-
-
-class Bootstrap:
-    """Draws rows with replacement. Weights are chances of being drawn."""
-
-    def __init__(self, n_rows: int, n_draws: int, weights: Span | None) -> None:
-        self.n_rows, self.n_draws = n_rows, n_draws
-        self.chances = None if weights is None or weights.min() == weights.max() else weights / weights.max()
-
-    def counts(self, seed: int) -> Span:
-        """How often each row is drawn."""
-        counts, seed = np.zeros(self.n_rows, np.int32), seed + _DRAW_STREAM
-        if self.chances is None:
-            _draw_evenly(counts, self.n_draws, seed)
-        else:
-            scratch = np.empty(self.n_rows), np.empty(self.n_rows, np.int32)
-            _draw_by_chances(counts, self.n_draws, seed, self.chances, float(self.chances.sum()), *scratch)
-        return counts
-
-
-@kernel
-def _draw_evenly(counts: Span, n_draws: int, seed: int) -> None:
-    for draw in range(n_draws):
-        counts[random_below(seed, draw, len(counts))] += 1
-
-
-@kernel
-def _draw_by_chances(
-    counts: Span, n_draws: int, seed: int, chances: Span, whole: float, ends: Span, guide: Span
-) -> None:
-    """A row that nearly every tree would draw sits some trees out, so that it gets out-of-bag votes."""
-    n_rows, end, heavy = len(counts), 0.0, -np.log(LEAST_OUT_OF_BAG) * whole / n_draws
-    for may_sit_out in (True, False):
-        for row in range(n_rows if end == 0 else 0):
-            sits_out = False
-            if may_sit_out and chances[row] > heavy:
-                never_drawn = np.exp(-chances[row] * n_draws / whole)
-                sits_out = uniform(seed, n_draws + row) < (LEAST_OUT_OF_BAG - never_drawn) / (1 - never_drawn)
-            end += 0.0 if sits_out else chances[row]
-            ends[row] = end
-    # Each draw starts looking from the row at its own fraction of the whole.
-    row, last = 0, n_rows - 1
-    for part in range(n_rows):
-        while row < last and ends[row] <= part * (end / n_rows):
-            row += 1
-        guide[part] = row
-    for draw in range(n_draws):
-        share = uniform(seed, draw)
-        row = guide[int(share * n_rows)]
-        while row < last and ends[row] <= share * end:
-            row += 1
-        counts[row] += 1
 
 
 @kernel

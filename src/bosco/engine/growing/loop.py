@@ -1,7 +1,8 @@
-"""Growing one tree: take a task, summarise its node, search it, and split it or make it a leaf.
+"""Growing one tree: take a pending node, summarise it, search it, and split it or make it a leaf.
 
-Tasks wait on a stack, so the tree grows depth first. Under a limit on leaves, a searched task
-moves to a heap instead, and the one with the highest gain comes back when the stack is empty.
+Pending nodes wait on a stack, so the tree grows depth first. Under a limit on leaves, a node that has been
+searched moves to a heap instead, the frontier. Whenever the stack is empty, the node with the highest gain
+comes back from there.
 """
 
 from typing import Any
@@ -30,164 +31,163 @@ from bosco.engine.state import (
     N_SUBSETS,
     UNSEARCHED,
     WEIGHT,
+    Node,
+    Sample,
+    Settings,
     Work,
 )
 
 
 @kernel
 def grow(work: Work, weights: Span, labels: Span | None, targets: Span | None, seed: int) -> None:
-    """Grow a tree on the rows whose weight is above 0, into `work.output`."""
+    """Grow a tree on the rows whose weight is above 0, into `work.tree`."""
     _start_tree(work, weights, labels, targets, seed)
     n_leaves = 1
-    while (work.n_tasks or work.n_waiting) and not work.stop[0]:
-        if work.n_tasks == 0:
+    while (work.stack_size or work.frontier_size) and not work.stop[0]:
+        if work.stack_size == 0:
             _take_best(work)
-            task = work.tasks[0]
-            fits = n_leaves + task.branches - 1 <= work.settings.max_leaves
+            pending = work.stack[0]
+            fits = n_leaves + pending.branches - 1 <= work.settings.max_leaves
             # Where a multiway split has too many branches, the node's next best may still fit.
-            task.status = CHOSEN if fits else UNSEARCHED if n_leaves < work.settings.max_leaves else LEAF
-            n_leaves += (task.branches - 1) * fits
-        _do_task(work)
+            pending.status = CHOSEN if fits else UNSEARCHED if n_leaves < work.settings.max_leaves else LEAF
+            n_leaves += (pending.branches - 1) * fits
+        _process_node(work)
     if not work.stop[0]:
-        write_thresholds(work)
+        write_thresholds(work.settings, work.table, work.tree)
 
 
 @inlined
-def _do_task(work: Work) -> None:
-    work.n_tasks -= 1
-    task = work.tasks[work.n_tasks]
-    _enter(work, task)
-    if not _has_split(work, task):
-        _make_leaf(work, task)
-    elif task.status == UNSEARCHED and work.settings.max_leaves != NONE:
-        _wait(work, task)
+def _process_node(work: Work) -> None:
+    work.stack_size -= 1
+    pending = work.stack[work.stack_size]
+    _enter(work, pending)
+    if not _has_split(work, pending):
+        _make_leaf(work, pending)
+    elif pending.status == UNSEARCHED and work.settings.max_leaves != NONE:
+        _add_to_frontier(work, pending)
     else:
-        _make_children(work, task, split(work, task.node))
+        _make_children(work, pending, split(work, pending.node))
 
 
 @step
 def _start_tree(work: Work, weights: Span, labels: Span | None, targets: Span | None, seed: int) -> None:
-    sample, draw, output, size, weight = work.sample, work.draw, work.output, 0, 0.0
+    sample, draw, tree, size, weight = work.sample, work.draw, work.tree, 0, 0.0
     rows, kept = sample.rows, sample.weights
     for row in range(len(weights)):
         rows[size], kept[size] = row, weights[row]
         size += weights[row] > 0
         weight += weights[row]
     sample.weight = weight
-    _copy_outputs(labels, sample.labels, work, size)
-    _copy_outputs(targets, sample.targets, work, size)
+    _copy_outputs(labels, sample.labels, work.settings, sample, size)
+    _copy_outputs(targets, sample.targets, work.settings, sample, size)
     for index in range(len(draw.columns)):
         draw.columns[index] = draw.places[index] = index
     for place in range(len(work.settings.ignored)):
         swap_places(draw, place, draw.places[work.settings.ignored[place]])
-    root = work.tasks[0]
+    root = work.stack[0]
     root.start, root.size, root.node, root.depth, root.seed = 0, size, 0, 0, seed
-    root.n_constant, root.status, root.floor, root.ceiling = (
-        len(work.settings.ignored),
-        UNSEARCHED,
-        -np.inf,
-        np.inf,
-    )
-    output.counts[N_NODES], output.counts[N_LEAVES], output.counts[N_SUBSETS] = 1, 0, 0
-    output.flags[0] = output.leaf_starts[0] = output.subset_starts[0] = 0
-    work.n_tasks, work.n_waiting = 1, 0
+    root.n_constant, root.status = len(work.settings.ignored), UNSEARCHED
+    root.floor, root.ceiling = -np.inf, np.inf
+    tree.counts[N_NODES], tree.counts[N_LEAVES], tree.counts[N_SUBSETS] = 1, 0, 0
+    tree.flags[0] = tree.leaf_starts[0] = tree.subset_starts[0] = 0
+    work.stack_size, work.frontier_size = 1, 0
 
 
 @optional
-def _copy_outputs(by_row: Span, by_output: Any, work: Work, size: int) -> None:
-    n_outputs, rows = work.settings.n_outputs, work.sample.rows
+def _copy_outputs(by_row: Span, by_output: Any, settings: Settings, sample: Sample, size: int) -> None:
+    n_outputs, rows = settings.n_outputs, sample.rows
     for output in range(n_outputs):
-        copy = by_output[2 * output * work.sample.half :]
+        copy = by_output[2 * output * sample.half :]
         for i in range(size):
             copy[i] = by_row[rows[i] * n_outputs + output]
 
 
 @inlined
-def _enter(work: Work, task: Element) -> None:
-    node, settings, output = work.node, work.settings, work.output
-    node.start, node.size, node.seed = task.start, task.size, task.seed
-    node.floor, node.ceiling = task.floor, task.ceiling
+def _enter(work: Work, pending: Element) -> None:
+    node, settings, tree = work.node, work.settings, work.tree
+    node.start, node.size, node.seed = pending.start, pending.size, pending.seed
+    node.floor, node.ceiling = pending.floor, pending.ceiling
     limits_leaves = settings.min_leaf_rows > 1 or settings.min_leaf_share > 0
     node.constrained = limits_leaves or len(settings.monotonic_cst) > 0 or settings.models_counts
     summarise(work)
-    find_medians(work.medians, work)
-    if len(output.node_impurity):
+    find_medians(work.medians, work.table, work.sample, node)
+    if len(tree.node_impurity):
         node.values[0] = minimum(maximum(node.values[0], node.floor), node.ceiling)
-        output.node_impurity[task.node] = _mean_impurity(work)
-        for column in range(settings.n_outputs):
-            output.node_values[task.node * settings.n_outputs + column] = node.values[column]
+        tree.node_impurity[pending.node] = _mean_impurity(node)
+        for output in range(settings.n_outputs):
+            tree.node_values[pending.node * settings.n_outputs + output] = node.values[output]
 
 
 @inlined
-def _mean_impurity(work: Work) -> float:
-    node = work.node
+def _mean_impurity(node: Node) -> float:
     return 0.0 if node.pure else node.impurity / node.totals[WEIGHT] * node.gain_unit
 
 
 @inlined
-def _has_split(work: Work, task: Element) -> bool:
+def _has_split(work: Work, pending: Element) -> bool:
     """Whether the node is to be split, in which case `work.best` says how."""
     node, settings, best = work.node, work.settings, work.best
-    may_split = not node.pure and task.depth < settings.max_depth and node.size >= settings.min_split_rows
-    if task.status == LEAF or (task.status == UNSEARCHED and not may_split):
+    may_split = not node.pure and pending.depth < settings.max_depth and node.size >= settings.min_split_rows
+    if pending.status == LEAF or (pending.status == UNSEARCHED and not may_split):
         return False
-    enter_node(work.membership, work)
+    enter_node(work.sparse_node, work.table, work.sample, node)
     begin_search(work)
-    if task.status == BRANCH:
-        next_branch(work.levels, work, task.column)
-    elif task.status == CHOSEN:
-        search_one_column(work, task.column)
+    if pending.status == BRANCH:
+        next_branch(work.levels, work, pending.column)
+    elif pending.status == CHOSEN:
+        search_one_column(work, pending.column)
     else:
-        n_constant = search_node(work, task.n_constant)
+        n_constant = search_node(work, pending.n_constant)
         if settings.max_leaves == NONE:  # only a stack keeps the list of constant columns true
-            task.n_constant = n_constant
-        task.gain = (best.gain + node.slack) * node.gain_unit / work.sample.weight
-        return best.column != NONE and (settings.min_decrease == 0 or task.gain >= settings.min_decrease)
+            pending.n_constant = n_constant
+        pending.gain = (best.gain + node.slack) * node.gain_unit / work.sample.weight
+        return best.column != NONE and (settings.min_decrease == 0 or pending.gain >= settings.min_decrease)
     return best.column != NONE
 
 
 @inlined
-def _make_children(work: Work, task: Element, n_left: int) -> None:
-    """The right child takes over the task's place on the stack, and the left goes on top of it."""
-    output, best, monotonic_cst = work.output, work.best, work.settings.monotonic_cst
-    first = output.counts[N_NODES]
-    output.nodes[task.node].left, output.counts[N_NODES] = first, first + 2
+def _make_children(work: Work, pending: Element, n_left: int) -> None:
+    """The right child takes over its parent's place on the stack, and the left goes on top of it."""
+    tree, best, monotonic_cst = work.tree, work.best, work.settings.monotonic_cst
+    first = tree.counts[N_NODES]
+    tree.nodes[pending.node].left, tree.counts[N_NODES] = first, first + 2
     continues = best.branches > 2
-    output.flags[first], output.flags[first + 1] = 0, CONTINUES * continues
-    work.tasks[work.n_tasks + 1] = task
-    left, right, seed = work.tasks[work.n_tasks + 1], task, task.seed
-    left.start, left.size, left.node, left.seed = other_half(work), n_left, first, random_bits(seed, 0)
+    tree.flags[first], tree.flags[first + 1] = 0, CONTINUES * continues
+    work.stack[work.stack_size + 1] = pending
+    left, right, seed = work.stack[work.stack_size + 1], pending, pending.seed
+    left.start, left.size, left.node = other_half(work.sample, work.node), n_left, first
     right.start, right.size, right.node = left.start + n_left, right.size - n_left, first + 1
-    left.depth, right.depth, right.seed = left.depth + 1, right.depth + 1 - continues, random_bits(seed, 1)
+    left.depth, right.depth = left.depth + 1, right.depth + 1 - continues
+    left.seed, right.seed = random_bits(seed, 0), random_bits(seed, 1)
     left.status, right.status, right.column = UNSEARCHED, BRANCH if continues else UNSEARCHED, best.column
     if len(monotonic_cst) and monotonic_cst[best.column] != 0 and best.orders_values:
         middle = work.node.centres[0] + best.middle * work.node.unit
-        middle = minimum(maximum(middle, task.floor), task.ceiling)
+        middle = minimum(maximum(middle, pending.floor), pending.ceiling)
         if monotonic_cst[best.column] > 0:
             left.ceiling = right.floor = middle
         else:
             left.floor = right.ceiling = middle
-    work.n_tasks += 2
+    work.stack_size += 2
 
 
 @inlined
-def _make_leaf(work: Work, task: Element) -> None:
-    node, output, n_outputs = work.node, work.output, work.settings.n_outputs
-    number, leaf, classifies = output.counts[N_LEAVES], output.nodes[task.node], work.sample.targets is None
+def _make_leaf(work: Work, pending: Element) -> None:
+    node, tree, n_outputs = work.node, work.tree, work.settings.n_outputs
+    number, leaf, classifies = tree.counts[N_LEAVES], tree.nodes[pending.node], work.sample.targets is None
     only_class = node.classes[0] if classifies and node.n_targets == 1 else MIXED
-    leaf.threshold, leaf.column, leaf.left = leaf_mark(number, only_class), 0, task.node
-    output.counts[N_LEAVES] = number + 1
-    output.leaf_rows[number], output.leaf_weights[number] = node.size, node.totals[WEIGHT]
+    leaf.threshold, leaf.column, leaf.left = leaf_mark(number, only_class), 0, pending.node
+    tree.counts[N_LEAVES] = number + 1
+    tree.leaf_rows[number], tree.leaf_weights[number] = node.size, node.totals[WEIGHT]
     if work.sample.targets is None:
-        start, n_listed = output.leaf_starts[number], node.n_targets if leaf_class(leaf) == MIXED else 0
+        start, n_listed = tree.leaf_starts[number], node.n_targets if leaf_class(leaf) == MIXED else 0
         for target in range(n_listed):
-            output.leaf_classes[start + target] = node.classes[target]
-            output.leaf_values[start + target] = node.totals[FIRST_TARGET + target] / node.totals[WEIGHT]
-        output.leaf_starts[number + 1] = start + n_listed
+            tree.leaf_classes[start + target] = node.classes[target]
+            tree.leaf_values[start + target] = node.totals[FIRST_TARGET + target] / node.totals[WEIGHT]
+        tree.leaf_starts[number + 1] = start + n_listed
     else:
-        output.leaf_impurity[number] = _mean_impurity(work)
-        for column in range(n_outputs):
-            output.leaf_values[number * n_outputs + column] = node.values[column]
+        tree.leaf_impurity[number] = _mean_impurity(node)
+        for output in range(n_outputs):
+            tree.leaf_values[number * n_outputs + output] = node.values[output]
 
 
 @inlined
@@ -199,20 +199,20 @@ def _comes_first(a: Element, b: Element) -> bool:
 
 
 @step
-def _wait(work: Work, task: Element) -> None:
-    task.column, task.branches = work.best.column, work.best.branches
-    heap, at = work.waiting, work.n_waiting
-    while at > 0 and _comes_first(task, heap[(at - 1) >> 1]):
+def _add_to_frontier(work: Work, pending: Element) -> None:
+    pending.column, pending.branches = work.best.column, work.best.branches
+    heap, at = work.frontier, work.frontier_size
+    while at > 0 and _comes_first(pending, heap[(at - 1) >> 1]):
         heap[at], at = heap[(at - 1) >> 1], (at - 1) >> 1
-    heap[at] = task
-    work.n_waiting += 1
+    heap[at] = pending
+    work.frontier_size += 1
 
 
 @step
 def _take_best(work: Work) -> None:
     """Move the top of the heap to the empty stack."""
-    heap, size, at = work.waiting, work.n_waiting - 1, 0
-    work.tasks[0], work.n_tasks, work.n_waiting = heap[0], 1, size
+    heap, size, at = work.frontier, work.frontier_size - 1, 0
+    work.stack[0], work.stack_size, work.frontier_size = heap[0], 1, size
     while 2 * at + 1 < size:
         child = 2 * at + 1
         child += child + 1 < size and _comes_first(heap[child + 1], heap[child])

@@ -19,22 +19,37 @@ from bosco.engine.jit.vectors import (
     wide,
 )
 from bosco.engine.nodes import EXACT, MISSING_LEFT, SAW_MISSING, SUBSET, midpoint
+from bosco.engine.ranking import RankedTable
 from bosco.engine.splitting.columns import fill_in
-from bosco.engine.splitting.loading import load_variant, splits_by_levels
-from bosco.engine.state import MISSING_FIRST, MISSING_LAST, N_NODES, N_SUBSETS, WEIGHT, Levels, Work
+from bosco.engine.splitting.loading import load_ordering, splits_by_levels
+from bosco.engine.state import (
+    MISSING_FIRST,
+    MISSING_LAST,
+    N_NODES,
+    N_SUBSETS,
+    WEIGHT,
+    Best,
+    GrowingTree,
+    Levels,
+    LoadedColumn,
+    Node,
+    Sample,
+    Settings,
+    Work,
+)
 
 
 @inlined
-def other_half(work: Work) -> int:
+def other_half(sample: Sample, node: Node) -> int:
     """Where the node's rows go."""
-    start, half = work.node.start, work.sample.half
+    start, half = node.start, sample.half
     return start + half if start < half else start - half
 
 
 @inlined
 def _load_best(work: Work) -> tuple[int, int, int]:
     """Returns the ranks on both sides of the best cut, and how many rows it sends left."""
-    load_variant(work, work.best.column, work.best.variant)
+    load_ordering(work, work.best.column, work.best.ordering)
     fill_in(work.column, work.node.size)
     ranks, cut, below, above, n_left = work.column.ranks, work.best.cut, wide(0), wide(BEYOND), 0
     for at in range(0, work.node.size, WIDE):
@@ -51,12 +66,12 @@ def split(work: Work, at: int) -> int:
     best, sample = work.best, work.sample
     by_levels, missing = splits_by_levels(work, best.column), work.table.columns[best.column].n_values
     below, above, n_left = _load_best(work)
-    if not by_levels and best.variant == MISSING_FIRST and below == 0:
+    if not by_levels and best.ordering == MISSING_FIRST and below == 0:
         # "Is missing" has one form, with the values on the left.
-        best.variant, best.cut = MISSING_LAST, missing - 1
+        best.ordering, best.cut = MISSING_LAST, missing - 1
         below, above, n_left = _load_best(work)
-    best.orders_values = best.variant == MISSING_FIRST or above != missing
-    work.output.nodes[at].column = best.column
+    best.orders_values = best.ordering == MISSING_FIRST or above != missing
+    work.tree.nodes[at].column = best.column
     if by_levels:
         _write_subset(work.levels, work, at)
     else:
@@ -74,7 +89,7 @@ def _move(by_output: Span, work: Work, n_outputs: int, n_left: int) -> None:
     ranks, cut, size = work.column.ranks, work.best.cut, work.node.size
     for output in range(n_outputs):
         values = by_output[2 * output * work.sample.half :]
-        source, left = values[work.node.start :], other_half(work)
+        source, left = values[work.node.start :], other_half(work.sample, work.node)
         right = left + n_left
         for at in range(0, size, WIDE):
             seen, moved = load(ranks, at), load(source, at)
@@ -83,74 +98,73 @@ def _move(by_output: Span, work: Work, n_outputs: int, n_left: int) -> None:
 
 
 @inlined
-def _left_is_heavier(work: Work) -> bool:
-    return work.best.left_weight > work.node.totals[WEIGHT] * (0.5 + TIE)
+def _left_is_heavier(node: Node, best: Best) -> bool:
+    return best.left_weight > node.totals[WEIGHT] * (0.5 + TIE)
 
 
 @inlined
 def _write_cut(work: Work, at: int, below: int, above: int) -> None:
-    best, output, missing_first = work.best, work.output, work.best.variant == MISSING_FIRST
+    best, tree, missing_first = work.best, work.tree, work.best.ordering == MISSING_FIRST
     described = work.table.columns[best.column]
     saw_missing = missing_first | (work.column.high == described.n_values)
-    output.flags[at] |= MISSING_LEFT * where(saw_missing, missing_first, _left_is_heavier(work))
-    output.flags[at] |= SAW_MISSING * saw_missing
+    tree.flags[at] |= MISSING_LEFT * where(saw_missing, missing_first, _left_is_heavier(work.node, best))
+    tree.flags[at] |= SAW_MISSING * saw_missing
     low, high = below - missing_first, above - missing_first
     if described.first_value == NONE:
-        low, high = _rows_with(work, below, above)
-    output.neighbours[2 * at], output.neighbours[2 * at + 1] = low, high if best.orders_values else NONE
-    output.nodes[at].threshold = best.threshold
+        low, high = _rows_with(work.sample, work.node, work.column, below, above)
+    tree.neighbours[2 * at], tree.neighbours[2 * at + 1] = low, high if best.orders_values else NONE
+    tree.nodes[at].threshold = best.threshold
 
 
 @inlined
-def _rows_with(work: Work, below: int, above: int) -> tuple[int, int]:
+def _rows_with(sample: Sample, node: Node, column: LoadedColumn, below: int, above: int) -> tuple[int, int]:
     """A row of the node for each of two ranks."""
-    ranks, rows, low, high = work.column.ranks, work.sample.rows[work.node.start :], wide(0), wide(0)
-    for at in range(0, work.node.size, WIDE):
+    ranks, rows, low, high = column.ranks, sample.rows[node.start :], wide(0), wide(0)
+    for at in range(0, node.size, WIDE):
         low = where(load(ranks, at) == below, load(rows, at), low)
         high = where(load(ranks, at) == above, load(rows, at), high)
     return largest(low), largest(high)
 
 
 @inlined
-def _value_of(work: Work, index: int, neighbour: int) -> float:
-    first, source = work.table.columns[index].first_value, work.table.source
+def _value_of(table: RankedTable, index: int, neighbour: int) -> float:
+    first, source = table.columns[index].first_value, table.source
     if first != NONE:
-        return work.table.values[first + neighbour]
+        return table.values[first + neighbour]
     at = neighbour * source.row_step + index * source.column_step
     return source.doubles[at] if len(source.doubles) else float(source.singles[at])
 
 
 @step
-def write_thresholds(work: Work) -> None:
+def write_thresholds(settings: Settings, table: RankedTable, tree: GrowingTree) -> None:
     """Turn neighbours into values. Done for the whole tree at once, the cache misses overlap."""
-    output = work.output
-    for at in range(output.counts[N_NODES]):
-        node, output.margins[at] = output.nodes[at], EXACT
-        if node.left == at or output.flags[at] & SUBSET:
+    for at in range(tree.counts[N_NODES]):
+        node, tree.margins[at] = tree.nodes[at], EXACT
+        if node.left == at or tree.flags[at] & SUBSET:
             continue
-        below, above = output.neighbours[2 * at], output.neighbours[2 * at + 1]
+        below, above = tree.neighbours[2 * at], tree.neighbours[2 * at + 1]
         if above == NONE:  # "is missing"
             node.threshold = np.inf
             continue
-        low, high = _value_of(work, node.column, below), _value_of(work, node.column, above)
-        if not work.settings.random_cuts:
+        low, high = _value_of(table, node.column, below), _value_of(table, node.column, above)
+        if not settings.random_cuts:
             node.threshold = midpoint(low, high)
         exponent = bits_of(minimum(node.threshold - low, high - node.threshold)) >> 52 & 0x7FF
-        output.margins[at] = exponent - 1023 if 0 < exponent < 0x7FF else EXACT
+        tree.margins[at] = exponent - 1023 if 0 < exponent < 0x7FF else EXACT
 
 
 @optional
 def _write_subset(levels: Levels, work: Work, at: int) -> None:
-    output, cut, last = work.output, work.best.cut, levels.count - 1
+    tree, cut, last = work.tree, work.best.cut, levels.count - 1
     saw_missing = levels.codes[last] == work.table.columns[work.best.column].n_values
-    missing_left = levels.positions[last] <= cut if saw_missing else _left_is_heavier(work)
-    number = output.counts[N_SUBSETS]
-    end = output.subset_starts[number]
+    missing_left = levels.positions[last] <= cut if saw_missing else _left_is_heavier(work.node, work.best)
+    number = tree.counts[N_SUBSETS]
+    end = tree.subset_starts[number]
     for index in range(levels.count):
         if (levels.positions[index] <= cut) != missing_left:
             # Past the end, only count: the caller makes room and grows the tree again.
-            output.subset_levels[minimum(end, len(output.subset_levels) - 1)] = levels.codes[index]
+            tree.subset_levels[minimum(end, len(tree.subset_levels) - 1)] = levels.codes[index]
             end += 1
-    output.subset_starts[number + 1], output.counts[N_SUBSETS] = end, number + 1
-    output.nodes[at].threshold = number
-    output.flags[at] |= SUBSET | MISSING_LEFT * missing_left | SAW_MISSING * saw_missing
+    tree.subset_starts[number + 1], tree.counts[N_SUBSETS] = end, number + 1
+    tree.nodes[at].threshold = number
+    tree.flags[at] |= SUBSET | MISSING_LEFT * missing_left | SAW_MISSING * saw_missing

@@ -25,7 +25,9 @@ class Problem:
     table: RankedTable
     criterion: Criterion
     settings: state.Settings
-    labels: Span | None  # classes, numbered on from one output to the next
+    labels: (
+        Span | None
+    )  # classes, numbered on from one output to the next; or for medians, the targets' ranks
     targets: Span | None
     n_classes: int
     ordered: Span  # which categories get one order of levels for each tree, in place of subsets
@@ -34,9 +36,9 @@ class Problem:
     @cached_property
     def present_classes(self) -> Span:
         """A class has no rows if they all had weight 0."""
-        return (
-            np.empty(0, np.intp) if self.labels is None else np.flatnonzero(np.bincount(self.labels.ravel()))
-        )
+        if self.labels is None or self.targets is not None:
+            return np.empty(0, np.intp)
+        return np.flatnonzero(np.bincount(self.labels.ravel()))
 
     @cached_property
     def order_starts(self) -> Span:
@@ -65,7 +67,7 @@ def lay_out(problem: Problem, weight_type: type, stop: Span, n_subset_levels: in
             half=rows,
             rows=np.zeros(2 * rows, np.int32),  # what lies past a node must be rows too
             weights=np.empty(2 * rows, weight_type),
-            labels=_ints(2 * cells) if absolute or not regresses else None,
+            labels=None if problem.labels is None else _ints(2 * cells),
             targets=np.empty(2 * cells) if regresses else None,
         ),
         node=state.Node(
@@ -82,12 +84,12 @@ def lay_out(problem: Problem, weight_type: type, stop: Span, n_subset_levels: in
         spare_column=state.LoadedColumn(_ints(rows), _ints(rows * sparse)),
         histogram=_histogram(settings, rows, n_statistics, weight_type),
         best=state.Best(),
-        draw=state.Draw(*np.empty((4, n_columns), np.int32), *np.empty((2, n_columns))),
-        tasks=np.empty(rows, state.TASK),
-        waiting=np.empty(rows * (settings.max_leaves != NONE), state.TASK),
-        output=_output(problem, rows, n_subset_levels if most_levels else 0),
+        draw=state.ColumnDraw(*np.empty((4, n_columns), np.int32), *np.empty((2, n_columns))),
+        stack=np.empty(rows, state.PENDING),
+        frontier=np.empty(rows * (settings.max_leaves != NONE), state.PENDING),
+        tree=_growing_tree(problem, rows, n_subset_levels if most_levels else 0),
         stop=stop,
-        membership=_membership(table),
+        sparse_node=_sparse_node(table),
         orders=state.Orders(problem.order_starts, _ints((n_levels[problem.ordered] + 1).sum())),
         levels=_levels(most_levels + 1) if most_levels else None,
         medians=_medians(rows, cells, len(settings.monotonic_cst) > 0) if absolute else None,
@@ -118,11 +120,11 @@ def _histogram(settings: state.Settings, rows: int, n_statistics: int, weight_ty
     )
 
 
-def _output(problem: Problem, rows: int, n_subset_levels: int) -> state.Output:
+def _growing_tree(problem: Problem, rows: int, n_subset_levels: int) -> state.GrowingTree:
     settings, regresses = problem.settings, problem.targets is not None
     cells = rows * settings.n_outputs
     states_nodes = problem.criterion.uses_medians or len(settings.monotonic_cst) > 0
-    return state.Output(
+    return state.GrowingTree(
         nodes=np.empty(2 * rows, NODE),
         flags=np.empty(2 * rows, np.uint8),
         margins=np.empty(2 * rows, np.int16),
@@ -141,10 +143,10 @@ def _output(problem: Problem, rows: int, n_subset_levels: int) -> state.Output:
     )
 
 
-def _membership(table: RankedTable) -> state.Membership | None:
+def _sparse_node(table: RankedTable) -> state.SparseNode | None:
     if table.sparse is None:
         return None
-    return state.Membership(
+    return state.SparseNode(
         table.sparse, np.zeros(table.n_rows, np.int32), np.zeros(len(table.columns), np.int64)
     )
 

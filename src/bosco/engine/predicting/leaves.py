@@ -1,4 +1,4 @@
-"""What the leaves of a forest answer, and the sums of that for each row.
+"""The values in a forest's leaves, and their sums for each row.
 
 Trees are always added in order, so a row's sum has the same bits however the rows are shared out.
 """
@@ -10,32 +10,32 @@ from bosco.engine.nodes import MIXED, leaf_class, leaf_number
 from bosco.engine.predicting.routing import Chunk, PackedTree
 from bosco.engine.predicting.traversal import Traversal, advance, traverse
 
-# What is gathered from the leaves.
+# What a leaf adds to a row's sums: its numbers, its class shares, or one vote for its commonest class.
 VALUES, SHARES, VOTES = range(3)
 LOOK_AHEAD = 64  # rows: a large tree's values are not in the cache
 
 
 class PackedForest(Struct):
-    """A model's trees, and what is to be gathered from their leaves."""
+    """A model's trees, as kernels read them."""
 
     trees: tuple[PackedTree, ...]
     width: int  # columns in a row
-    gathers: int
+    leaf_kind: int
     n_sums: int  # for each row
     class_outputs: Span  # the output that each class belongs to
 
 
 @inlined
-def leaf_answer(forest: PackedForest, tree: PackedTree, leaf: Element, index: int, votes: Span) -> float:
-    """What the leaf adds to one of a row's sums. `votes` is scratch, as long as those sums."""
+def leaf_value(forest: PackedForest, tree: PackedTree, leaf: Element, index: int, votes: Span) -> float:
+    """One of the leaf's values, before the tree's weight. `votes` is scratch, as long as a row's sums."""
     number = leaf_number(leaf)
-    if forest.gathers == VALUES:
+    if forest.leaf_kind == VALUES:
         return tree.leaf_values[number * forest.n_sums + index]
     if leaf_class(leaf) != MIXED:
         return 1.0 * (leaf_class(leaf) == index)
-    if forest.gathers == VOTES:
+    if forest.leaf_kind == VOTES:
         votes[index] = 0.0
-        _add_votes(forest, tree, number, votes)
+        _add_votes(forest, tree, number, 1.0, votes)
         return votes[index]
     for entry in range(tree.leaf_starts[number], tree.leaf_starts[number + 1]):
         if tree.leaf_classes[entry] == index:
@@ -47,35 +47,36 @@ def leaf_answer(forest: PackedForest, tree: PackedTree, leaf: Element, index: in
 def _add_leaves(
     forest: PackedForest, tree: PackedTree, rows: Span, leaves: Span, count: int, sums: Span
 ) -> None:
-    nodes, values, n_sums = tree.nodes, tree.leaf_values, forest.n_sums
-    if forest.gathers == VALUES:
+    nodes, values, weight, n_sums = tree.nodes, tree.leaf_values, tree.weight, forest.n_sums
+    if forest.leaf_kind == VALUES:
         for output in range(n_sums):
             for i in range(count):
                 prefetch(values, leaf_number(nodes[leaves[minimum(i + LOOK_AHEAD, count - 1)]]) * n_sums)
-                sums[rows[i] * n_sums + output] += values[leaf_number(nodes[leaves[i]]) * n_sums + output]
+                value = values[leaf_number(nodes[leaves[i]]) * n_sums + output]
+                sums[rows[i] * n_sums + output] += weight * value
         return
     for i in range(count):
         leaf, first = nodes[leaves[i]], rows[i] * n_sums
         if leaf_class(leaf) != MIXED:
-            sums[first + leaf_class(leaf)] += 1.0
-        elif forest.gathers == SHARES:
+            sums[first + leaf_class(leaf)] += weight
+        elif forest.leaf_kind == SHARES:
             for entry in range(tree.leaf_starts[leaf_number(leaf)], tree.leaf_starts[leaf_number(leaf) + 1]):
-                sums[first + tree.leaf_classes[entry]] += values[entry]
+                sums[first + tree.leaf_classes[entry]] += weight * values[entry]
         else:
-            _add_votes(forest, tree, leaf_number(leaf), sums[first:])
+            _add_votes(forest, tree, leaf_number(leaf), weight, sums[first:])
 
 
 @step
-def _add_votes(forest: PackedForest, tree: PackedTree, number: int, sums: Span) -> None:
+def _add_votes(forest: PackedForest, tree: PackedTree, number: int, weight: float, sums: Span) -> None:
     """One vote for the first of the commonest classes of each output."""
     classes, winner = tree.leaf_classes, tree.leaf_starts[number]
     for entry in range(winner + 1, tree.leaf_starts[number + 1]):
         if forest.class_outputs[classes[entry]] != forest.class_outputs[classes[winner]]:
-            sums[classes[winner]] += 1.0
+            sums[classes[winner]] += weight
             winner = entry
         elif tree.leaf_values[entry] > tree.leaf_values[winner]:
             winner = entry
-    sums[classes[winner]] += 1.0
+    sums[classes[winner]] += weight
 
 
 @kernel
@@ -96,7 +97,7 @@ def visit_leaves(
 
 @kernel
 def visit_one_row(forest: PackedForest, row: Span, places: Span, sums: Span) -> None:
-    """A lone row has no others to overlap its loads with, so it walks all the trees at once.
+    """A lone row has no others to overlap its loads with, so it goes down all the trees at once.
 
     `places` holds a zero for each tree, and one more.
     """

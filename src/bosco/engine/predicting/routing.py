@@ -13,6 +13,7 @@ from bosco.engine.sorting import count_below
 class PackedTree(Struct):
     """The arrays of one tree that prediction reads."""
 
+    weight: float  # multiplies its leaves' values
     nodes: Span
     flags: Span
     leaf_values: Span
@@ -34,8 +35,8 @@ class Chunk(Struct):
 
 
 @inlined
-def asks_levels(tree: PackedTree) -> bool:
-    """Loops over a tree that does not are compiled apart, with a shorter step."""
+def splits_categories(tree: PackedTree) -> bool:
+    """If not, its loops can use a shorter step, which is compiled separately."""
     return len(tree.subset_starts) > 1 or len(tree.order_positions) > 0
 
 

@@ -11,10 +11,10 @@ from bosco.engine.jit.compiling import inlined, step
 from bosco.engine.jit.memory import Element, Span, Struct, prefetch, swap
 from bosco.engine.jit.packing import append
 from bosco.engine.jit.vectors import WIDE, lanes_of, load, minimum, store, wide, wide_from
-from bosco.engine.predicting.routing import Chunk, PackedTree, asks_levels, find_sides, next_node
+from bosco.engine.predicting.routing import Chunk, PackedTree, find_sides, next_node, splits_categories
 
-SMALLEST_BATCH = WIDE  # rows; no more, since `_meet_at` moves the others as one vector
-SWEEP_ROWS = 256  # the nodes that these have asked for are still in the nearest cache at their next turn
+SMALLEST_BATCH = WIDE  # rows. It cannot be larger: `_meet_at` moves a smaller group as one vector.
+SWEEP_ROWS = 256  # few enough that a row's prefetched node is still in the L1 cache at its next turn
 _BATCH = np.dtype([("node", "i4"), ("start", "i4"), ("size", "i4")])
 
 
@@ -92,12 +92,10 @@ def _number_rows(offsets: Span, count: int, row_step: int) -> None:
 @inlined
 def _part(tree: PackedTree, chunk: Chunk, traversal: Traversal, batch: Element) -> None:
     at, start, size = int(batch.node), int(batch.start), int(batch.size)
-    batched, parted, sides, child = (
-        traversal.batched[start:],
-        traversal.parted,
-        traversal.sides,
-        int(tree.nodes[at].left),
-    )
+    batched = traversal.batched[start:]
+    parted = traversal.parted
+    sides = traversal.sides
+    child = int(tree.nodes[at].left)
     if child == at:
         for i in range(0, size, WIDE):
             store(traversal.arrived_rows, traversal.n_arrived + i, load(batched, i))
@@ -133,20 +131,20 @@ def _traverse_alone(tree: PackedTree, chunk: Chunk, traversal: Traversal) -> Non
     while count:
         store(places, count, wide(0))  # a sweep may run past the last row
         for start in range(0, count, SWEEP_ROWS):
-            if asks_levels(tree):
+            if splits_categories(tree):
                 _sweep_twice(tree, chunk, traversal, start, minimum(start + SWEEP_ROWS, count), True)
             else:
                 _sweep_twice(tree, chunk, traversal, start, minimum(start + SWEEP_ROWS, count), False)
-        n_walking = 0
+        n_unfinished = 0
         for at in range(0, count, WIDE):
             row, place, earlier = load(rows, at), load(places, at), load(traversal.earlier_places, at)
             real = wide_from(at) < count
-            arrived, walking = real & (place == earlier), real & (place != earlier)
+            arrived, unfinished = real & (place == earlier), real & (place != earlier)
             append(traversal.arrived_rows, n_arrived, row, arrived)
             n_arrived = append(traversal.leaves, n_arrived, place, arrived)
-            append(rows, n_walking, row, walking)
-            n_walking = append(places, n_walking, place, walking)
-        count = n_walking
+            append(rows, n_unfinished, row, unfinished)
+            n_unfinished = append(places, n_unfinished, place, unfinished)
+        count = n_unfinished
     traversal.n_arrived = n_arrived
 
 
@@ -170,7 +168,7 @@ def _sweep_twice(
 
 @inlined
 def advance(tree: PackedTree, nodes: Span, at: int, row: Span, column_step: int, by_levels: bool) -> int:
-    """Step, and ask for the next node a whole sweep before it is read."""
+    """Take one step down, and prefetch the node that the next step will read."""
     following = next_node(tree, nodes, at, row[nodes[at].column * column_step], by_levels)
     prefetch(nodes, following)
     return following

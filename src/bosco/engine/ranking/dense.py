@@ -17,7 +17,7 @@ from bosco.engine.threads import blocks, parallel_loop, parallel_map
 COMMON_SHARE = 0.5  # of the rows: from here on, skipping a value is quicker than counting it
 BLOCK_CELLS = 1 << 17  # a block of columns stays in the cache while it is ranked
 _HIGHEST = 2**63 - 1
-SLAB_ROWS = 4096  # are transposed at once, for the same reason
+SLAB_ROWS = 4096  # rows that are transposed at once, so that they stay in the cache
 CACHED_BYTES = 1 << 23  # a smaller table stays in the processor's cache
 BORROWED_CELLS = 1 << 20  # from here on, distinct values would take much memory,
 ROWS_PER_VALUE = 8  # in the columns that have fewer rows than this for each
@@ -103,10 +103,8 @@ class _BlockRanker:
 
     def __init__(self, n_columns: int, n_rows: int, longest: int) -> None:
         self.distinct = np.empty((n_columns, longest))
-        self.ranks, self.keys = (
-            np.empty((n_columns, n_rows), np.int32),
-            np.empty((n_columns, n_rows), np.int64),
-        )
+        self.ranks = np.empty((n_columns, n_rows), np.int32)
+        self.keys = np.empty((n_columns, n_rows), np.int64)
         self.spare, self.unranked = np.empty(spare_size(longest), np.int64), np.empty(n_columns, np.int64)
 
     def rank(self, source: Span, columns: Span) -> tuple[Span, Span]:
@@ -149,19 +147,19 @@ def _rank_whole_numbers(
         if size == 0:
             unranked[n_unranked], n_unranked = index, n_unranked + 1
             continue
-        for slot in range(size + 1):
-            counts[slot] = 0
+        for bin in range(size + 1):
+            counts[bin] = 0
         for row in range(n_rows):
             out[row] = int(where(cells[row] == cells[row], cells[row] - low, float(size)))
             counts[out[row]] += 1
         rank, column.common = 0, NONE
-        for slot in range(size + 1):
-            if counts[slot] >= COMMON_SHARE * n_rows:
+        for bin in range(size + 1):
+            if counts[bin] >= COMMON_SHARE * n_rows:
                 column.common = rank
-            present = slot < size and (counts[slot] > 0 or column.n_levels > 0)
-            counts[slot] = rank
+            present = bin < size and (counts[bin] > 0 or column.n_levels > 0)
+            counts[bin] = rank
             if present:
-                distinct[index * longest + rank] = low + slot
+                distinct[index * longest + rank] = low + bin
                 rank += 1
         column.n_values = rank
         for row in range(n_rows):

@@ -31,17 +31,19 @@ from bosco.engine.jit.vectors import (
 )
 from bosco.engine.splitting.histogram import left_of, left_sum
 from bosco.engine.splitting.scoring import is_large_enough
-from bosco.engine.state import COUNT, FIRST_TARGET, WEIGHT, Work
+from bosco.engine.state import COUNT, FIRST_TARGET, WEIGHT, Histogram, Node, Settings, Work
 
 MAX_RANGES = 8  # from one scan: each of them costs a pass over the node's ranks
 
 
 @inlined
-def _target_bound(work: Work, target: int, at: int, before: Vector, after: Vector) -> Vector:
-    node, divergence, statistic = work.node, work.settings.divergence, FIRST_TARGET + target
+def _target_bound(
+    settings: Settings, node: Node, histogram: Histogram, target: int, at: int, before: Vector, after: Vector
+) -> Vector:
+    divergence, statistic = settings.divergence, FIRST_TARGET + target
     whole, weight = node.totals[statistic], node.totals[WEIGHT]
-    start, end = left_sum(work, target, at), left_sum(work, target, at + 1)
-    rise = left_of(work, statistic, at + 1) - left_of(work, statistic, at)
+    start, end = left_sum(node, histogram, target, at), left_sum(node, histogram, target, at + 1)
+    rise = left_of(histogram, statistic, at + 1) - left_of(histogram, statistic, at)
     climb = rise if node.amounts is None else rise * node.rise[target]
     bound = maximum(
         maximum(
@@ -63,14 +65,16 @@ def _target_bound(work: Work, target: int, at: int, before: Vector, after: Vecto
 @inlined
 def _bucket_bounds(work: Work, at: int, n_buckets: int) -> Vector:
     """Bucket b lies between the cuts after bins b and b + 1."""
-    node, before, after = work.node, left_of(work, WEIGHT, at), left_of(work, WEIGHT, at + 1)
+    node = work.node
+    before = left_of(work.histogram, WEIGHT, at)
+    after = left_of(work.histogram, WEIGHT, at + 1)
     bounds, possible = narrow(0.0), narrow_from(at) < n_buckets
     for target in range(node.n_scored):
-        bounds += _target_bound(work, target, at, before, after)
+        bounds += _target_bound(work.settings, node, work.histogram, target, at, before, after)
     if node.constrained:
-        possible &= is_large_enough(work, left_of(work, COUNT, at + 1), after)
+        possible &= is_large_enough(work, left_of(work.histogram, COUNT, at + 1), after)
         possible &= is_large_enough(
-            work, node.totals[COUNT] - left_of(work, COUNT, at), node.totals[WEIGHT] - before
+            work, node.totals[COUNT] - left_of(work.histogram, COUNT, at), node.totals[WEIGHT] - before
         )
     return where(possible, bounds, -np.inf)
 
@@ -91,15 +95,11 @@ def note_open_buckets(work: Work, low: int, high: int, shift: int, n_buckets: in
         if last < 0:
             continue
         rank_range = histogram.ranges[histogram.n_ranges]
-        rank_range.bound, rank_range.column, rank_range.variant = (
-            largest(highest),
-            work.column.index,
-            work.column.variant,
-        )
-        rank_range.low, rank_range.high = (
-            low + (first << shift),
-            minimum(low + ((last + 1) << shift) - 1, high),
-        )
+        rank_range.bound = largest(highest)
+        rank_range.column = work.column.index
+        rank_range.ordering = work.column.ordering
+        rank_range.low = low + (first << shift)
+        rank_range.high = minimum(low + ((last + 1) << shift) - 1, high)
         for statistic in range(node.n_statistics):
             base = histogram.left[statistic * histogram.stride + first]
             histogram.rank_range_bases[histogram.n_ranges * node.n_statistics + statistic] = base

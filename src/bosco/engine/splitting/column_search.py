@@ -13,7 +13,7 @@ from bosco.engine.splitting.levels import (
     number_levels,
     try_every_subset,
 )
-from bosco.engine.splitting.loading import load_plain, load_variant, splits_by_levels
+from bosco.engine.splitting.loading import load_ordering, load_plain, splits_by_levels
 from bosco.engine.splitting.medians import scan_sorted, subtract_level_costs
 from bosco.engine.splitting.random_cuts import draw_cut
 from bosco.engine.splitting.scanning import BETWEEN, clear_base, scan, scan_column, try_one_cut
@@ -39,10 +39,10 @@ def open_ranges(work: Work) -> None:
     while histogram.n_ranges and not work.stop[0]:
         histogram.n_ranges -= 1
         rank_range = histogram.ranges[histogram.n_ranges]
-        if not is_contender(work, rank_range.bound + work.node.slack):
+        if not is_contender(work.node, work.best, rank_range.bound + work.node.slack):
             continue
-        if work.column.index != rank_range.column or work.column.variant != rank_range.variant:
-            load_variant(work, rank_range.column, rank_range.variant)
+        if work.column.index != rank_range.column or work.column.ordering != rank_range.ordering:
+            load_ordering(work, rank_range.column, rank_range.ordering)
         count, low, high = choose_rows(work, rank_range.low, rank_range.high)
         if low < high:
             for statistic in range(n_statistics):
@@ -51,13 +51,13 @@ def open_ranges(work: Work) -> None:
                 ]
             scan(work, BETWEEN, count, low, high)
     histogram.n_ranges = 0
-    clear_base(work)
+    clear_base(work.node, histogram)
 
 
 @optional
 def _search_levels(levels: Levels, work: Work, index: int) -> None:
     number_levels(levels, work)
-    work.column.variant = NONE
+    work.column.ordering = NONE
     few = levels.count <= EXHAUSTIVE_LIMIT
     if work.settings.multiway:
         _search_multiway(levels, work.medians, work, index)
@@ -66,23 +66,23 @@ def _search_levels(levels: Levels, work: Work, index: int) -> None:
     else:
         # Two classes order the levels alike.
         n_orders = 1 if work.node.n_targets == 2 and work.settings.n_outputs == 1 else work.node.n_targets
-        for variant in range(int(few), 1 << (levels.count - 1) if few else n_orders):
-            load_variant(work, index, variant)
+        for ordering in range(int(few), 1 << (levels.count - 1) if few else n_orders):
+            load_ordering(work, index, ordering)
             _search_loaded(work)
 
 
 @inlined
 def _search_multiway(levels: Levels, medians: Medians | None, work: Work, index: int) -> None:
-    n_other_leaves = work.output.counts[N_NODES] // 2
+    n_other_leaves = work.tree.counts[N_NODES] // 2
     if work.settings.max_leaves != NONE and n_other_leaves + levels.count > work.settings.max_leaves:
         return
-    gain, spread = multiway_gain(levels, work)
+    gain, split_info = multiway_gain(levels, work)
     if medians is not None:
-        subtract_level_costs(medians, levels, work)
+        subtract_level_costs(medians, levels, work.sample, work.node, work.column)
         gain = medians.costs[0] if gain > -np.inf else gain
     branch = first_branch(levels, work.table.columns[index].n_values)
-    if is_contender(work, gain) and offer(work, gain, index, branch, 0, 0.0):
-        work.best.branches, work.best.spread = levels.count, spread
+    if is_contender(work.node, work.best, gain) and offer(work, gain, index, branch, 0, 0.0):
+        work.best.branches, work.best.split_info = levels.count, split_info
 
 
 @optional
@@ -102,7 +102,7 @@ def _search_at_random(work: Work, index: int) -> None:
     else:
         keep_one_cut(work.column, cut)
         _search_loaded(work)
-        work.column.index = NONE  # its ranks are spoilt
+        work.column.index = NONE  # its ranks were changed, so it must be loaded again
     if work.best.column == index:
         work.best.threshold = threshold
 
@@ -119,8 +119,8 @@ def search_column(work: Work, index: int) -> bool:
         _search_at_random(work, index)
     else:
         has_missing = work.column.high == work.table.columns[index].n_values
-        for variant in range(1 + has_missing):
-            if variant == MISSING_FIRST:
-                load_variant(work, index, variant)
+        for ordering in range(1 + has_missing):
+            if ordering == MISSING_FIRST:
+                load_ordering(work, index, ordering)
             _search_loaded(work)
     return True

@@ -1,6 +1,6 @@
-"""Bringing one column's ranks into the node in hand.
+"""Bringing one column's ranks into the current node.
 
-Every kind of split is a cut in some *variant* of a column: its ranks with missing values last or
+Every kind of split is a cut in some *ordering* of a column: its values with the missing ones last or
 first, or a category's levels in some order. `loading` chooses among these steps.
 """
 
@@ -20,8 +20,9 @@ from bosco.engine.jit.vectors import (
     wide,
     wide_from,
 )
+from bosco.engine.ranking import RankedTable
 from bosco.engine.sorting import count_below
-from bosco.engine.state import MISSING_FIRST, LoadedColumn, Membership, Work
+from bosco.engine.state import MISSING_FIRST, LoadedColumn, Node, Sample, SparseNode, Work
 
 SCATTERED = 8  # a node with under one row in this many reads the table by row
 ENTRIES_PER_SEARCH = 16  # walking this many of a sparse column's entries costs one binary search
@@ -29,10 +30,10 @@ ENTRIES_PER_COLUMN = 1  # a node with more entries than this has few constant co
 
 
 @inlined
-def cells_of(work: Work, described: Element) -> tuple[Span, int, int]:
+def cells_of(table: RankedTable, node: Node, described: Element) -> tuple[Span, int, int]:
     """Where this node had best read a dense column: row r's rank is `word_at(cells, r * stride) & mask`."""
-    table, mask = work.table, (1 << 8 * described.width) - 1
-    if table.row_bytes and work.node.size * SCATTERED < table.n_rows:
+    mask = (1 << 8 * described.width) - 1
+    if table.row_bytes and node.size * SCATTERED < table.n_rows:
         return table.cells_by_row[described.row_offset :], table.row_bytes, mask
     return table.cells[described.start :], int(described.width), mask
 
@@ -41,12 +42,12 @@ def cells_of(work: Work, described: Element) -> tuple[Span, int, int]:
 def gather(work: Work, index: int) -> None:
     """The column's own ranks, with missing values last."""
     column, described, size = work.column, work.table.columns[index], work.node.size
-    column.index, column.variant, column.count, column.common = index, 0, size, described.common
-    if work.membership is not None:
-        _gather_sparse(work.membership, work, index)
+    column.index, column.ordering, column.count, column.common = index, 0, size, described.common
+    if work.sparse_node is not None:
+        _gather_sparse(work.sparse_node, work.sample, work.node, work.column, index)
         return
     rows, ranks = work.sample.rows[work.node.start :], column.ranks
-    cells, stride, mask = cells_of(work, described)
+    cells, stride, mask = cells_of(work.table, work.node, described)
     if work.orders.starts[index] == NONE:
         for at in range(0, size, WIDE):
             store(ranks, at, gather_rows(cells, rows, at, stride))
@@ -90,7 +91,7 @@ def put_missing_first(column: LoadedColumn, size: int, missing: int) -> None:
         store(ranks, at, where(load(ranks, at) == missing, 0, load(ranks, at) + 1))
     if column.common != NONE:
         column.common = 0 if column.common == missing else column.common + 1
-    column.variant = MISSING_FIRST
+    column.ordering = MISSING_FIRST
     settle(column, size, BEYOND)
 
 
@@ -104,31 +105,33 @@ def keep_one_cut(column: LoadedColumn, cut: int) -> None:
 
 
 @optional
-def enter_node(membership: Membership, work: Work) -> None:
+def enter_node(sparse_node: SparseNode, table: RankedTable, sample: Sample, node: Node) -> None:
     """Note the node's rows and, if that is quicker than finding out one by one, its columns."""
-    sparse, rows, n_entries = membership.table, work.sample.rows[work.node.start :], 0
-    for i in range(work.node.size):
-        membership.row_places[rows[i]] = i
+    sparse, rows, n_entries = sparse_node.table, sample.rows[node.start :], 0
+    for i in range(node.size):
+        sparse_node.row_places[rows[i]] = i
         n_entries += sparse.row_starts[rows[i] + 1] - sparse.row_starts[rows[i]]
-    membership.stamp += 1
-    membership.stamped = n_entries < ENTRIES_PER_COLUMN * len(work.table.columns)
-    stamps, stamp, columns = membership.column_stamps, membership.stamp, sparse.columns
-    for i in range(work.node.size if membership.stamped else 0):
+    sparse_node.stamp += 1
+    sparse_node.stamped = n_entries < ENTRIES_PER_COLUMN * len(table.columns)
+    stamps, stamp, columns = sparse_node.column_stamps, sparse_node.stamp, sparse.columns
+    for i in range(node.size if sparse_node.stamped else 0):
         for entry in range(sparse.row_starts[rows[i]], sparse.row_starts[rows[i] + 1]):
             stamps[columns[entry]] = stamp
 
 
 @optional
-def _gather_sparse(membership: Membership, work: Work, index: int) -> None:
-    sparse, column, size, count = membership.table, work.column, work.node.size, 0
-    if membership.stamped and membership.column_stamps[index] != membership.stamp:
+def _gather_sparse(
+    sparse_node: SparseNode, sample: Sample, node: Node, column: LoadedColumn, index: int
+) -> None:
+    sparse, size, count = sparse_node.table, node.size, 0
+    if sparse_node.stamped and sparse_node.column_stamps[index] != sparse_node.stamp:
         column.count, column.low, column.high = 0, column.common, column.common
         return
-    rows, first = work.sample.rows[work.node.start :], sparse.column_starts[index]
+    rows, first = sample.rows[node.start :], sparse.column_starts[index]
     entry_rows, entry_ranks = sparse.rows[first:], sparse.ranks[first:]
     n_entries, ranks, places = sparse.column_starts[index + 1] - first, column.ranks, column.places
     if n_entries <= ENTRIES_PER_SEARCH * size:
-        row_places = membership.row_places
+        row_places = sparse_node.row_places
         for entry in range(n_entries):
             place = minimum(row_places[entry_rows[entry]], size - 1)  # it may be left from another node
             ranks[count], places[count] = entry_ranks[entry], place

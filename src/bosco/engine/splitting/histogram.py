@@ -28,8 +28,8 @@ from bosco.engine.jit.vectors import (
     wide,
     zero_of,
 )
-from bosco.engine.splitting.summary import in_node
-from bosco.engine.state import COUNT, FIRST_TARGET, WEIGHT, Work
+from bosco.engine.splitting.summary import node_weights
+from bosco.engine.state import COUNT, FIRST_TARGET, WEIGHT, Histogram, Node, Sample, Settings, Work
 
 
 @step
@@ -79,12 +79,10 @@ def _add_amounts(
 @inlined
 def _add_with_weights(work: Work, keys: Span, places: Span, count: int, low: int, shift: int) -> None:
     """Add the first output's amounts and the weights in one pass, so that their waits for memory overlap."""
-    sums, statistics, amounts = (
-        work.histogram.sums[1:],
-        work.node.statistics,
-        _amounts(work.node.amounts, work, 0),
-    )
-    weight_sums, weights = sums[WEIGHT * work.histogram.stride :], in_node(work, work.sample.weights, 0)
+    sums = work.histogram.sums[1:]
+    statistics = work.node.statistics
+    amounts = _amounts(work.node.amounts, work.sample, work.node, 0)
+    weight_sums, weights = sums[WEIGHT * work.histogram.stride :], node_weights(work.sample, work.node)
     for i in range(count):
         place, bin = places[i] if len(places) else i, (keys[i] - low) >> shift
         sums[statistics[place] + bin] += amounts[place]
@@ -92,10 +90,10 @@ def _add_with_weights(work: Work, keys: Span, places: Span, count: int, low: int
 
 
 @inlined
-def _amounts(amounts: Span | None, work: Work, output: int) -> Span:
+def _amounts(amounts: Span | None, sample: Sample, node: Node, output: int) -> Span:
     if amounts is None:
-        return in_node(work, work.sample.weights, 0)
-    return amounts[output * work.sample.half :]
+        return node_weights(sample, node)
+    return amounts[output * sample.half :]
 
 
 @inlined
@@ -112,12 +110,21 @@ def accumulate(work: Work, keys: Span, places: Span, count: int, low: int, shift
         _add_with_weights(work, keys, places, count, low, shift)
     for output in range(1 - weighs_classes, settings.n_outputs):
         statistics = node.statistics[output * work.sample.half :]
-        _add_amounts(sums, statistics, _amounts(node.amounts, work, output), keys, places, count, low, shift)
+        _add_amounts(
+            sums,
+            statistics,
+            _amounts(node.amounts, work.sample, node, output),
+            keys,
+            places,
+            count,
+            low,
+            shift,
+        )
     if settings.min_leaf_rows > 1:
         _add_amounts(sums[COUNT * stride :], histogram.zeros, histogram.ones, keys, places, count, low, shift)
-        _run_totals(work, COUNT, last)
+        _run_totals(histogram, COUNT, last)
     for statistic in range(WEIGHT + weighs_classes, node.n_statistics):
-        _run_totals(work, statistic, last)
+        _run_totals(histogram, statistic, last)
     left = histogram.left
     for at in range(0, last + 1 if weighs_classes else 0, NARROW):
         weight = load_narrow(left, FIRST_TARGET * stride + at)
@@ -127,12 +134,9 @@ def accumulate(work: Work, keys: Span, places: Span, count: int, low: int, shift
 
 
 @inlined
-def _run_totals(work: Work, statistic: int, last: int) -> None:
-    histogram = work.histogram
-    sums, left = (
-        histogram.sums[statistic * histogram.stride :],
-        histogram.left[statistic * histogram.stride :],
-    )
+def _run_totals(histogram: Histogram, statistic: int, last: int) -> None:
+    sums = histogram.sums[statistic * histogram.stride :]
+    left = histogram.left[statistic * histogram.stride :]
     carried = narrow(histogram.base[statistic])
     for at in range(0, last + 1, NARROW):
         running = as_floats(running_total(load_narrow(sums, at)))
@@ -145,14 +149,12 @@ def _run_totals(work: Work, statistic: int, last: int) -> None:
 def sum_up_to(work: Work, cut: int) -> None:
     """Put into bin 0 the rows with ranks up to `cut`. Two sides need no histogram."""
     node, ranks, left, stride = work.node, work.column.ranks, work.histogram.left, work.histogram.stride
-    weights, amounts = in_node(work, work.sample.weights, 0), _amounts(node.amounts, work, 0)
+    weights, amounts = node_weights(work.sample, node), _amounts(node.amounts, work.sample, node, 0)
     for target in range(node.n_scored):
-        statistic, count, weight, sums = (
-            FIRST_TARGET + target,
-            wide(0),
-            wide(zero_of(weights)),
-            wide(zero_of(weights)),
-        )
+        statistic = FIRST_TARGET + target
+        count = wide(0)
+        weight = wide(zero_of(weights))
+        sums = wide(zero_of(weights))
         for at in range(0, node.size, WIDE):
             goes_left = load(ranks, at) <= cut
             counts_here = (
@@ -169,10 +171,9 @@ def sum_up_to(work: Work, cut: int) -> None:
 
 
 @step
-def count_back_from_totals(work: Work, last: int) -> None:
+def count_back_from_totals(settings: Settings, node: Node, histogram: Histogram, last: int) -> None:
     """The scanned rows are the node's highest, so bin 0 holds all the others."""
-    node, histogram = work.node, work.histogram
-    for statistic in range(COUNT if work.settings.min_leaf_rows > 1 else WEIGHT, node.n_statistics):
+    for statistic in range(COUNT if settings.min_leaf_rows > 1 else WEIGHT, node.n_statistics):
         left = histogram.left[statistic * histogram.stride :]
         others = node.totals[statistic] - left[last]
         if node.sums_signs_apart and FIRST_TARGET <= statistic < FIRST_TARGET + node.n_targets:
@@ -182,13 +183,13 @@ def count_back_from_totals(work: Work, last: int) -> None:
 
 
 @inlined
-def left_of(work: Work, statistic: int, at: int) -> Vector:
-    return load_narrow(work.histogram.left, statistic * work.histogram.stride + at)
+def left_of(histogram: Histogram, statistic: int, at: int) -> Vector:
+    return load_narrow(histogram.left, statistic * histogram.stride + at)
 
 
 @inlined
-def left_sum(work: Work, target: int, at: int) -> Vector:
-    sums = left_of(work, FIRST_TARGET + target, at)
-    if work.node.amounts is not None and work.node.sums_signs_apart:
-        return sums + left_of(work, FIRST_TARGET + work.node.n_targets + target, at)
+def left_sum(node: Node, histogram: Histogram, target: int, at: int) -> Vector:
+    sums = left_of(histogram, FIRST_TARGET + target, at)
+    if node.amounts is not None and node.sums_signs_apart:
+        return sums + left_of(histogram, FIRST_TARGET + node.n_targets + target, at)
     return sums

@@ -1,7 +1,7 @@
 """A single tree's splits of a category: subsets of its levels, or one branch for each.
 
-Missing counts as a level. With few levels every subset is tried, and a variant is a subset's bits.
-With more, a variant is a target: the levels are ordered by its mean, and cut as a number would be.
+Missing counts as a level. With few levels every subset is tried, and an ordering is a subset's bits.
+With more, an ordering is a target: the levels are ordered by its mean, and cut as a number would be.
 That finds the best subset for two classes or one output, where no limit on leaves binds.
 """
 
@@ -18,7 +18,7 @@ from bosco.engine.splitting.columns import translate
 from bosco.engine.splitting.histogram import accumulate, choose_rows, left_of, left_sum
 from bosco.engine.splitting.scanning import offer_bin
 from bosco.engine.splitting.scoring import first_tied, is_contender, is_large_enough, score_bins
-from bosco.engine.splitting.summary import in_node
+from bosco.engine.splitting.summary import node_weights
 from bosco.engine.state import COUNT, FIRST_TARGET, WEIGHT, Levels, Work
 
 EXHAUSTIVE_LIMIT = 10  # levels
@@ -42,25 +42,25 @@ def number_levels(levels: Levels, work: Work) -> None:
     translate(column, size, levels.index_of)
     for index in range(count):
         levels.index_of[levels.codes[index]] = NONE
-    weights = in_node(work, work.sample.weights, 0)
+    weights = node_weights(work.sample, work.node)
     for i in range(size):
         levels.weights[column.ranks[i]] += weights[i]
     levels.count = count
 
 
 @step
-def arrange_levels(levels: Levels, work: Work, variant: int) -> None:
-    """Turn numbered levels into the ranks of a variant. A multiway variant sends one level left."""
+def arrange_levels(levels: Levels, work: Work, ordering: int) -> None:
+    """Turn numbered levels into the ranks of an ordering. A multiway ordering sends one level left."""
     if work.settings.multiway:
         for index in range(levels.count):
-            levels.positions[index] = index != variant
+            levels.positions[index] = index != ordering
     elif levels.count <= EXHAUSTIVE_LIMIT:
         for index in range(levels.count):
-            levels.positions[index] = 1 - (variant >> index & 1)
+            levels.positions[index] = 1 - (ordering >> index & 1)
     else:
-        _order_by_mean(levels, work, variant)
+        _order_by_mean(levels, work, ordering)
     translate(work.column, work.node.size, levels.positions)
-    work.column.variant = variant
+    work.column.ordering = ordering
 
 
 @inlined
@@ -81,7 +81,7 @@ def _order_by_mean(levels: Levels, work: Work, target: int) -> None:
 def _add_target(amounts: Span | None, levels: Levels, work: Work, target: int, offset: int) -> None:
     ranks, half = work.column.ranks, work.sample.half
     if amounts is None:
-        weights = in_node(work, work.sample.weights, 0)
+        weights = node_weights(work.sample, work.node)
         for output in range(work.settings.n_outputs):
             for i in range(work.node.size):
                 levels.sums[ranks[i]] += weights[i] * (work.node.statistics[output * half + i] == offset)
@@ -110,35 +110,39 @@ def try_every_subset(levels: Levels, work: Work) -> None:
             for subset in range(1 << index):
                 left[(1 << index) + subset] = left[subset] + levels.sums[index]
     gain = score_bins(work, 1, (1 << n_free) - 1)
-    if is_contender(work, gain):
+    if is_contender(work.node, work.best, gain):
         subset = first_tied(histogram.scores, gain, work.node.slack)
         offer_bin(work, gain, subset, 0, subset)
 
 
 @step
 def multiway_gain(levels: Levels, work: Work) -> tuple[float, float]:
-    """The gain of a branch for each level, or -inf if a branch is too small; and the shares' entropy."""
-    node, divergence, gains, spread = work.node, work.settings.divergence, narrow(0.0), narrow(0.0)
+    """The gain of a branch for each level, or -inf if a branch is too small; and its split info."""
+    node, divergence, gains, split_info = work.node, work.settings.divergence, narrow(0.0), narrow(0.0)
     weight = node.totals[WEIGHT]
     for first in range(0, levels.count, SUBSET_BINS):
         count = minimum(levels.count - first, SUBSET_BINS)
         _sum_levels(work, first, count)
         for at in range(0, count, NARROW):
             real = narrow_from(at) < count
-            weights = where(real, left_of(work, WEIGHT, at + 1) - left_of(work, WEIGHT, at), 0.0)
-            allowed = is_large_enough(work, left_of(work, COUNT, at + 1) - left_of(work, COUNT, at), weights)
-            for target in range(node.n_scored if work.medians is None else 0):  # or they give the gain
-                whole, sums = (
-                    node.totals[FIRST_TARGET + target],
-                    left_sum(work, target, at + 1) - left_sum(work, target, at),
+            weights = where(
+                real, left_of(work.histogram, WEIGHT, at + 1) - left_of(work.histogram, WEIGHT, at), 0.0
+            )
+            allowed = is_large_enough(
+                work, left_of(work.histogram, COUNT, at + 1) - left_of(work.histogram, COUNT, at), weights
+            )
+            for target in range(node.n_scored if work.medians is None else 0):  # medians score it later
+                whole = node.totals[FIRST_TARGET + target]
+                sums = left_sum(node, work.histogram, target, at + 1) - left_sum(
+                    node, work.histogram, target, at
                 )
                 gains += branch_gain(divergence, sums, weights, whole / weight)
                 if work.settings.models_counts:
                     allowed &= sums >= TIE * whole
             if mask_bits(real) & ~mask_bits(allowed):
                 return -np.inf, 0.0
-            spread -= relative_entropy(weights, narrow(weight))
-    return total(gains), total(spread)
+            split_info -= relative_entropy(weights, narrow(weight))
+    return total(gains), total(split_info)
 
 
 @inlined

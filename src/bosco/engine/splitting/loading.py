@@ -1,4 +1,4 @@
-"""Making a variant of a column the loaded one, without losing the ranks of the best column so far."""
+"""Making an ordering of a column the loaded one, without losing the ranks of the best column so far."""
 
 from bosco.engine.constants import NONE
 from bosco.engine.jit.compiling import inlined, optional, step
@@ -27,27 +27,27 @@ def _swap_columns(work: Work) -> None:
 
 @inlined
 def load_plain(work: Work, index: int) -> None:
-    if work.column.index == work.best.column and work.column.variant == work.best.variant:
+    if work.column.index == work.best.column and work.column.ordering == work.best.ordering:
         _swap_columns(work)
     gather(work, index)
 
 
 @step
-def load_variant(work: Work, index: int, variant: int) -> None:
+def load_ordering(work: Work, index: int, ordering: int) -> None:
     if splits_by_levels(work, index):
         load_plain(work, index)
-        _load_levels(work.levels, work, variant)
-    elif work.spare_column.index == index and work.spare_column.variant == variant:
+        _load_levels(work.levels, work, ordering)
+    elif work.spare_column.index == index and work.spare_column.ordering == ordering:
         _swap_columns(work)
-    elif work.column.index != index or work.column.variant != variant:
-        is_kept = work.column.index == work.best.column and work.column.variant == work.best.variant
-        if is_kept or work.column.index != index or work.column.variant != MISSING_LAST:
+    elif work.column.index != index or work.column.ordering != ordering:
+        is_kept = work.column.index == work.best.column and work.column.ordering == work.best.ordering
+        if is_kept or work.column.index != index or work.column.ordering != MISSING_LAST:
             load_plain(work, index)
-        if variant == MISSING_FIRST:
+        if ordering == MISSING_FIRST:
             put_missing_first(work.column, work.node.size, work.table.columns[index].n_values)
 
 
 @optional
-def _load_levels(levels: Levels, work: Work, variant: int) -> None:
+def _load_levels(levels: Levels, work: Work, ordering: int) -> None:
     number_levels(levels, work)
-    arrange_levels(levels, work, variant)
+    arrange_levels(levels, work, ordering)

@@ -7,21 +7,22 @@ from bosco.engine.jit.compiling import inlined, step
 from bosco.engine.jit.memory import Span
 from bosco.engine.jit.vectors import maximum, minimum
 from bosco.engine.nodes import midpoint
-from bosco.engine.splitting.loading import load_variant
-from bosco.engine.state import MISSING_FIRST, MISSING_LAST, Work
+from bosco.engine.ranking import RankedTable
+from bosco.engine.splitting.loading import load_ordering
+from bosco.engine.state import MISSING_FIRST, MISSING_LAST, LoadedColumn, Node, Work
 
-PROBES = 4  # their cache misses overlap, where each of a binary search's waits for the last
+PROBES = 4  # at each step of a search, so that their cache misses overlap
 _CUT_DRAWS = 1 << 32  # the node's random numbers from here on belong to random cuts
 
 
 @inlined
-def values_of(work: Work, index: int) -> Span:
-    return work.table.values[work.table.columns[index].first_value :]
+def values_of(table: RankedTable, index: int) -> Span:
+    return table.values[table.columns[index].first_value :]
 
 
 @inlined
-def draw_threshold(work: Work, index: int, lowest: float, highest: float) -> float:
-    share = uniform(work.node.seed, _CUT_DRAWS + 2 * index)
+def draw_threshold(node: Node, index: int, lowest: float, highest: float) -> float:
+    share = uniform(node.seed, _CUT_DRAWS + 2 * index)
     threshold = lowest * (1 - share) + highest * share
     return threshold if lowest <= threshold < highest else lowest
 
@@ -39,10 +40,10 @@ def _rank_at(values: Span, low: int, high: int, threshold: float) -> int:
 
 
 @step
-def _finite_range(work: Work, values: Span, low: int, high: int) -> tuple[float, float]:
-    column, lowest, highest = work.column, np.inf, -np.inf
-    for i in range(-1 if column.count < work.node.size else 0, column.count):
-        rank = (column.common if i < 0 else column.ranks[i]) - column.variant
+def _finite_range(node: Node, column: LoadedColumn, values: Span, low: int, high: int) -> tuple[float, float]:
+    lowest, highest = np.inf, -np.inf
+    for i in range(-1 if column.count < node.size else 0, column.count):
+        rank = (column.common if i < 0 else column.ranks[i]) - column.ordering
         if low <= rank <= high and abs(values[rank]) < np.inf:
             lowest, highest = minimum(lowest, values[rank]), maximum(highest, values[rank])
     return lowest, highest
@@ -50,21 +51,21 @@ def _finite_range(work: Work, values: Span, low: int, high: int) -> tuple[float,
 
 @inlined
 def draw_cut(work: Work, index: int) -> tuple[float, int]:
-    """A threshold for the loaded column, and its cut in the variant that is then loaded."""
-    column, values, variant = work.column, values_of(work, index), MISSING_LAST
+    """A threshold for the loaded column, and its cut in the ordering that is then loaded."""
+    column, values, ordering = work.column, values_of(work.table, index), MISSING_LAST
     low, high = column.low, column.high
     if high == work.table.columns[index].n_values:
-        load_variant(work, index, MISSING_FIRST)
+        load_ordering(work, index, MISSING_FIRST)
         high = work.column.high - 1
         if low < high and uniform(work.node.seed, _CUT_DRAWS + 2 * index + 1) < 0.5:
-            variant = MISSING_FIRST
-        load_variant(work, index, variant)
+            ordering = MISSING_FIRST
+        load_ordering(work, index, ordering)
     if low == high:  # one value beside missing ones can only be parted from them
         return np.inf, high
     lowest, highest = values[low], values[high]
     if lowest == -np.inf or highest == np.inf:
-        lowest, highest = _finite_range(work, values, low, high)
-    threshold = draw_threshold(work, index, lowest, highest)
+        lowest, highest = _finite_range(work.node, work.column, values, low, high)
+    threshold = draw_threshold(work.node, index, lowest, highest)
     if threshold >= values[high]:  # infinite values are parted from the others when one of those is left
         threshold = midpoint(values[low], values[high])
-    return threshold, _rank_at(values, low, high, threshold) + variant
+    return threshold, _rank_at(values, low, high, threshold) + ordering

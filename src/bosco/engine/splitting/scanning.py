@@ -20,7 +20,7 @@ from bosco.engine.splitting.histogram import (
     sum_up_to,
 )
 from bosco.engine.splitting.scoring import first_tied, is_contender, offer, score_bins, side_values
-from bosco.engine.state import WEIGHT, Work
+from bosco.engine.state import WEIGHT, Histogram, Node, Settings, Work
 
 # Which of the node's rows a scan has.
 ALL, BETWEEN, LOWEST, HIGHEST = range(4)
@@ -29,16 +29,14 @@ MIN_BUCKET_BITS = 5
 
 
 @inlined
-def _bucket_shift(work: Work, count: int, span: int) -> int:
+def _bucket_shift(settings: Settings, count: int, span: int) -> int:
     """How many low bits of a rank to drop.
 
     A bound is loose by about one bucket's rows, against sums that wander by the root of the
     node's rows. So the number of buckets grows as that root.
     """
-    bits = minimum(
-        maximum((bit_length(count) + 3) >> 1, MIN_BUCKET_BITS), bit_length(work.settings.max_bins) - 1
-    )
-    if span < minimum(work.settings.max_bins, maximum(4 << bits, count >> 1)):
+    bits = minimum(maximum((bit_length(count) + 3) >> 1, MIN_BUCKET_BITS), bit_length(settings.max_bins) - 1)
+    if span < minimum(settings.max_bins, maximum(4 << bits, count >> 1)):
         return 0
     return bit_length(span) - bits
 
@@ -53,18 +51,18 @@ def scan(work: Work, part: int, count: int, low: int, high: int) -> None:
     if by_pairs:
         keys, lowest, shift, last = histogram.bins, 0, 0, compare_pairs(ranks, count, histogram.bins) + 1
     else:
-        shift = 0 if count <= work.settings.pair_limit else _bucket_shift(work, count, high - low)
+        shift = 0 if count <= work.settings.pair_limit else _bucket_shift(work.settings, count, high - low)
         keys, lowest, last = ranks, low, ((high - low) >> shift) + 1
     accumulate(work, keys, places, count, lowest, shift, last)
     if part == HIGHEST:
-        count_back_from_totals(work, last)
+        count_back_from_totals(work.settings, work.node, histogram, last)
     gain = score_bins(work, int(part != HIGHEST), last - (part != LOWEST))
-    if is_contender(work, gain):
+    if is_contender(work.node, work.best, gain):
         bin = first_tied(histogram.scores, gain, work.node.slack)
         cut = (
             _highest_in(ranks, keys, count, bin, low) if by_pairs else minimum(low + (bin << shift) - 1, high)
         )
-        offer_bin(work, gain, column.variant, cut, bin)
+        offer_bin(work, gain, column.ordering, cut, bin)
     if shift > 0:
         note_open_buckets(work, low, high, shift, last)
 
@@ -78,10 +76,10 @@ def _highest_in(ranks: Span, bins: Span, count: int, n_bins: int, low: int) -> i
 
 
 @inlined
-def offer_bin(work: Work, gain: float, variant: int, cut: int, bin: int) -> None:
+def offer_bin(work: Work, gain: float, ordering: int, cut: int, bin: int) -> None:
     left_weight = work.histogram.left[WEIGHT * work.histogram.stride + bin]
-    if offer(work, gain, work.column.index, variant, cut, left_weight) and len(work.settings.monotonic_cst):
-        left, right = side_values(work, bin)
+    if offer(work, gain, work.column.index, ordering, cut, left_weight) and len(work.settings.monotonic_cst):
+        left, right = side_values(work.node, work.histogram, bin)
         work.best.middle = total(where(narrow_from(0) == 0, (left + right) / 2, 0.0))
 
 
@@ -90,14 +88,14 @@ def try_one_cut(work: Work, cut: int) -> None:
     """Offer this cut of a dense column, for one output."""
     sum_up_to(work, cut)
     gain = score_bins(work, 0, 0)
-    if is_contender(work, gain):
-        offer_bin(work, gain, work.column.variant, cut, 0)
+    if is_contender(work.node, work.best, gain):
+        offer_bin(work, gain, work.column.ordering, cut, 0)
 
 
 @inlined
-def clear_base(work: Work) -> None:
-    for statistic in range(work.node.n_statistics):
-        work.histogram.base[statistic] = 0.0
+def clear_base(node: Node, histogram: Histogram) -> None:
+    for statistic in range(node.n_statistics):
+        histogram.base[statistic] = 0.0
 
 
 @inlined

@@ -21,7 +21,7 @@ from bosco.engine.jit.vectors import (
     where,
 )
 from bosco.engine.splitting.histogram import left_of, left_sum
-from bosco.engine.state import COUNT, FIRST_TARGET, WEIGHT, Work
+from bosco.engine.state import COUNT, FIRST_TARGET, WEIGHT, Best, Histogram, Node, Work
 
 
 @inlined
@@ -30,10 +30,12 @@ def score_bins(work: Work, first: int, last: int) -> float:
     node, divergence, scores = work.node, work.settings.divergence, work.histogram.scores
     highest, weight = narrow(-np.inf), node.totals[WEIGHT]
     for at in range(0, last + 1, NARROW):
-        left_weight, gain = left_of(work, WEIGHT, at), narrow(0.0)
+        left_weight, gain = left_of(work.histogram, WEIGHT, at), narrow(0.0)
         for target in range(node.n_scored):
             whole = node.totals[FIRST_TARGET + target]
-            gain += target_gain(divergence, left_sum(work, target, at), left_weight, whole, weight)
+            gain += target_gain(
+                divergence, left_sum(node, work.histogram, target, at), left_weight, whole, weight
+            )
         gain = where((narrow_from(at) >= first) & (narrow_from(at) <= last), gain, -np.inf)
         store(scores, at, gain)
         highest = maximum(highest, gain)
@@ -44,11 +46,11 @@ def score_bins(work: Work, first: int, last: int) -> float:
 def _apply_constraints(work: Work, last: int) -> float:
     node, scores, highest = work.node, work.histogram.scores, narrow(-np.inf)
     for at in range(0, last + 1, NARROW):
-        left_value, right_value = side_values(work, at)
-        left_weight = left_of(work, WEIGHT, at)
-        allowed = is_allowed(work, left_of(work, COUNT, at), left_weight, left_value, right_value)
+        left_value, right_value = side_values(node, work.histogram, at)
+        left_weight = left_of(work.histogram, WEIGHT, at)
+        allowed = is_allowed(work, left_of(work.histogram, COUNT, at), left_weight, left_value, right_value)
         for target in range(node.n_targets if work.settings.models_counts else 0):
-            whole, part = node.totals[FIRST_TARGET + target], left_sum(work, target, at)
+            whole, part = node.totals[FIRST_TARGET + target], left_sum(node, work.histogram, target, at)
             allowed &= minimum(part, whole - part) >= where(whole > 0, TIE * whole, 0.0)
         gain = where(allowed, load_narrow(scores, at), -np.inf)
         store(scores, at, gain)
@@ -57,9 +59,9 @@ def _apply_constraints(work: Work, last: int) -> float:
 
 
 @inlined
-def side_values(work: Work, at: int) -> tuple[Vector, Vector]:
+def side_values(node: Node, histogram: Histogram, at: int) -> tuple[Vector, Vector]:
     """The first target's mean on each side, in the units of the amounts."""
-    totals, part, left_weight = work.node.totals, left_sum(work, 0, at), left_of(work, WEIGHT, at)
+    totals, part, left_weight = node.totals, left_sum(node, histogram, 0, at), left_of(histogram, WEIGHT, at)
     return part / left_weight, (totals[FIRST_TARGET] - part) / (totals[WEIGHT] - left_weight)
 
 
@@ -80,19 +82,17 @@ def is_allowed(work: Work, left_count: Vector, left_weight: Vector, left: Vector
     allowed = is_large_enough(work, left_count, left_weight)
     allowed &= is_large_enough(work, node.totals[COUNT] - left_count, node.totals[WEIGHT] - left_weight)
     if len(monotonic_cst) and monotonic_cst[work.column.index] != 0:
-        floor, ceiling = (
-            (node.floor - node.centres[0]) / node.unit,
-            (node.ceiling - node.centres[0]) / node.unit,
-        )
+        floor = (node.floor - node.centres[0]) / node.unit
+        ceiling = (node.ceiling - node.centres[0]) / node.unit
         allowed &= (minimum(left, right) >= floor - TIE) & (maximum(left, right) <= ceiling + TIE)
         allowed &= (right - left) * monotonic_cst[work.column.index] >= -TIE
     return allowed
 
 
 @inlined
-def is_contender(work: Work, gain: float) -> bool:
+def is_contender(node: Node, best: Best, gain: float) -> bool:
     """Whether a gain beats or ties the best so far."""
-    return (gain >= work.best.gain - work.node.slack) & (gain > -np.inf)
+    return (gain >= best.gain - node.slack) & (gain > -np.inf)
 
 
 @inlined
@@ -105,18 +105,18 @@ def first_tied(scores: Span, gain: float, slack: float) -> int:
 
 
 @inlined
-def offer(work: Work, gain: float, index: int, variant: int, cut: int, left_weight: float) -> bool:
-    """Keep a contender if it is better, or tied and earlier: by column, then variant, then cut."""
+def offer(work: Work, gain: float, index: int, ordering: int, cut: int, left_weight: float) -> bool:
+    """Keep a contender if it is better, or tied and earlier: by column, then ordering, then cut."""
     best = work.best
     if best.column != NONE and gain <= best.gain + work.node.slack:
         if index == best.column:
-            earlier = variant < best.variant or (variant == best.variant and cut < best.cut)
+            earlier = ordering < best.ordering or (ordering == best.ordering and cut < best.cut)
         elif work.settings.shuffles:
             earlier = work.draw.places[index] < work.draw.places[best.column]
         else:
             earlier = index < best.column
         if not earlier:
             return False
-    best.gain, best.column, best.variant, best.cut = gain, index, variant, cut
+    best.gain, best.column, best.ordering, best.cut = gain, index, ordering, cut
     best.left_weight, best.branches = left_weight, 2
     return True

@@ -10,30 +10,30 @@ from bosco.engine.splitting.column_search import open_ranges, search_column
 from bosco.engine.splitting.loading import splits_by_levels
 from bosco.engine.splitting.scanning import clear_base
 from bosco.engine.splitting.tiles import search_tile, suits_tiles
-from bosco.engine.state import WEIGHT, Draw, Work
+from bosco.engine.state import WEIGHT, Best, ColumnDraw, Work
 
 
 @inlined
-def _forget_best(work: Work) -> None:
-    work.best.gain, work.best.column = -np.inf, NONE
+def _forget_best(best: Best) -> None:
+    best.gain, best.column = -np.inf, NONE
 
 
 @inlined
 def begin_search(work: Work) -> None:
     work.column.index = work.spare_column.index = NONE
-    _forget_best(work)
-    clear_base(work)
+    _forget_best(work.best)
+    clear_base(work.node, work.histogram)
 
 
 @step
 def search_one_column(work: Work, index: int) -> None:
-    _forget_best(work)
+    _forget_best(work.best)
     search_column(work, index)
     open_ranges(work)
 
 
 @inlined
-def swap_places(draw: Draw, a: int, b: int) -> None:
+def swap_places(draw: ColumnDraw, a: int, b: int) -> None:
     first, second = draw.columns[a], draw.columns[b]
     draw.columns[a], draw.columns[b], draw.places[second], draw.places[first] = second, first, a, b
 
@@ -58,7 +58,7 @@ def _draw_columns(work: Work, drawn: int, count: int, next_column: int) -> int:
 def search_node(work: Work, n_constant: int) -> int:
     """Find the best split. Returns how many columns are now known to be constant."""
     node, draw, settings, n_columns = work.node, work.draw, work.settings, len(work.table.columns)
-    drawn, n_found, next_column, by_tiles = n_constant, 0, 0, suits_tiles(work)
+    drawn, n_found, next_column, by_tiles = n_constant, 0, 0, suits_tiles(settings, node)
     perfect = node.impurity - node.slack
     while work.best.gain < perfect and not work.stop[0]:
         tries_left = minimum(settings.max_columns - (drawn - n_constant - n_found), n_columns - drawn)
@@ -82,7 +82,7 @@ def search_node(work: Work, n_constant: int) -> int:
     elif work.histogram.n_ranges:
         open_ranges(work)
     if work.best.gain >= perfect:
-        # How soon a perfect cut shows depends on the buckets, so it must leave no trace in later draws.
+        # Undo the draws. How many came before a perfect cut depends on the buckets, and the tree must not.
         for turn in range(drawn - 1, n_constant - 1, -1):
             swap_places(draw, turn, draw.picks[turn])
         return n_constant
@@ -98,9 +98,12 @@ def _note_ratio(work: Work, turn: int) -> None:
     best, weight = work.best, work.node.totals[WEIGHT]
     left, right = best.left_weight, weight - best.left_weight
     by_branches = best.column != NONE and work.settings.multiway and splits_by_levels(work, best.column)
-    spread = best.spread if by_branches else left * np.log(weight / left) + right * np.log(weight / right)
-    work.draw.gains[turn], work.draw.ratios[turn] = best.gain, best.gain / spread if spread > 0 else 0.0
-    _forget_best(work)
+    split_info = (
+        best.split_info if by_branches else left * np.log(weight / left) + right * np.log(weight / right)
+    )
+    work.draw.gains[turn] = best.gain
+    work.draw.ratios[turn] = best.gain / split_info if split_info > 0 else 0.0
+    _forget_best(best)
 
 
 @step

@@ -22,15 +22,20 @@ from bosco.engine.jit.vectors import (
     wide_from,
     zero_of,
 )
-from bosco.engine.state import COUNT, FIRST_TARGET, WEIGHT, Work
+from bosco.engine.state import COUNT, FIRST_TARGET, WEIGHT, Node, Sample, Settings, Work
 
 _SMALLEST_UNIT = 1e-300
 
 
 @inlined
-def in_node(work: Work, by_output: Any, output: int) -> Span:
+def in_node(sample: Sample, node: Node, by_output: Any, output: int) -> Span:
     """The node's part of one of the sample's arrays."""
-    return by_output[2 * output * work.sample.half + work.node.start :]
+    return by_output[2 * output * sample.half + node.start :]
+
+
+@inlined
+def node_weights(sample: Sample, node: Node) -> Span:
+    return sample.weights[node.start :]
 
 
 @inlined
@@ -54,9 +59,10 @@ def _summarise_classes(all_labels: Span, targets: Span | None, work: Work) -> No
     if targets is not None:
         return
     node, size, settings = work.node, work.node.size, work.settings
-    weights, n_targets = in_node(work, work.sample.weights, 0), 0
+    weights, n_targets = node_weights(work.sample, node), 0
     for output in range(work.settings.n_outputs):
-        labels, statistics = in_node(work, all_labels, output), node.statistics[output * work.sample.half :]
+        labels = in_node(work.sample, node, all_labels, output)
+        statistics = node.statistics[output * work.sample.half :]
         lowest = wide(BEYOND)
         for at in range(0, size, WIDE):
             lowest = minimum(lowest, load_padded(labels, at, size, BEYOND))
@@ -89,11 +95,11 @@ def _summarise_classes(all_labels: Span, targets: Span | None, work: Work) -> No
 def _summarise_targets(targets: Span, work: Work) -> None:
     """Centre and scale the outputs, so that no offset or unit of y can cancel or underflow."""
     node, size, settings = work.node, work.node.size, work.settings
-    weights, sums = in_node(work, work.sample.weights, 0), wide(0.0)
+    weights, sums = node_weights(work.sample, node), wide(0.0)
     if size == 1:  # half of a full tree's nodes
         node.totals[WEIGHT], node.pure = weights[0], True
         for output in range(work.settings.n_outputs):
-            node.values[output] = in_node(work, targets, output)[0]
+            node.values[output] = in_node(work.sample, node, targets, output)[0]
         return
     for at in range(0, size, WIDE):
         sums += load_padded(weights, at, size, 0.0)
@@ -101,14 +107,14 @@ def _summarise_targets(targets: Span, work: Work) -> None:
     node.n_targets = node.n_scored = work.settings.n_outputs
     node.pure, node.unit, node.impurity = True, _SMALLEST_UNIT, 0.0
     for output in range(node.n_targets):
-        _find_centre(in_node(work, targets, output), work, output)
+        _find_centre(in_node(work.sample, node, targets, output), settings, work.sample, node, output)
     if node.pure:
         return
     # Only bucket bounds need the two signs apart.
     has_buckets = size > work.settings.pair_limit and not work.settings.random_cuts
     node.sums_signs_apart = has_buckets and not settings.models_counts
     for output in range(node.n_targets):
-        _fill_amounts(node.amounts, in_node(work, targets, output), work, output)
+        _fill_amounts(node.amounts, in_node(work.sample, node, targets, output), work, output)
     node.gain_unit, node.slack = settings.unit, TIE * node.impurity
     for _ in range(settings.degree):
         node.gain_unit *= node.unit
@@ -117,8 +123,8 @@ def _summarise_targets(targets: Span, work: Work) -> None:
 
 
 @inlined
-def _find_centre(targets: Span, work: Work, output: int) -> None:
-    node, size, weights = work.node, work.node.size, in_node(work, work.sample.weights, 0)
+def _find_centre(targets: Span, settings: Settings, sample: Sample, node: Node, output: int) -> None:
+    size, weights = node.size, node_weights(sample, node)
     first, share = targets[0], 1.0 / node.totals[WEIGHT]
     shift, low, high = wide(0.0), wide(first), wide(first)
     for at in range(0, size, WIDE):
@@ -127,7 +133,7 @@ def _find_centre(targets: Span, work: Work, output: int) -> None:
         low, high = minimum(low, y), maximum(high, y)
     lowest, highest = smallest(low), largest(high)
     node.values[output] = minimum(maximum(first + total(shift), lowest), highest)
-    centre = 0.0 if work.settings.models_counts else node.values[output]
+    centre = 0.0 if settings.models_counts else node.values[output]
     node.centres[output], node.rise[output], node.fall[output] = centre, highest - centre, centre - lowest
     node.unit = maximum(node.unit, maximum(highest - centre, centre - lowest))
     node.pure &= lowest == highest
@@ -135,7 +141,7 @@ def _find_centre(targets: Span, work: Work, output: int) -> None:
 
 @optional
 def _fill_amounts(by_output: Span, targets: Span, work: Work, output: int) -> None:
-    node, size, weights = work.node, work.node.size, in_node(work, work.sample.weights, 0)
+    node, size, weights = work.node, work.node.size, node_weights(work.sample, work.node)
     amounts, statistics = by_output[output * work.sample.half :], node.statistics[output * work.sample.half :]
     centre, scale, statistic = node.centres[output], 1.0 / node.unit, FIRST_TARGET + output
     up = statistic * work.histogram.stride
@@ -155,7 +161,7 @@ def _fill_amounts(by_output: Span, targets: Span, work: Work, output: int) -> No
     node.fall[output] = node.unit / node.fall[output] if node.fall[output] > 0 else 0.0
     if work.settings.divergence == SQUARED_DISTANCE:
         node.impurity += maximum(total(squares) - mean * node.totals[statistic], 0.0)
-    elif work.medians is None:  # or they give the impurity
+    elif work.medians is None:  # find_medians works out the impurity otherwise
         node.impurity += _total_divergence(work.settings.divergence, amounts, weights, size, mean)
 
 

@@ -35,18 +35,28 @@ from bosco.engine.jit.vectors import (
 from bosco.engine.splitting.columns import cells_of
 from bosco.engine.splitting.random_cuts import draw_threshold, values_of
 from bosco.engine.splitting.scoring import is_contender, offer, score_bins
-from bosco.engine.splitting.summary import in_node
-from bosco.engine.state import COUNT, FIRST_TARGET, MISSING_FIRST, MISSING_LAST, WEIGHT, Work
+from bosco.engine.splitting.summary import node_weights
+from bosco.engine.state import (
+    COUNT,
+    FIRST_TARGET,
+    MISSING_FIRST,
+    MISSING_LAST,
+    WEIGHT,
+    Histogram,
+    Node,
+    Sample,
+    Settings,
+    Work,
+)
 
 CUTS_AT_ONCE = 2 * WIDE  # enough independent sums to hide the latency of an addition
 
 
 @inlined
-def suits_tiles(work: Work) -> bool:
-    node, n_cuts = work.node, 1 if work.settings.random_cuts else work.node.size
+def suits_tiles(settings: Settings, node: Node) -> bool:
+    n_cuts = 1 if settings.random_cuts else node.size
     return (
-        node.size <= work.settings.pair_limit
-        and node.size * n_cuts * (1 + node.n_scored) <= work.settings.tile_limit
+        node.size <= settings.pair_limit and node.size * n_cuts * (1 + node.n_scored) <= settings.tile_limit
     )
 
 
@@ -83,20 +93,18 @@ def search_tile(work: Work, indices: Span, n_lanes: int) -> tuple[int, int]:
 @step
 def _offer_random_cuts(work: Work, indices: Span, lanes: int, low: Vector, high: Vector) -> int:
     """Offer a cut in each of these lanes that has no infinite value, and return those."""
-    tile, cuts, thresholds, waiting = (
-        work.histogram.tile,
-        work.histogram.random_cuts,
-        work.histogram.thresholds,
-        lanes,
-    )
+    tile = work.histogram.tile
+    cuts = work.histogram.random_cuts
+    thresholds = work.histogram.thresholds
+    waiting = lanes
     store(cuts, 0, low)  # each lane's cut will take the place of its lowest rank
     store(cuts, NARROW, high)
     while waiting:
         lane, waiting = lowest_bit(waiting), waiting & (waiting - 1)
-        values = values_of(work, indices[lane])
+        values = values_of(work.table, indices[lane])
         lowest, highest = values[cuts[lane]], values[cuts[NARROW + lane]]
         lanes ^= (not highest - lowest < np.inf) << lane
-        thresholds[lane] = draw_threshold(work, indices[lane], lowest, highest)
+        thresholds[lane] = draw_threshold(work.node, indices[lane], lowest, highest)
         cuts[lane] = _highest_up_to(values, thresholds[lane], tile[lane:], work.node.size)
     winner = _offer_best(work, indices, MISSING_LAST, cuts, NARROW, where(narrow_lanes_of(lanes), high, 0))
     if winner != NONE:
@@ -113,7 +121,7 @@ def _highest_up_to(values: Span, threshold: float, lane: Span, size: int) -> int
 
 
 @step
-def _offer_best(work: Work, indices: Span, variant: int, cuts: Span, end: int, ceilings: Vector) -> int:
+def _offer_best(work: Work, indices: Span, ordering: int, cuts: Span, end: int, ceilings: Vector) -> int:
     """Of the cuts up to `end`, those below their lane's ceiling count. Returns the lane that won, or NONE."""
     scores, highest = work.histogram.scores, narrow(-np.inf)
     _sum_statistics(work, cuts, end)
@@ -123,14 +131,14 @@ def _offer_best(work: Work, indices: Span, variant: int, cuts: Span, end: int, c
         store(scores, at, gains)
         highest = maximum(highest, gains)
     gain = largest(highest)
-    if is_contender(work, gain):
+    if is_contender(work.node, work.best, gain):
         # Lanes are in the order of the draw, so a tie goes to the first lane and its lowest rank.
         tied = gain - work.node.slack
         lane, lowest = lowest_bit(mask_bits(highest >= tied)), BEYOND << 32
         for bin in range(lane, end, NARROW):
             lowest = minimum(lowest, where(scores[bin] >= tied, cuts[bin] << 32 | bin, lowest))
         left_weight = work.histogram.left[WEIGHT * work.histogram.stride + (lowest & BEYOND)]
-        if offer(work, gain, indices[lane], variant, lowest >> 32, left_weight):
+        if offer(work, gain, indices[lane], ordering, lowest >> 32, left_weight):
             return lane
     return NONE
 
@@ -139,7 +147,7 @@ def _offer_best(work: Work, indices: Span, variant: int, cuts: Span, end: int, c
 def _gather_lane(work: Work, index: int, lane: Span) -> int:
     """Returns the rank of a missing value, or NONE if the column is split by its levels."""
     described, rows, size = work.table.columns[index], work.sample.rows[work.node.start :], work.node.size
-    cells, stride, mask = cells_of(work, described)
+    cells, stride, mask = cells_of(work.table, work.node, described)
     for i in range(size):
         lane[i * NARROW] = word_at(cells, rows[i] * stride) & mask
     if described.n_levels == 0:
@@ -154,33 +162,37 @@ def _gather_lane(work: Work, index: int, lane: Span) -> int:
 
 @inlined
 def _sum_statistics(work: Work, cuts: Span, end: int) -> None:
-    _sum_left(work, cuts, end, WEIGHT, in_node(work, work.sample.weights, 0))
+    sample, node, histogram = work.sample, work.node, work.histogram
+    _sum_left(node, histogram, cuts, end, WEIGHT, node_weights(sample, node))
     if work.settings.min_leaf_rows > 1:
-        _sum_left(work, cuts, end, COUNT, work.histogram.ones)
-    for target in range(work.node.n_scored):
-        _sum_left(work, cuts, end, FIRST_TARGET + target, _target_amounts(work.node.amounts, work, target))
+        _sum_left(node, histogram, cuts, end, COUNT, histogram.ones)
+    for target in range(node.n_scored):
+        amounts = _target_amounts(node.amounts, sample, node, histogram, target)
+        _sum_left(node, histogram, cuts, end, FIRST_TARGET + target, amounts)
 
 
 @inlined
-def _target_amounts(amounts: Span | None, work: Work, target: int) -> Span:
+def _target_amounts(
+    amounts: Span | None, sample: Sample, node: Node, histogram: Histogram, target: int
+) -> Span:
     """What each row adds to one target, valid until the next call. A classifier must have one output."""
     if amounts is not None:
-        return amounts[target * work.sample.half :]
-    weights, own = in_node(work, work.sample.weights, 0), work.histogram.class_weights
-    statistics = work.node.statistics
-    offset = (FIRST_TARGET + target) * work.histogram.stride
-    for at in range(0, work.node.size, WIDE):
+        return amounts[target * sample.half :]
+    weights, own = node_weights(sample, node), histogram.class_weights
+    statistics = node.statistics
+    offset = (FIRST_TARGET + target) * histogram.stride
+    for at in range(0, node.size, WIDE):
         store(own, at, where(load(statistics, at) == offset, load(weights, at), 0))
     return own
 
 
 @inlined
-def _sum_left(work: Work, all_cuts: Span, end: int, statistic: int, amounts: Span) -> None:
-    tile, size, left = (
-        work.histogram.tile,
-        work.node.size,
-        work.histogram.left[statistic * work.histogram.stride :],
-    )
+def _sum_left(
+    node: Node, histogram: Histogram, all_cuts: Span, end: int, statistic: int, amounts: Span
+) -> None:
+    tile = histogram.tile
+    size = node.size
+    left = histogram.left[statistic * histogram.stride :]
     if end == NARROW:
         only_cuts, only_sums = load_narrow(all_cuts, 0), narrow(zero_of(amounts))
         for i in range(size):

@@ -23,8 +23,7 @@ from bosco.estimators.held_out import are_training_rows
 from bosco.explaining.display.naming import own_names
 from bosco.fitting.bagging import in_bag_bits, read_training_again
 from bosco.fitting.factory import SEED_LIMIT
-from bosco.fitting.training import UNSEEN, read_outputs
-from bosco.model import Model
+from bosco.model import UNSEEN, Model
 from bosco.model.chunks import by_rows, dense_rows
 from bosco.model.tree import first_classes
 from bosco.table import Table
@@ -75,7 +74,7 @@ def oob_importance(forest: Any, X: Any, y: Any, *, random_state: Any = 0) -> Tab
             "Use held_out_importance(tree, X_test, y_test)."
         )
     bags, n_threads = bags_of(forest.estimators_), thread_count(forest.n_jobs)
-    if not all(bag.bootstrap for bag in bags):
+    if not all(bag.sampler for bag in bags):
         raise ValueError(
             "This forest was grown without a bootstrap, so no row is out of bag. "
             "Fit it with bootstrap=True, or use held_out_importance(forest, X_test, y_test)."
@@ -136,7 +135,7 @@ def held_out_importance(
     if not isinstance(n_repeats, Integral) or n_repeats < 1:
         raise ValueError(f"n_repeats must be a whole number of at least 1; got {n_repeats!r}.")
     matrix = fitted.encode(X, type(model).__name__)
-    truth, rows = read_outputs(fitted, y, matrix.shape[0]), np.arange(matrix.shape[0])
+    truth, rows = fitted.task.encode(y, matrix.shape[0]), np.arange(matrix.shape[0])
     _check_held_out(model, matrix, truth)
     if fitted.classes:
         # Every tree is wrong about a class that it never saw, whichever column is shuffled.
@@ -165,6 +164,7 @@ class _Trial:
     n_repeats: int
 
     def importance(self, rows: np.ndarray, random_state: Any, n_threads: int) -> Table:
+        self.model.combination.require_mean("Importance by tree")
         random, width = check_random_state(random_state), self.matrix.shape[1]
         size = min(max(FEWEST_ROWS, len(rows) // N_CHUNKS), MOST_ROWS, max(16, MOST_CELLS // width))
         chunks = np.array_split(random.permutation(rows), -(-len(rows) // size) or 1)

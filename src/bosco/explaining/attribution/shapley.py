@@ -9,7 +9,7 @@ import numpy as np
 
 from bosco.cores import thread_count
 from bosco.data import Column, Matrix, Schema
-from bosco.engine.analysis.shapley import LANES, add_shapley_values
+from bosco.engine.analysis.shapley import BLOCK_ROWS, add_shapley_values
 from bosco.engine.threads import parallel_loop
 from bosco.estimators.base import model_of
 from bosco.explaining.display.naming import own_names
@@ -26,7 +26,7 @@ class ShapValues:
     values: np.ndarray
     """Rows x columns, then x classes or x outputs. Several outputs' classes lie side by side."""
     base_values: np.ndarray
-    """For each row, the model's mean answer over the rows that its trees were grown on."""
+    """For each row, the model's mean prediction over the rows that its trees were grown on."""
     feature_names: list[str]
     output_names: list[str] | None
     """The names along the last axis of `values`, if it has three."""
@@ -91,7 +91,7 @@ def shap_values(model: Any, X: Any) -> ShapValues:
     fitted = model_of(model)
     schema, matrix = fitted.schema, fitted.encode(X, type(model).__name__)
     values, means = shapley_values_of(fitted, by_rows(matrix), thread_count(model.n_jobs))
-    base_values, outputs = np.tile(means, (len(values), 1)), _output_names(fitted)
+    base_values, outputs = np.tile(means, (len(values), 1)), _output_names(fitted.member(0))
     if outputs is None:
         values, base_values = values[:, :, 0], base_values[:, 0]
     return ShapValues(values, base_values, own_names(schema), outputs, schema, matrix.copy())
@@ -106,21 +106,21 @@ def _output_names(model: Model) -> list[str] | None:
 
 
 def shapley_values_of(model: Model, matrix: Matrix, n_threads: int) -> tuple[np.ndarray, np.ndarray]:
-    """Rows x columns x answers, and the mean answers. Threads share rows, so sums keep one order."""
+    """Rows x columns x values, and the mean values. Threads share rows, so sums keep one order."""
     (n_rows, width), forest = matrix.shape, model.packed
     values, means = np.empty((n_rows, width, forest.n_sums)), np.empty(forest.n_sums)
     mirrored = model.trees[0].n_classes == (2,)  # what one class gains, the other loses
-    chunks = even_chunks(n_rows, max(LANES, min(CHUNK_ROWS, CHUNK_CELLS // values[0].size)), n_threads)
+    chunks = even_chunks(n_rows, max(BLOCK_ROWS, min(CHUNK_ROWS, CHUNK_CELLS // values[0].size)), n_threads)
 
     def explain_chunks(jobs: Iterator[slice], stop: np.ndarray) -> None:
         for rows, chunk in read_chunks(matrix, jobs, len(model.trees)):
-            credits = np.zeros((-(-chunk.n_rows // LANES), forest.n_sums, width, LANES))
+            credits = np.zeros((-(-chunk.n_rows // BLOCK_ROWS), forest.n_sums, width, BLOCK_ROWS))
             sums = np.zeros(forest.n_sums)
-            for tree, paths in zip(model.trees, forest.trees, strict=True):
+            for tree, packed in zip(model.trees, forest.trees, strict=True):
                 if stop[0]:
                     return
                 weights = tree.arrays.leaf_weights
-                sums += add_shapley_values(forest, paths, weights, chunk, int(mirrored), credits, stop)
+                sums += add_shapley_values(forest, packed, weights, chunk, int(mirrored), credits, stop)
             if mirrored:
                 credits[:, 0] -= credits[:, 1]
             credits /= len(model.trees)
@@ -128,4 +128,4 @@ def shapley_values_of(model: Model, matrix: Matrix, n_threads: int) -> tuple[np.
             means[:] = sums / len(model.trees)
 
     parallel_loop(explain_chunks, chunks, n_threads, brief=False)
-    return values, means
+    return values, model.combination.raw(means)

@@ -65,7 +65,7 @@ class Outcomes:
     def unit(self) -> str:
         """What the classes' counts add up to: "rows", a bootstrap's "draws", or "weight"."""
         arrays = self.view.tree.arrays
-        if self.bag and self.bag.bootstrap and not (arrays.leaf_weights % 1).any():
+        if self.bag and self.bag.sampler and not (arrays.leaf_weights % 1).any():
             return "draws"
         return "rows" if np.array_equal(arrays.leaf_weights, arrays.leaf_rows) else "weight"
 
@@ -81,7 +81,7 @@ class Outcomes:
 
     def predictions(self, nodes: np.ndarray) -> np.ndarray:
         """As `predict` gives them."""
-        return self.view.model.decode(self._of_values(np.argmax if self.labels else np.max, nodes))
+        return self.view.model.task.decode(self._of_values(np.argmax if self.labels else np.max, nodes))
 
     def estimates(self, nodes: np.ndarray) -> np.ndarray:
         """The share of the predicted class, or the predicted number."""

@@ -6,8 +6,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from bosco.cores import thread_count
-from bosco.model import Model
-from bosco.model.attributes import fitted_attributes
+from bosco.model import Classification, Model, Regression
 from bosco.storage.records.fields import Codec, Fields, Record, require
 from bosco.storage.records.schema import read_schema, write_schema
 from bosco.storage.records.training_rows import read_bags, read_quantiles, write_bags, write_quantiles
@@ -57,6 +56,7 @@ def check_version(fields: Fields) -> int:
 def write_state(estimator: Estimator, serializer: Serializer) -> Record:
     """All but the estimator's own class and settings."""
     model = estimator._current_model()
+    model.combination.require_mean("This format")
     trees, leaves = write_trees(model, serializer, thread_count(None))
     members = list(estimator.estimators_) if _is_forest(estimator) else [estimator]
     bags = [getattr(member, "_bag", None) for member in members]
@@ -113,11 +113,11 @@ def current(state: Any) -> Fields:
 def read_state(estimator: Estimator, settings: Record, fields: Fields, serializer: Serializer) -> None:
     """Make a blank estimator a fitted one."""
     model = _read_model(fields, serializer)
-    bags, derived = read_bags(fields.part("bags"), len(model.trees)), fitted_attributes(model)
+    bags, derived = read_bags(fields.part("bags"), len(model.trees)), model.attributes()
 
     def fill(target: Estimator, own: Record, index: int) -> None:
         serializer.check_settings(type(target), own)
-        alone = Model(model.schema, model.classes, [model.trees[index]])
+        alone = model.member(index)
         target.__dict__.update(derived | with_defaults(type(target), own), _model=alone)
         if bags[index] is not None:
             target.__dict__["_bag"] = bags[index]
@@ -127,17 +127,15 @@ def read_state(estimator: Estimator, settings: Record, fields: Fields, serialize
         fill(estimator, settings, 0)
         return
     serializer.check_settings(type(estimator), settings)
-    shared, each = (
-        decode_settings(fields.part("members"), "settings", serializer),
-        fields.part("members").parts("each"),
-    )
+    shared = decode_settings(fields.part("members"), "settings", serializer)
+    each = fields.part("members").parts("each")
     require(len(each) == len(model.trees), f"there are {len(each)} members for {len(model.trees)} trees")
     members = [object.__new__(serializer.find_class(part)) for part in each]
     for index, (member, part) in enumerate(zip(members, each, strict=True)):
         part.check(isinstance(member, estimator._member_class), "class", "is not this forest's kind of tree")
         fill(member, shared | decode_settings(part, "settings", serializer), index)
     estimator.__dict__.update(derived | with_defaults(type(estimator), settings), estimators_=members)
-    estimator._model = Model(model.schema, model.classes, model.trees, estimator._votes_hard())
+    estimator._model = Model(model.schema, model.task, model.trees, estimator._combination())
     if "quantiles" in fields:
         estimator.__dict__["_quantiles"] = read_quantiles(fields.part("quantiles"), model, bags, serializer)
 
@@ -155,12 +153,8 @@ def _read_model(fields: Fields, serializer: Serializer) -> Model:
         isinstance(labels, np.ndarray) and labels.ndim == 1 and len(labels) for labels in classes
     )
     fields.check(are_vectors and len(classes) in (0, n_outputs), "classes", "are not a list for each output")
-    n_classes = tuple(map(len, classes))
-    return Model(
-        schema,
-        classes,
-        read_trees(fields.part("trees"), schema, n_classes, n_outputs, serializer, thread_count(None)),
-    )
+    task = Classification(n_outputs, classes) if classes else Regression(n_outputs)
+    return Model(schema, task, read_trees(fields.part("trees"), schema, task, serializer, thread_count(None)))
 
 
 def pickled(estimator: Estimator) -> Record:

@@ -25,7 +25,7 @@ class Listing(Struct):
     room_exponent: Span
     missing_left: Span
     saw_missing: Span
-    continues: Span  # whether the right side is a further arm of the same question
+    continues: Span  # whether the right side is a further branch of the same split
 
 
 @kernel

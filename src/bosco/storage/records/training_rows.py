@@ -6,17 +6,14 @@ import numpy as np
 
 from bosco.data import Schema
 from bosco.engine.analysis.quantiles import LeafTargets
-from bosco.engine.growing.sampling import Bootstrap
-from bosco.fitting.bagging import MOST_DRAWS, Bag
-from bosco.model import Model
+from bosco.fitting.bagging import Bag
+from bosco.fitting.samplers import SAMPLERS, Sampler
+from bosco.model import Model, Regression
 from bosco.model.intervals import Calibration
 from bosco.model.quantiles import Quantiles
 from bosco.storage.records.fields import Codec, Fields, Record, regrouped, starts_of
 from bosco.storage.records.tree_reading import read_trees
 from bosco.storage.records.tree_writing import write_trees
-
-# A bag is drawn again from its seed, so a release that draws in another way must still have this one.
-_DRAW = "splitmix64"
 
 
 def write_bags(bags: Sequence[Bag | None]) -> Record:
@@ -26,7 +23,7 @@ def write_bags(bags: Sequence[Bag | None]) -> Record:
         if bag is None:
             each.append(None)
             continue
-        key = bag.n_given, id(bag.rows), id(bag.bootstrap), bag.fingerprint
+        key = bag.n_given, id(bag.rows), id(bag.sampler), bag.fingerprint
         if key not in numbers:
             numbers[key] = len(tables)
             tables.append(_write_table(bag))
@@ -39,41 +36,34 @@ def _write_table(bag: Bag) -> Record:
     if bag.rows is not None:
         record["counted"] = np.zeros(bag.n_given, bool)
         record["counted"][bag.rows] = True
-    if bag.bootstrap is not None:
-        record |= {"draw": _DRAW, "draws": bag.bootstrap.n_draws}
-        if bag.bootstrap.chances is not None:
-            record["chances"] = bag.bootstrap.chances
+    if bag.sampler is not None:
+        record |= {"draw": bag.sampler.name} | bag.sampler.record()
     return record
 
 
 def read_bags(fields: Fields, n_trees: int) -> list[Bag | None]:
-    tables, each, bags = (
-        list(map(_read_table, fields.parts("tables"))),
-        fields.get("each", list),
-        list[Bag | None](),
-    )
+    tables = list(map(_read_table, fields.parts("tables")))
+    each = fields.get("each", list)
+    bags = list[Bag | None]()
     fields.check(len(each) == n_trees, "each", f"does not have {n_trees} entries")
     for record in each:
         if record is None:
             bags.append(None)
             continue
         own = Fields(record, f"{fields.path}each.")
-        n_given, rows, bootstrap, fingerprint = tables[own.integer("table", 0, len(tables) - 1)]
-        bags.append(Bag(n_given, rows, bootstrap, own.integer("seed"), fingerprint))
+        n_given, rows, sampler, fingerprint = tables[own.integer("table", 0, len(tables) - 1)]
+        bags.append(Bag(n_given, rows, sampler, own.integer("seed"), fingerprint))
     return bags
 
 
-def _read_table(fields: Fields) -> tuple[int, np.ndarray | None, Bootstrap | None, int]:
-    n_given, bootstrap = fields.integer("rows", 1), None
+def _read_table(fields: Fields) -> tuple[int, np.ndarray | None, Sampler | None, int]:
+    n_given, sampler = fields.integer("rows", 1), None
     rows = np.flatnonzero(fields.array("counted", np.bool_, n_given)) if "counted" in fields else None
     n_rows = n_given if rows is None else len(rows)
     fields.check(n_rows, "counted", "has no row")
     if "draw" in fields:
-        fields.choice("draw", [_DRAW])
-        chances = fields.array("chances", np.float64, n_rows, 0, 1) if "chances" in fields else None
-        fields.check(chances is None or chances.max() == 1, "chances", "do not reach 1")
-        bootstrap = Bootstrap(n_rows, fields.integer("draws", 1, MOST_DRAWS), chances)
-    return n_given, rows, bootstrap, fields.integer("fingerprint", 0, 2**32 - 1)
+        sampler = SAMPLERS[fields.choice("draw", SAMPLERS)].from_record(fields, n_rows)
+    return n_given, rows, sampler, fields.integer("fingerprint", 0, 2**32 - 1)
 
 
 def write_quantiles(
@@ -98,7 +88,7 @@ def write_quantiles(
 
 
 def read_quantiles(fields: Fields, model: Model, bags: Sequence[Bag | None], codec: Codec) -> Quantiles:
-    is_suited = None not in bags and not model.classes and model.n_outputs == 1
+    is_suited = None not in bags and model.task.is_like(Regression(1))
     fields.check(is_suited, "targets", "belong to no forest with bags and one numeric output")
     targets = fields.array("targets", np.float64, None, -np.inf)
     fields.check(len(targets) and (targets[1:] > targets[:-1]).all(), "targets", "do not rise")
@@ -123,7 +113,7 @@ def _write_calibration(calibration: Calibration, schema: Schema, codec: Codec) -
     return {
         "band_spread": calibration.spreads,
         "band_scale": calibration.scales,
-        "noise_trees": write_trees(Model(schema, [], calibration.noise_trees), codec, 1)[0],
+        "noise_trees": write_trees(Model(schema, Regression(1), calibration.noise_trees), codec, 1)[0],
         "errors": calibration.errors,
     }
 
@@ -131,10 +121,8 @@ def _write_calibration(calibration: Calibration, schema: Schema, codec: Codec) -
 def _read_calibration(fields: Fields, schema: Schema, codec: Codec) -> Calibration:
     spreads = fields.array("band_spread", np.float64, None)
     fields.check(len(spreads), "band_spread", "is empty")
-    scales, errors = (
-        fields.array("band_scale", np.float64, len(spreads)),
-        fields.array("errors", np.float64, None),
-    )
+    scales = fields.array("band_scale", np.float64, len(spreads))
+    errors = fields.array("errors", np.float64, None)
     return Calibration(
-        spreads, scales, read_trees(fields.part("noise_trees"), schema, (), 1, codec, 1), errors
+        spreads, scales, read_trees(fields.part("noise_trees"), schema, Regression(1), codec, 1), errors
     )

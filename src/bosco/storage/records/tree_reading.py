@@ -9,8 +9,8 @@ from bosco.engine.constants import NONE
 from bosco.engine.criteria import CRITERIA, criterion_names
 from bosco.engine.growing.grower import TreeArrays
 from bosco.engine.nodes import MIXED, NODE
+from bosco.model import Task, Tree
 from bosco.model.seen import MOST_ROWS, SeenRows
-from bosco.model.tree import Tree
 from bosco.storage.records import listing
 from bosco.storage.records.fields import LARGEST, Codec, Fields, starts_of
 from bosco.storage.records.listing import Listing
@@ -23,11 +23,9 @@ _FAULTS = {
 }
 
 
-def read_trees(
-    fields: Fields, schema: Schema, n_classes: tuple[int, ...], n_outputs: int, codec: Codec, n_threads: int
-) -> list[Tree]:
+def read_trees(fields: Fields, schema: Schema, task: Task, codec: Codec, n_threads: int) -> list[Tree]:
     codec.spend(len(fields.get("each", list)) * TREE_BYTES)
-    reader = _Reader(fields, schema, n_classes, n_outputs)
+    reader = _Reader(fields, schema, task)
     return each_tree(reader.tree, [2 * n for n in reader.n_splits], n_threads)
 
 
@@ -47,15 +45,16 @@ def _totals(counts: np.ndarray, sizes: list[int]) -> list[int]:
 class _Reader:
     """Checks the arrays as wholes, and cuts them into each tree's own."""
 
-    def __init__(self, fields: Fields, schema: Schema, n_classes: tuple[int, ...], n_outputs: int) -> None:
-        self.fields, self.schema, self.n_classes, self.n_outputs = fields, schema, n_classes, n_outputs
+    def __init__(self, fields: Fields, schema: Schema, task: Task) -> None:
+        self.fields, self.schema, self.task = fields, schema, task
+        self.n_classes, self.n_outputs = task.n_classes, task.n_outputs
         self.each = fields.parts("each")
         fields.check(self.each, "each", "is empty")
         self.n_splits = [tree.integer("splits", 0, LARGEST // 2) for tree in self.each]
         self.first_splits = starts_of(self.n_splits).tolist()
         self.pieces: dict[str, list[np.ndarray]] = {}  # by array, and then by tree
         self.seen = list(map(_read_seen, fields.parts("seen"))) if "seen" in fields else []
-        self.criteria = criterion_names(classifies=bool(n_classes))
+        self.criteria = criterion_names(classifies=bool(task.classes))
         self._read_positions()
         self.listing = self._read_listing()
         self._read_turns()
@@ -161,11 +160,9 @@ class _Reader:
             name, words = _FAULTS[fault]
             raise self.fields.error(name, f"{words} tree {index}")
         leaf_starts, only_classes = _leaf_lists(own)
-        nodes, flags, margins = (
-            np.empty(n_nodes, NODE),
-            np.empty(n_nodes, np.uint8),
-            np.empty(n_nodes, np.int16),
-        )
+        nodes = np.empty(n_nodes, NODE)
+        flags = np.empty(n_nodes, np.uint8)
+        margins = np.empty(n_nodes, np.int16)
         first = self.first_splits[index]
         listing.link_nodes(
             self.listing, first, own["turn"], notes, self.has_subsets, only_classes, nodes, flags, margins
@@ -194,9 +191,7 @@ class _Reader:
         )
         criterion = CRITERIA[described.choice("impurity", self.criteria)]
         seen = self.seen[described.integer("seen", 0, len(self.seen) - 1)] if "seen" in described else None
-        return Tree(
-            arrays, criterion, self.n_classes, self.n_outputs, described.get("best_first", bool), seen
-        )
+        return self.task.make_tree(arrays, criterion, described.get("best_first", bool), seen)
 
 
 def _read_seen(fields: Fields) -> SeenRows:

@@ -3,6 +3,7 @@
 import numpy as np
 
 from bosco.engine.constants import NONE
+from bosco.model.classification import ClassificationTree
 from bosco.model.model import Model
 from bosco.model.seen import HASH, SeenRows
 from bosco.model.tree import Tree
@@ -91,7 +92,7 @@ def _list_tree(tree: Tree, out: Listing, index: int, first: int, has_subsets: np
 def _list_leaves(tree: Tree, order: np.ndarray | slice) -> Record:
     arrays = tree.arrays
     part = {"leaf_rows": arrays.leaf_rows[order], "leaf_weight": arrays.leaf_weights[order]}
-    if not tree.n_classes:
+    if not isinstance(tree, ClassificationTree):
         values = arrays.leaf_values.reshape(-1, tree.n_outputs)[order].ravel()
         return part | {"leaf_value": values, "leaf_impurity": arrays.leaf_impurity[order]}
     shares, classes, starts = tree.leaf_lists()
