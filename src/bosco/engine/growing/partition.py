@@ -7,17 +7,7 @@ from bosco.engine.jit.bits import bit_count, bits_of
 from bosco.engine.jit.compiling import inlined, optional, step
 from bosco.engine.jit.memory import Span
 from bosco.engine.jit.packing import append
-from bosco.engine.jit.vectors import (
-    WIDE,
-    largest,
-    load,
-    mask_bits,
-    maximum,
-    minimum,
-    smallest,
-    where,
-    wide,
-)
+from bosco.engine.jit.vectors import WIDE, largest, load, mask_bits, maximum, minimum, smallest, where, wide
 from bosco.engine.nodes import EXACT, MISSING_LEFT, SAW_MISSING, SUBSET, midpoint
 from bosco.engine.ranking import RankedTable
 from bosco.engine.splitting.columns import fill_in

@@ -4,10 +4,7 @@ from bosco.engine.constants import NONE
 from bosco.engine.jit.compiling import inlined, optional, step
 from bosco.engine.jit.memory import swap
 from bosco.engine.splitting.columns import gather, put_missing_first
-from bosco.engine.splitting.levels import (
-    arrange_levels,
-    number_levels,
-)
+from bosco.engine.splitting.levels import arrange_levels, number_levels
 from bosco.engine.state import MISSING_FIRST, MISSING_LAST, Levels, Work
 
 

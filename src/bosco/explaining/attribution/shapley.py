@@ -106,7 +106,7 @@ def _output_names(model: Model) -> list[str] | None:
 
 
 def shapley_values_of(model: Model, matrix: Matrix, n_threads: int) -> tuple[np.ndarray, np.ndarray]:
-    """Rows x columns x values, and the mean values. Threads share rows, so sums keep one order."""
+    """Rows x columns x values, and the mean raw prediction. Threads share rows, so sums keep one order."""
     (n_rows, width), forest = matrix.shape, model.packed
     values, means = np.empty((n_rows, width, forest.n_sums)), np.empty(forest.n_sums)
     mirrored = model.trees[0].n_classes == (2,)  # what one class gains, the other loses

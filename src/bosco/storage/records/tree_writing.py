@@ -99,8 +99,4 @@ def _list_leaves(tree: Tree, order: np.ndarray | slice) -> Record:
     counts, entries = (
         (starts[1:] - starts[:-1], order) if isinstance(order, slice) else regrouped(starts, order)
     )
-    return part | {
-        "leaf_class_count": counts,
-        "leaf_class": classes[entries],
-        "leaf_share": shares[entries],
-    }
+    return part | {"leaf_class_count": counts, "leaf_class": classes[entries], "leaf_share": shares[entries]}
