@@ -9,7 +9,7 @@ import numpy as np
 
 from bosco.data.column import Column, Kind, TextOf
 from bosco.data.times import array_to_microseconds, zone_name
-from bosco.data.values import family_of_kind, kind_of, level_key, plain, spelled_number
+from bosco.data.values import family_of_kind, kind_of, level_key, plain, sorted_distinct, spelled_number
 from bosco.data.vectors import (
     InputColumn,
     factorize,
@@ -67,10 +67,7 @@ class Cells:
         levels, codes = self.coded()
         seen = np.flatnonzero(occurring(len(levels), codes if rows is None else codes[rows]))
         present = [levels[index] for index in seen.tolist()]
-        if all_text(present):
-            return tuple(sorted(set(present)))
-        by_key = {level_key(level): level for level in present}
-        return tuple(by_key[key] for key in sorted(by_key))
+        return tuple(sorted(set(present))) if all_text(present) else sorted_distinct(present)
 
     def with_numbers_parsed(self) -> "Cells":
         """Untyped text as numbers, if all of it spells numbers."""
@@ -92,16 +89,16 @@ def all_text(levels: Sequence[Any]) -> bool:
     return set(map(type, levels)) == {str}
 
 
-def read_cells(vector: InputColumn, name: str) -> Cells:
+def read_cells(raw: InputColumn, name: str) -> Cells:
     where = f"column {name!r}"
-    array = typed_array(vector, where)
-    cells = _read_coded(vector, where) if array is None else _read_typed(array)
-    if not isinstance(vector, nw.Series):
+    array = typed_array(raw, where)
+    cells = _read_coded(raw, where) if array is None else _read_typed(array)
+    if not isinstance(raw, nw.Series):
         return replace(cells, untyped=True)
-    zone = getattr(vector.dtype, "time_zone", None)
+    zone = getattr(raw.dtype, "time_zone", None)
     if zone is not None:  # The array is in UTC, and has lost the zone.
         return replace(cells, time_zone=zone_name(zone))
-    if cells.kind == "datetime" and vector.dtype == nw.Date:
+    if cells.kind == "datetime" and raw.dtype == nw.Date:
         return replace(cells, kind="date")
     return cells
 
@@ -115,11 +112,11 @@ def _read_typed(array: np.ndarray) -> Cells:
     return Cells("boolean" if array.dtype == bool else "number", array)
 
 
-def _read_coded(vector: InputColumn, where: str) -> Cells:
-    distinct, codes = factorize(vector, where)
+def _read_coded(raw: InputColumn, where: str) -> Cells:
+    distinct, codes = factorize(raw, where)
     declared: Literal["category", "ordered"] | None = None
-    if isinstance(vector, nw.Series) and is_categorical(vector):
-        declared = "ordered" if is_ordered(vector) else "category"
+    if isinstance(raw, nw.Series) and is_categorical(raw):
+        declared = "ordered" if is_ordered(raw) else "category"
     if declared == "category":
         distinct, codes = keep_only(distinct, codes, occurring(len(distinct), codes))
     levels = [value if type(value) is str else plain(value, where) for value in distinct]

@@ -45,7 +45,7 @@ def encode(cells: Cells, column: Column) -> np.ndarray:
 
 
 def _positions(cells: Cells, column: Column) -> np.ndarray:
-    """Of each cell among the column's levels."""
+    """Each cell's position among the column's levels."""
     if cells.levels is not None and all_text(cells.levels) and all_text(column.levels):
         by_text = dict(zip(column.levels, range(len(column.levels)), strict=True))
         found = np.array(list(map(by_text.get, cells.levels, repeat(np.nan))), np.float64)

@@ -32,11 +32,11 @@ def read_features(
 
     def read_column(index: int) -> np.ndarray:
         name = column_name(table.names, index)
-        given = read_cells(vector := table.vector(index), name)
+        given = read_cells(raw := table.column(index), name)
         cells = given.factorized() if chosen[index] else given.with_numbers_parsed()
         column = _describe(name, cells, "chosen" if chosen[index] else policy, rows)
         if not (column.levels or column.empty):
-            check_precision(name, vector, given)
+            check_precision(name, raw, given)
         if column != Column(name):
             described.append((index, column))
         with spelling_unchecked():
@@ -44,9 +44,9 @@ def read_features(
 
     def check_columns(indices: Iterable[int]) -> None:
         for index in indices:
-            name, vector = column_name(table.names, index), table.vector(index)
+            name, raw = column_name(table.names, index), table.column(index)
             if not chosen[index]:
-                check_precision(name, vector, read_cells(vector, name))
+                check_precision(name, raw, read_cells(raw, name))
 
     def schema(default_kind: Any = "number") -> Schema:
         return Schema(n_columns, table.names, tuple(described), chosen_indices, default_kind, table.labels)

@@ -1,4 +1,4 @@
-"""One schema and one list of classes for a table that was read in parts: those of reading it whole."""
+"""Merge the schemas and classes of a table's parts into those that reading it whole would give."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -9,7 +9,7 @@ import numpy as np
 from bosco.data.column import LEVELLED_KINDS, Column
 from bosco.data.schema import Schema
 from bosco.data.targets import read_labels
-from bosco.data.values import family_of_kind, level_key
+from bosco.data.values import family_of_kind, sorted_distinct
 
 
 def merge_schemas(parts: Sequence[Schema]) -> Schema:
@@ -58,15 +58,13 @@ def _family(column: Column) -> str:
 
 def _merge_levels(parts: list[Column]) -> tuple[Any, ...]:
     lists = list(dict.fromkeys(column.levels for column in parts))
-    by_key = {level_key(level): level for level in set().union(*lists)}
-    rising = tuple(by_key[key] for key in sorted(by_key))
+    rising = sorted_distinct(set().union(*lists))
     if parts[0].kind == "category":
         return rising
     for order in (max(lists, key=len), rising):
         places = {level: place for place, level in enumerate(order)}
-        if len(order) == len(rising) and all(
-            list(own) == sorted(own, key=places.__getitem__) for own in lists
-        ):
+        is_complete = len(order) == len(rising)
+        if is_complete and all(list(own) == sorted(own, key=places.__getitem__) for own in lists):
             return order
     raise ValueError(
         f"The partitions do not agree on the order of the levels of column {parts[0].name!r}. "

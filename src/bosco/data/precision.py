@@ -13,13 +13,13 @@ from bosco.data.vectors import LARGEST_EXACT_INTEGER, InputColumn, typed_array
 
 
 def are_long(numbers: np.ndarray) -> np.ndarray:
-    """For a vector, or each column of a matrix: whether it reaches where floats skip whole numbers."""
+    """Whether values reach 2**53, where float64 starts to skip integers. For a matrix, by column."""
     highest, lowest = np.fmax.reduce(numbers), np.fmin.reduce(numbers)
     return (highest >= LARGEST_EXACT_INTEGER) | (lowest <= -LARGEST_EXACT_INTEGER)
 
 
 def columns_to_check(matrix: Matrix) -> list[int]:
-    """Those of a numeric array or sparse matrix that float64 may not hold."""
+    """The columns of a numeric array or sparse matrix that float64 may not hold exactly."""
     if matrix.dtype.itemsize < 8 or matrix.dtype == np.float64:
         return []
     if matrix.dtype.kind == "f":
@@ -30,9 +30,9 @@ def columns_to_check(matrix: Matrix) -> list[int]:
     return np.unique(entries.col[are_long(entries.data[None])]).tolist()
 
 
-def check_precision(name: str, vector: InputColumn, cells: Cells) -> None:
+def check_precision(name: str, raw: InputColumn, cells: Cells) -> None:
     """Refuse numbers or times if over half of the distinct ones would merge with another."""
-    given = _values_at_risk(name, vector, cells)
+    given = _values_at_risk(name, raw, cells)
     if given is None:
         return
     numbers = array_to_microseconds(given) if given.dtype.kind in "mM" else given.astype(np.float64)
@@ -46,7 +46,7 @@ def check_precision(name: str, vector: InputColumn, cells: Cells) -> None:
         )
 
 
-def _values_at_risk(name: str, vector: InputColumn, cells: Cells) -> np.ndarray | None:
+def _values_at_risk(name: str, raw: InputColumn, cells: Cells) -> np.ndarray | None:
     """The distinct values, exact and in order; or None if float64 surely holds them."""
     if cells.levels is not None and cells.kind in TIME_KINDS:  # only pandas' own objects have nanoseconds
         times = [level.to_numpy() for level in cells.levels if hasattr(level, "to_numpy")]
@@ -58,7 +58,7 @@ def _values_at_risk(name: str, vector: InputColumn, cells: Cells) -> np.ndarray 
         return np.array(sorted({Decimal(cells.levels[k]) for k in np.flatnonzero(np.isfinite(numbers))}))
     array = cells.values
     if cells.kind in TIME_KINDS:
-        array = np.asarray(typed_array(vector, name))
+        array = np.asarray(typed_array(raw, name))
         has_nanoseconds = (array > array.astype(f"{array.dtype.kind}8[us]")).any()
         if not (has_nanoseconds or are_long(cells.values)):
             return None

@@ -98,7 +98,7 @@ class Schema:
 
     def _encode_column(self, table: InputTable, sources: Sequence[int], index: int) -> np.ndarray:
         column = self.column(index)
-        return encode(read_cells(table.vector(sources[index]), column.name), column)
+        return encode(read_cells(table.column(sources[index]), column.name), column)
 
     def find_columns(self, table: InputTable, owner: str) -> Sequence[int]:
         """Where each of the schema's columns is in the table."""
@@ -119,7 +119,10 @@ class Schema:
         return range(self.n_columns)
 
     def _goes_by_label(self, table: InputTable, has_them_all: bool) -> bool:
-        """For a table whose names or labels differ from training's. pandas' default ones may mean nothing."""
+        """Whether to match columns by name or label, and not by position, when those differ from training's.
+
+        pandas' default labels 0, 1, 2 may be mere positions.
+        """
         if _are_default(table.labels):
             if has_them_all and table.shape[1] == self.n_columns:
                 raise ValueError(
@@ -130,7 +133,7 @@ class Schema:
         return has_them_all or (bool(self.names) == bool(table.names) and not _are_default(self.labels))
 
     def has_columns_of(self, other: "Schema") -> bool:
-        """Labels count only if both have some: an array has none."""
+        """Whether the columns are the same. Labels are compared only if both schemas have them."""
         has_labels = self.labels == other.labels or None in (self.labels, other.labels)
         return has_labels and (self.n_columns, self.names) == (other.n_columns, other.names)
 

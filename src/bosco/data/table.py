@@ -36,7 +36,7 @@ class InputTable:
         is_dense = type(self.data) is np.ndarray and self.data.dtype.kind in "biuf"
         return self.data if is_dense or sparse.issparse(self.data) else None
 
-    def vector(self, index: int) -> InputColumn:
+    def column(self, index: int) -> InputColumn:
         if sparse.issparse(self.data):
             return self.data[:, [index]].toarray().ravel()
         if self.names is not None and isinstance(self.data, nw.DataFrame):
@@ -59,21 +59,20 @@ class InputTable:
             return matrix, filled
         everything = taken == list(range(self.shape[1]))
         if library.is_pandas_like():
-            block = (native if everything else native.take(taken, axis=1)).to_numpy(
-                np.float64, na_value=np.nan
-            )
+            native = native if everything else native.take(taken, axis=1)
+            numbers = native.to_numpy(np.float64, na_value=np.nan)
         elif library.is_polars():
             polars = library.to_native_namespace()
             if not (everything and set(native.dtypes) <= {polars.Float64, polars.Int64}):
                 native = native.select(polars.nth(taken).cast(polars.Float64))
-            block = native.to_numpy().astype(np.float64, copy=False)
+            numbers = native.to_numpy().astype(np.float64, copy=False)
         else:
             for target, source in zip(targets, taken, strict=True):
                 matrix[:, target] = native.column(source).to_numpy()
             return matrix, filled
         if filled.all():
-            return block, filled
-        matrix[:, targets] = block
+            return numbers, filled
+        matrix[:, targets] = numbers
         return matrix, filled
 
     @cached_property
@@ -81,7 +80,7 @@ class InputTable:
         """For each column, "i" or "f" if it is a frame's plain integers or floats, and else nothing."""
         if not isinstance(self.data, nw.DataFrame):
             return np.full(self.shape[1], "")
-        # Narwhals takes microseconds for each dtype.
+        # Ask the native library where possible: Narwhals is slow to convert each column's dtype.
         native, library = self.data.to_native(), self.data.implementation
         if library.is_pandas_like():
             return np.array([_NUMBER_KINDS.get(dtype.kind, "") for dtype in native.dtypes.tolist()])

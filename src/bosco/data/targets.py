@@ -18,10 +18,10 @@ def read_labels(y: Any, n_rows: int) -> tuple[list[np.ndarray], np.ndarray]:
     """The sorted classes of each output, and int32 codes into them of shape (n_rows, n_outputs)."""
     outputs = _outputs(y, n_rows, "y")
     classes, codes = [], np.empty((n_rows, len(outputs)), dtype=np.int32)
-    for index, vector in enumerate(outputs):
-        has_zone = getattr(vector.dtype, "time_zone", None) is not None  # An array would lose it.
-        array = None if has_zone else typed_array(vector, "y")
-        found, codes[:, index] = _coded_classes(vector) if array is None else _typed_classes(array)
+    for index, raw in enumerate(outputs):
+        has_zone = getattr(raw.dtype, "time_zone", None) is not None  # An array would lose it.
+        array = None if has_zone else typed_array(raw, "y")
+        found, codes[:, index] = _coded_classes(raw) if array is None else _typed_classes(array)
         if found.dtype.kind == "f":
             _check_whole(found)
         classes.append(found)
@@ -32,8 +32,8 @@ def read_targets(y: Any, n_rows: int) -> np.ndarray:
     """Finite float64 targets of shape (n_rows, n_outputs), in memory of their own."""
     outputs = _outputs(y, n_rows, "y")
     targets = np.empty((n_rows, len(outputs)))
-    for index, vector in enumerate(outputs):
-        targets[:, index] = _finite_numbers(vector, "y")
+    for index, raw in enumerate(outputs):
+        targets[:, index] = _finite_numbers(raw, "y")
     return targets
 
 
@@ -43,10 +43,10 @@ def read_weights(sample_weight: Any, n_rows: int) -> np.ndarray | None:
         return None
     if isinstance(sample_weight, Real) or getattr(sample_weight, "shape", None) == ():
         sample_weight = np.full(n_rows, sample_weight)
-    vector, *others = _outputs(sample_weight, n_rows, "sample_weight")
+    raw, *others = _outputs(sample_weight, n_rows, "sample_weight")
     if others:
         raise ValueError(f"Sample weights must be 1D, but sample_weight has {len(others) + 1} columns.")
-    weights = _finite_numbers(vector, "sample_weight").astype(np.float64)
+    weights = _finite_numbers(raw, "sample_weight").astype(np.float64)
     if weights.min() < 0:
         raise ValueError(
             f"Negative values in data passed to `sample_weight`: row {np.argmax(weights < 0)} is negative."
@@ -57,7 +57,7 @@ def read_weights(sample_weight: Any, n_rows: int) -> np.ndarray | None:
 
 
 def _outputs(data: Any, n_rows: int, what: str) -> list[InputColumn]:
-    """The columns of a vector or table that must have a row for each row of X."""
+    """The columns of 1-D or 2-D data, which must have as many rows as X."""
     if data is None:
         raise ValueError("This estimator requires y to be passed, but the target y is None.")
     if sparse.issparse(data):
@@ -79,8 +79,8 @@ def _refuse_rows(bad: np.ndarray, what: str, fault: str) -> None:
         raise ValueError(f"Input {what} contains {fault}, first in row {np.argmax(bad)}.")
 
 
-def _finite_numbers(vector: InputColumn, what: str) -> np.ndarray:
-    cells = read_cells(vector, what).with_numbers_parsed()
+def _finite_numbers(raw: InputColumn, what: str) -> np.ndarray:
+    cells = read_cells(raw, what).with_numbers_parsed()
     if cells.kind not in NUMERIC_KINDS:
         stray = next((level for level in cells.coded()[0] if not isinstance(level, Real)), None)
         raise ValueError(f"{what} must hold numbers, but it holds {stray!r}.")
@@ -96,9 +96,9 @@ def _typed_classes(array: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return classes, np.searchsorted(classes, array)
 
 
-def _coded_classes(vector: InputColumn) -> tuple[np.ndarray, np.ndarray]:
+def _coded_classes(raw: InputColumn) -> tuple[np.ndarray, np.ndarray]:
     """Classes that keep the user's own objects, so that predictions compare equal to y."""
-    distinct, codes = factorize(vector, "y")
+    distinct, codes = factorize(raw, "y")
     if records := [value for value in distinct if isinstance(value, tuple | np.void)]:
         raise ValueError(
             f"Unknown label type: y holds records, such as {records[0]}, and each would be a class. "
@@ -118,8 +118,8 @@ def _coded_classes(vector: InputColumn) -> tuple[np.ndarray, np.ndarray]:
     if families == ["numbers"]:
         _check_whole(classes.astype(np.float64))
         classes = np.array(classes.tolist())
-    elif not isinstance(vector, nw.Series):
-        classes = classes.astype(vector.dtype)
+    elif not isinstance(raw, nw.Series):
+        classes = classes.astype(raw.dtype)
     return classes, np.argsort(order)[codes]
 
 

@@ -1,5 +1,6 @@
 """Single Python values: which are missing, their plain form, their kind and their order."""
 
+from collections.abc import Iterable
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
 from numbers import Real
@@ -69,11 +70,17 @@ def family_of_kind(kind: Kind, has_zone: bool) -> str:
 
 
 def level_key(value: Any) -> tuple[str, Any]:
-    """A plain value's family and its place there: it sorts any mix, and 1, 1.0 and True share one."""
+    """A sort key for any mix of plain values: the family, then the value. 1, 1.0 and True are equal."""
     if isinstance(value, str):
         return "text", value
     family = family_of_kind(kind_of(value), getattr(value, "tzinfo", None) is not None)
     return family, value if family == "numbers" else to_microseconds(value)
+
+
+def sorted_distinct(levels: Iterable[Any]) -> tuple[Any, ...]:
+    """Plain values in the order of `level_key`, with one for each key."""
+    by_key = {level_key(level): level for level in levels}
+    return tuple(by_key[key] for key in sorted(by_key))
 
 
 def spelled_number(value: Any) -> float | None:

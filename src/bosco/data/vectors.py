@@ -1,4 +1,4 @@
-"""A `InputColumn` is one column as the user's library holds it: a 1-D array or a Narwhals series.
+"""An `InputColumn` is one column as the user's library holds it: a 1-D array or a Narwhals series.
 
 It is read in one of two ways: as a typed NumPy array, or as distinct values and a code for each row.
 """
@@ -14,11 +14,11 @@ from bosco.data.values import COMPLEX_MESSAGE, is_missing, unreadable
 InputColumn: TypeAlias = "np.ndarray | nw.Series[Any]"
 
 LARGEST_EXACT_INTEGER = 2**53
-FEW_ROWS = 1000  # Python hashes these sooner than a library sets to work
+FEW_ROWS = 1000  # up to this many, a Python dict is quicker than calling the frame's library
 
 
-def is_categorical(vector: InputColumn) -> bool:
-    return isinstance(vector, nw.Series) and vector.dtype in (nw.Categorical, nw.Enum)
+def is_categorical(raw: InputColumn) -> bool:
+    return isinstance(raw, nw.Series) and raw.dtype in (nw.Categorical, nw.Enum)
 
 
 def is_ordered(series: "nw.Series[Any]") -> bool:
@@ -28,23 +28,23 @@ def is_ordered(series: "nw.Series[Any]") -> bool:
     return nw.is_ordered_categorical(series) if arrow_type is None else arrow_type.ordered
 
 
-def typed_array(vector: InputColumn, where: str) -> np.ndarray | None:
+def typed_array(raw: InputColumn, where: str) -> np.ndarray | None:
     """Numbers, booleans or times, with NaN or NaT for gaps. None when the values need `factorize`."""
-    if isinstance(vector, nw.Series):
-        dtype = vector.dtype
+    if isinstance(raw, nw.Series):
+        dtype = raw.dtype
         if dtype == nw.Decimal or dtype == nw.Int128 or dtype == nw.UInt128:
             return None
         if not (dtype.is_numeric() or dtype.is_temporal() or dtype == nw.Boolean):
             return None
-        array = vector.to_numpy()
+        array = raw.to_numpy()
         if dtype.is_integer() and array.dtype.kind == "f" and (abs(array) >= LARGEST_EXACT_INTEGER).any():
             return None  # Gaps forced long ids into floats, where neighbours would merge.
-    elif np.ma.is_masked(vector):
-        if vector.dtype.kind not in "fmM":
+    elif np.ma.is_masked(raw):
+        if raw.dtype.kind not in "fmM":
             return None
-        array = np.ma.filled(vector, np.nan if vector.dtype.kind == "f" else vector.dtype.type("NaT", "D"))
+        array = np.ma.filled(raw, np.nan if raw.dtype.kind == "f" else raw.dtype.type("NaT", "D"))
     else:
-        array = np.asarray(vector)
+        array = np.asarray(raw)
     if array.dtype.kind == "c":
         raise ValueError(COMPLEX_MESSAGE.format(where))
     if array.dtype == object and set(map(type, array)) == {float}:
@@ -52,15 +52,15 @@ def typed_array(vector: InputColumn, where: str) -> np.ndarray | None:
     return array if array.dtype.kind in "biufmM" else None
 
 
-def factorize(vector: InputColumn, where: str) -> tuple[list[Any], np.ndarray]:
+def factorize(raw: InputColumn, where: str) -> tuple[list[Any], np.ndarray]:
     """The distinct values, and each row's position among them or -1 where it is missing.
 
     A categorical dtype gives all its declared values, in their order.
     """
-    if isinstance(vector, nw.Series):
-        distinct, codes = _factorize_series(vector, where)
+    if isinstance(raw, nw.Series):
+        distinct, codes = _factorize_series(raw, where)
     else:
-        distinct, codes = _factorize_objects(vector.tolist(), where)
+        distinct, codes = _factorize_objects(raw.tolist(), where)
     present = np.array([type(value) is str or not is_missing(value) for value in distinct], dtype=bool)
     return keep_only(distinct, codes, present)
 
@@ -75,7 +75,7 @@ def keep_only(distinct: Any, codes: np.ndarray, keep: np.ndarray) -> tuple[list[
 
 def occurring(n_distinct: int, codes: np.ndarray) -> np.ndarray:
     """A mask of the distinct values that some row has."""
-    seen = np.zeros(n_distinct + 1, dtype=bool)  # The last slot takes the -1 of missing rows.
+    seen = np.zeros(n_distinct + 1, dtype=bool)  # The last entry takes the -1 of missing rows.
     seen[codes] = True
     return seen[:-1]
 

@@ -25,11 +25,11 @@ def column_values(matrix: Matrix, index: int, rows: np.ndarray | slice = slice(N
 def check_node(view: TreeView, node: Any) -> None:
     if not isinstance(node, Integral) or not 0 <= int(node) < view.node_count:
         raise ValueError(f"There is no node {node!r}: this tree's nodes are 0 to {view.node_count - 1}.")
-    question = int(node)
-    while view.continues[question]:
-        question = view.parents[question]
-    if question != node:
-        raise ValueError(f"Node {node} is only a part of the multiway question at node {question}.")
+    split = int(node)
+    while view.continues[split]:
+        split = view.parents[split]
+    if split != node:
+        raise ValueError(f"Node {node} is only a part of the multiway question at node {split}.")
 
 
 @dataclass(frozen=True)
@@ -41,7 +41,7 @@ class NodeRows:
     leaves: np.ndarray
 
     def rows_at(self, node: int) -> np.ndarray:
-        """The positions of the rows with a weight that pass through a node."""
+        """The positions of the rows that reach a node and weigh more than 0."""
         view, below, level = self.view, np.zeros(self.view.node_count, bool), np.array([node])
         while len(level):
             below[level] = True
@@ -50,28 +50,22 @@ class NodeRows:
         return np.flatnonzero(below[self.leaves] & (self.weights > 0))
 
 
-def read_known(model: Model, y: Any, n_rows: int) -> np.ndarray:
-    """Rows x outputs of targets or class numbers, where every class must be one of the model's."""
-    outputs = model.task.encode(y, n_rows)
-    if model.classes and (outputs == UNSEEN).any():
-        row = (outputs == UNSEEN).any(axis=1).argmax()
-        raise ValueError(f"y has a label that the model never saw, first in row {row}.")
-    return outputs
-
-
-def read_sample(tree: Any, X: Any, y: Any, sample_weight: Any = None) -> NodeRows:
-    """The rows, with the weights that `fit` gave them. A forest's member weighs them by its own draws."""
+def read_node_rows(tree: Any, X: Any, y: Any, sample_weight: Any = None) -> NodeRows:
+    """The rows, with the weights that `fit` gave them. In a forest's tree, those are its bootstrap counts."""
     view, outcomes = tree.tree_, Outcomes(tree)
     with spelling_unchecked():
         matrix = view.model.schema.encode(X, type(tree).__name__)
     n_rows, bag = matrix.shape[0], outcomes.bag
-    outputs, weights = read_known(view.model, y, n_rows), read_weights(sample_weight, n_rows)
-    if bag and bag.sampler and bag.n_given == n_rows:
+    outputs = read_outputs(view.model, y, n_rows)
+    if view.model.classes and (is_unseen := (outputs == UNSEEN).any(axis=1)).any():
+        raise ValueError(f"y has a label that the model never saw, first in row {is_unseen.argmax()}.")
+    weights = read_weights(sample_weight, n_rows)
+    if bag and bag.bootstrap and bag.n_given == n_rows:
         weights = bag.counts().astype(np.float64)
     elif view.model.classes:
         weights = with_class_weights(tree, view.model.classes, outputs, weights)
     if bag and outcomes.unit == "weight" and outcomes.has_counts and view.n_outputs == 1:
-        # A member does not know its forest's class weights, but its root's counts show them.
+        # A tree does not store its forest's class weights, so recover them from its root's counts.
         labels, wanted = outputs[:, 0], outcomes.counts(0)
         found = np.bincount(labels, weights, len(wanted))
         weights = (wanted / np.where(found > 0, found, 1))[labels] * (1 if weights is None else weights)

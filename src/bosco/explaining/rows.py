@@ -1,4 +1,4 @@
-"""`explain`: why one row got its answer, from a tree or from a forest."""
+"""`explain`: why one row got its prediction, from a tree or from a forest."""
 
 import math
 from dataclasses import dataclass, replace
@@ -21,11 +21,11 @@ from bosco.model.tree import first_classes
 from bosco.table import figure, printable
 
 PUSHES_SHOWN = 4  # in each direction
-NEGLIGIBLE = 0.02  # beside the largest push
+NEGLIGIBLE = 0.02  # as a share of the largest SHAP value
 
 
 class Step(NamedTuple):
-    """One question on a row's way down a tree."""
+    """One split on a row's path down a tree."""
 
     node: int
     feature: str
@@ -101,13 +101,13 @@ def _by_output(values: Any) -> Any:
     return values[0] if len(values) == 1 else values
 
 
-def _fine_enough(column: Column, value: float) -> Column:
-    """A column of dates may be given a time of day, which can decide the side of a cut."""
+def _with_time_of_day(column: Column, value: float) -> Column:
+    """Treat a date column as datetimes if this value has a time of day, which can decide the branch."""
     return replace(column, kind="datetime") if column.kind == "date" and value % DAY > 0 else column
 
 
-def _fact(column: Column, value: float, limit: Threshold | None = None) -> str:
-    """The row's value, rounded no further than keeps it on its side of a limit."""
+def _value_sentence(column: Column, value: float, limit: Threshold | None = None) -> str:
+    """`hours is 3.2`. The value is rounded, but never across the limit."""
     if math.isnan(value):
         return f"{printable(column.name)} is missing{' or unseen' * bool(column.levels)}"
     room = min(abs(value) / 1000, abs(value - limit.value) / 2 if limit else math.inf)
@@ -120,28 +120,26 @@ def _explain_tree(tree: DecisionTree, values: np.ndarray) -> TreeExplanation:
     outcomes, leaves = outline.outcomes, outline.view.leaves(values)
     leaf, steps = int(leaves[0]), list[Step]()
     lines = [f"Prediction: {outcomes.prediction_words(leaf)}", ""]
-    for stop in outline.path(leaf)[1:]:
-        assert stop.arm is not None
-        assert stop.parent is not None
-        value = float(values[0, stop.arm.index])
+    for entry in outline.path(leaf)[1:]:
+        branch = entry.condition
+        assert branch is not None
+        assert entry.parent is not None
+        value = float(values[0, branch.index])
         # "or missing" is beside the point for a row that has a value.
         wording = replace(outline.wording, show_missing=math.isnan(value))
-        column = _fine_enough(stop.arm.column, value)
-        answer = wording.sentence(clear_of(replace(stop.arm, column=column), value))
-        steps.append(Step(stop.parent, column.name, column.decode(value), answer))
-        limit = (stop.arm.above or stop.arm.up_to) if isinstance(stop.arm, Between) else None
-        fact = _fact(column, value, limit)
-        because = fact if fact == answer else f"{fact}, so {answer}"
-        lines.append(f"{len(steps)}. {because} ({counted(outcomes.rows[stop.node], 'row')})")
-        if math.isnan(value) and not outline.view.saw_missing[stop.parent]:
+        column = _with_time_of_day(branch.column, value)
+        condition = wording.sentence(clear_of(replace(branch, column=column), value))
+        steps.append(Step(entry.parent, column.name, column.decode(value), condition))
+        limit = (branch.above or branch.up_to) if isinstance(branch, Between) else None
+        fact = _value_sentence(column, value, limit)
+        because = fact if fact == condition else f"{fact}, so {condition}"
+        lines.append(f"{len(steps)}. {because} ({counted(outcomes.rows[entry.node], 'row')})")
+        if math.isnan(value) and not outline.view.saw_missing[entry.parent]:
             lines.append("   No training row here lacked it, so the row takes the heavier side.")
     low, high = (ends[0] for ends in outcomes.intervals(leaves))
     lines += [""] * bool(steps) + _leaf_words(outcomes, leaf, low, high)
     classes, n_rows = outline.view.model.classes, int(outcomes.rows[leaf])
-    counts = [
-        dict(zip(labels.tolist(), outcomes.counts(leaf, output).tolist(), strict=True))
-        for output, labels in enumerate(classes)
-    ]
+    counts = [outcomes.counts(leaf, output) for output in range(len(classes))]
     return TreeExplanation(
         text="\n".join(lines),
         prediction=outcomes.predictions(leaves)[0],
@@ -149,7 +147,7 @@ def _explain_tree(tree: DecisionTree, values: np.ndarray) -> TreeExplanation:
         steps=steps,
         leaf=leaf,
         n=n_rows,
-        counts=_by_output(counts) if outcomes.has_counts else None,
+        counts=_by_class(classes, counts) if outcomes.has_counts else None,
         interval=(_by_output(low.tolist()), _by_output(high.tolist())),
         unsure=n_rows < FEW_ROWS,
     )
@@ -174,50 +172,50 @@ def _leaf_words(outcomes: Outcomes, leaf: int, lows: np.ndarray, highs: np.ndarr
             centre = "median" if outcomes.view.tree.criterion.uses_medians else "mean"
             lines.append(f"Its {centre} is {value}{interval}.")
     if outcomes.rows[leaf] < FEW_ROWS:
-        lines.append(
-            f"This is unsure: it rests on only {counted(outcomes.rows[leaf], 'row')}, too few to trust."
-        )
+        rows = counted(outcomes.rows[leaf], "row")
+        lines.append(f"This is unsure: it rests on only {rows}, too few to trust.")
     return lines
 
 
 def _explain_forest(forest: Any, values: np.ndarray) -> ForestExplanation:
     model = model_of(forest)
-    answers, labels = model.predict_values(values), class_labels(model, None)
-    each = np.vstack([model_of(member).predict_values(values) for member in forest.estimators_])
-    trees, votes, spread, probability = counted(len(each), "tree"), None, None, None
+    raw, labels = model.raw_predictions(values), class_labels(model, None)
+    by_tree = np.vstack([model_of(member).raw_predictions(values) for member in forest.estimators_])
+    trees, votes, spread, probability = counted(len(by_tree), "tree"), None, None, None
     if model.classes:
-        shares = [table[0] for table in model.task.by_output(answers)]
+        shares = [table[0] for table in model.by_output(raw)]
         words = [names[row.argmax()] for names, row in zip(labels, shares, strict=True)]
         counts = [
-            np.bincount(table.argmax(axis=1), minlength=table.shape[1])
-            for table in model.task.by_output(each)
+            np.bincount(table.argmax(axis=1), minlength=table.shape[1]) for table in model.by_output(by_tree)
         ]
-        probability, votes = _by_output([float(row.max()) for row in shares]), _votes(model, counts)
+        probability = _by_output([float(row.max()) for row in shares])
+        votes = _by_class(model.classes, counts)
         lines = [
             f"The probability of {class_words(word)} is {percent(row.max())}.\n"
             f"Votes of the {trees}: {tally(names, count)}."
             for word, row, names, count in zip(words, shares, labels, counts, strict=True)
         ]
     else:
-        words, (low, high) = [figure(value) for value in answers[0]], np.quantile(each, [0.05, 0.95], axis=0)
+        words = [figure(value) for value in raw[0]]
+        low, high = np.quantile(by_tree, [0.05, 0.95], axis=0)
         spread = _by_output(low.tolist()), _by_output(high.tolist())
         lines = [
             f"It is the mean of {trees}, and the middle 90% of them say {figure(least)} to {figure(most)}."
             for least, most in zip(low, high, strict=True)
         ]
-    pushes, reasons = _pushes(model, values, answers)
+    pushes, reasons = _pushes(model, values, raw)
     text = "\n".join([f"Prediction: {', '.join(words)}", "", *lines, *reasons])
-    return ForestExplanation(text, model.task.predictions(answers)[0], probability, votes, spread, pushes)
+    return ForestExplanation(text, model.predictions(raw)[0], probability, votes, spread, pushes)
 
 
-def _pushes(model: Model, values: np.ndarray, answers: np.ndarray) -> tuple[Any, list[str]]:
+def _pushes(model: Model, values: np.ndarray, raw: np.ndarray) -> tuple[Any, list[str]]:
     """Each column's SHAP value, and the largest in words."""
-    (credits,), means = shapley_values_of(model, values, 1)
+    (shap_values,), means = shapley_values_of(model, values, 1)
     places, names, pushes, lines = np.arange(model.n_outputs), own_names(model.schema), [], []
     if model.classes:
-        places = first_classes(model.trees[0].n_classes) + model.task.choose(answers)[0]
+        places = first_classes(model.trees[0].n_classes) + model.likeliest(raw)[0]
     for place in places:
-        own = credits[:, place]
+        own = shap_values[:, place]
         order = np.argsort(-np.abs(own), kind="stable")
         pushes.append({names[index]: float(own[index]) for index in order.tolist()})
         lines += _push_words(model, values[0], own, order, means[place])
@@ -239,10 +237,13 @@ def _push_words(
         if len(columns):
             lines.append(f"Pushed {way} by:")
         for index in columns[:PUSHES_SHOWN].tolist():
-            lines.append(f"  {_fact(model.schema.column(index), row[index])} ({size_words(pushes[index])})")
+            lines.append(
+                f"  {_value_sentence(model.schema.column(index), row[index])} ({size_words(pushes[index])})"
+            )
     return lines
 
 
-def _votes(model: Model, counts: list[np.ndarray]) -> Any:
-    pairs = zip(model.classes, counts, strict=True)
+def _by_class(classes: list[np.ndarray], counts: list[np.ndarray]) -> Any:
+    """For each output, a dict from its classes to their counts."""
+    pairs = zip(classes, counts, strict=True)
     return _by_output([dict(zip(labels.tolist(), count.tolist(), strict=True)) for labels, count in pairs])

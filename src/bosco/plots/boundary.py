@@ -78,26 +78,24 @@ def plot_decision_boundary(
     classes = list(getattr(model, "classes_", []))
     targets = None if y is None else _targets_of(y, classes, matrix.shape[0])
     if isinstance(model, DecisionTree):
-        rectangles, answers = _rectangles(model, limits)
+        rectangles, predictions = _rectangles(model, limits)
     else:
         ticks = [_grid(column, ends, resolution) for column, ends in zip(columns, limits, strict=True)]
-        answers = _grid_answers(model, X, schema, ticks)
-    scale = None if classes else ScalarMappable(Normalize(*_extremes(answers, targets)), "viridis")
-    colours = _class_shades(answers) if scale is None else scale.to_rgba(answers[:, 0])
+        predictions = _grid_predictions(model, X, schema, ticks)
+    scale = None if classes else ScalarMappable(Normalize(*_extremes(predictions, targets)), "viridis")
+    colours = _class_shades(predictions) if scale is None else scale.to_rgba(predictions[:, 0])
     ax = chart(ax, literal(columns[0].name), literal(columns[1].name), size=(6.8, 4.8))
     if isinstance(model, DecisionTree):
         ax.add_collection(PolyCollection(rectangles, facecolors=colours, edgecolors=GREY, linewidths=0.6))
         if len(classes) > len(MARKERS):
-            _name_regions(
-                ax, np.array(rectangles), [classes[best] for best in answers.argmax(axis=1)], limits
-            )
+            labels = [classes[best] for best in predictions.argmax(axis=1)]
+            _name_regions(ax, np.array(rectangles), labels, limits)
     else:
         image = colours.reshape(len(ticks[1]), len(ticks[0]), 4)
-        ax.imshow(
-            image, extent=(*limits[0], *limits[1]), origin="lower", aspect="auto", interpolation="nearest"
-        )
+        extent = (*limits[0], *limits[1])
+        ax.imshow(image, extent=extent, origin="lower", aspect="auto", interpolation="nearest")
         if classes and not any(map(levels_of, columns)):
-            _outline_classes(ax, ticks, answers)
+            _outline_classes(ax, ticks, predictions)
     draw_points(ax, columns, points, targets, classes, scale)
     ax.set(xlim=limits[0], ylim=limits[1])
     label_axis(ax.xaxis, columns[0])
@@ -117,8 +115,8 @@ def _check_two(n_columns: int) -> None:
 
 
 def _targets_of(y: Any, classes: list[Any], n_rows: int) -> np.ndarray:
-    """Targets, or places among the classes, to which any that the model lacks are added."""
-    found, outputs = (Classification if classes else Regression).read(y, n_rows)
+    """The targets, or each row's position in `classes`. Labels new to the model are added to that list."""
+    present, outputs = read_y(y, n_rows, bool(classes))
     if outputs.shape[1] > 1:
         raise ValueError(f"A boundary shows one output, but y has {outputs.shape[1]}.")
     if not classes:
@@ -142,8 +140,8 @@ def _extremes(values: np.ndarray, others: np.ndarray | None) -> Limits:
     return float(both.min()), float(both.max())
 
 
-def _stretches(condition: Condition | None, limits: Limits) -> list[Limits]:
-    """The parts of an axis that pass."""
+def _passing_ranges(condition: Condition | None, limits: Limits) -> list[Limits]:
+    """The ranges of an axis in which the condition holds."""
     if condition is None:
         return [limits]
     if isinstance(condition, Between) and not levels_of(condition.column):
@@ -156,12 +154,11 @@ def _stretches(condition: Condition | None, limits: Limits) -> list[Limits]:
 
 def _rectangles(tree: DecisionTree, limits: list[Limits]) -> tuple[list[list[Limits]], np.ndarray]:
     outline, corners, nodes = Outline(tree), [], []
-    for stop in outline.walk():
-        if outline.is_leaf(stop.node):
-            sides = (_stretches(stop.known.get(index), limits[index]) for index in (0, 1))
-            for (left, right), (bottom, top) in product(*sides):
-                corners.append([(left, bottom), (right, bottom), (right, top), (left, top)])
-                nodes.append(stop.node)
+    for leaf in outline.leaves():
+        sides = (_passing_ranges(leaf.path_conditions.get(index), limits[index]) for index in (0, 1))
+        for (left, right), (bottom, top) in product(*sides):
+            corners.append([(left, bottom), (right, bottom), (right, top), (left, top)])
+            nodes.append(leaf.node)
     return corners, outline.view.values_at(nodes)[:, 0]
 
 
@@ -171,16 +168,15 @@ def _grid(column: Column, limits: Limits, resolution: int) -> np.ndarray:
     return edges[:-1] / 2 + edges[1:] / 2
 
 
-def _grid_answers(model: Any, X: Any, schema: Schema, ticks: list[np.ndarray]) -> np.ndarray:
+def _grid_predictions(model: Any, X: Any, schema: Schema, ticks: list[np.ndarray]) -> np.ndarray:
     """Cells x classes of probabilities, or cells x 1 of numbers. Cells run along the first column."""
     if isinstance(model, BoscoEstimator):
         return model_of(model).predict_values(np.stack(np.meshgrid(*ticks), axis=-1).reshape(-1, 2))
     decoded = [np.array([schema.column(index).decode(tick) for tick in ticks[index]]) for index in (0, 1)]
     sides, given = [side.ravel() for side in np.meshgrid(*decoded)], frame_or_array(X, "X")
     if isinstance(given, nw.DataFrame):
-        grid = nw.from_dict(
-            dict(zip(given.columns, sides, strict=True)), backend=given.implementation
-        ).to_native()
+        by_name = dict(zip(given.columns, sides, strict=True))
+        grid = nw.from_dict(by_name, backend=given.implementation).to_native()
     else:
         grid = np.stack(sides, axis=1, dtype=object if schema.n_levels.any() else None)
     if hasattr(model, "predict_proba"):

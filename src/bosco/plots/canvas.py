@@ -1,4 +1,4 @@
-"""What all the pictures share: which axes they draw on, how those look, and that text stays text."""
+"""What all the pictures share: their axes, ticks, and the escaping of text."""
 
 import textwrap
 from collections.abc import Mapping
@@ -49,7 +49,7 @@ def wrapped(text: str, width: int) -> list[str]:
 
 
 def levels_of(column: Column) -> tuple[Any, ...]:
-    """What an axis shows at 0, 1, 2 and so on. One of numbers or times has none."""
+    """The labels of an axis at 0, 1, 2 and so on. An axis of numbers or times has none."""
     return (False, True) if column.kind == "boolean" else column.levels
 
 

@@ -1,4 +1,4 @@
-"""The small histogram in a question's box: the rows that reach it, along the column that it asks about."""
+"""The small histogram in a split's box: the rows that reach it, along the column that it splits on."""
 
 from typing import NamedTuple
 
@@ -9,7 +9,7 @@ from bosco.explaining.display.captions import Captions
 from bosco.explaining.display.colours import BLUE, tint
 from bosco.explaining.display.wording import value_words
 from bosco.explaining.node_rows import NodeRows, column_values
-from bosco.explaining.split_tables.candidates import answers_given, level_codes
+from bosco.explaining.split_tables.candidates import branches_taken, level_codes
 from bosco.model import Between, Condition, Threshold
 from bosco.plots.canvas import shortened
 
@@ -17,7 +17,7 @@ N_BINS = 20
 _LETTERS = 9  # of a level's name
 
 
-class Histogram(NamedTuple):
+class NodeHistogram(NamedTuple):
     """In a unit square."""
 
     bars: list[tuple[float, float, float, float, str]]  # left, bottom, width, height, colour
@@ -25,21 +25,21 @@ class Histogram(NamedTuple):
     ends: list[str]  # the words at its two ends
 
 
-def histogram(sample: NodeRows, captions: Captions, node: int) -> Histogram:
-    """Classes are stacked. For a number to predict, a bar is darker the higher its rows' mean."""
-    rows, arms = sample.rows_at(node), captions.outline.answers(node)
-    asked = arms[0]
-    values = column_values(sample.matrix, asked.index, rows)
-    cut = asked.up_to.value if isinstance(asked, Between) and asked.up_to else np.inf
+def histogram(node_rows: NodeRows, captions: Captions, node: int) -> NodeHistogram:
+    """Classes are stacked. In regression, a bar is darker the higher its rows' mean."""
+    rows, conditions = node_rows.rows_at(node), captions.outline.branch_conditions(node)
+    first_branch = conditions[0]
+    values = column_values(node_rows.matrix, first_branch.index, rows)
+    cut = first_branch.up_to.value if isinstance(first_branch, Between) and first_branch.up_to else np.inf
     if np.isfinite(cut):
         rows, values = rows[np.isfinite(values)], values[np.isfinite(values)]
     if len(rows) == 0:
-        return Histogram([], [], [])
+        return NodeHistogram([], [], [])
     if np.isfinite(cut):
-        bins, cuts, ends = _number_bins(asked.column, values, cut)
+        bins, cuts, ends = _number_bins(first_branch.column, values, cut)
     else:
-        bins, cuts, ends = _level_bins(asked.column, values, arms)
-    y, weights = sample.y[rows, 0], sample.weights[rows]
+        bins, cuts, ends = _level_bins(first_branch.column, values, conditions)
+    y, weights = node_rows.y[rows, 0], node_rows.weights[rows]
     totals = np.bincount(bins, weights, int(max(cuts, default=0)) + 1)
     width, bars = 1 / len(totals), []
     for place in np.flatnonzero(totals).tolist():
@@ -48,12 +48,12 @@ def histogram(sample: NodeRows, captions: Captions, node: int) -> Histogram:
             parts = list(zip(np.bincount(y[inside], weights[inside]), captions.colours, strict=False))
         else:
             mean = np.average(y[inside], weights=weights[inside])
-            parts = [(totals[place], tint(BLUE, 0.3 + 0.7 * captions.height(mean)))]
+            parts = [(totals[place], tint(BLUE, 0.3 + 0.7 * captions.relative_value(mean)))]
         for weight, colour in parts:
             if height := weight / totals.max():
                 bars.append(((place + 0.06) * width, bottom, 0.88 * width, height, colour))
                 bottom += height
-    return Histogram(bars, [cut * width for cut in cuts], ends)
+    return NodeHistogram(bars, [cut * width for cut in cuts], ends)
 
 
 def _number_bins(column: Column, values: np.ndarray, cut: float) -> tuple[np.ndarray, list[int], list[str]]:
@@ -71,16 +71,16 @@ def _number_bins(column: Column, values: np.ndarray, cut: float) -> tuple[np.nda
 
 
 def _level_bins(
-    column: Column, values: np.ndarray, arms: list[Condition]
+    column: Column, values: np.ndarray, conditions: list[Condition]
 ) -> tuple[np.ndarray, list[int], list[str]]:
-    """A bar for each level, in the order of the answers; or with many levels, for each answer."""
-    answers = answers_given(arms, values)
-    codes = level_codes(column, values) if column.kind == "category" else answers
+    """A bar for each level, in the order of the branches; or with many levels, for each branch."""
+    taken = branches_taken(conditions, values)
+    codes = level_codes(column, values) if column.kind == "category" else taken
     if len(np.unique(codes)) > 2 * N_BINS:
-        codes = answers
-    _, firsts, bins = np.unique(np.c_[answers, codes], axis=0, return_index=True, return_inverse=True)
-    cuts = (np.flatnonzero(np.diff(answers[firsts])) + 1).tolist()
-    if codes is answers:
+        codes = taken
+    _, firsts, bins = np.unique(np.c_[taken, codes], axis=0, return_index=True, return_inverse=True)
+    cuts = (np.flatnonzero(np.diff(taken[firsts])) + 1).tolist()
+    if codes is taken:
         return bins, cuts, []
     names = [
         "missing" if np.isnan(value) else value_words(column, Threshold(value))

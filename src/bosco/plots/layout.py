@@ -11,36 +11,36 @@ from bosco.plots.cards import Card
 
 _GAP, _SIDEWAYS_GAP = 0.7, 0.25  # between neighbours
 _LINK, _SIDEWAYS_LINK = 2.4, 1.8  # the bend of an edge
-_STEM = 0.6  # from an answer to its box
+_STEM = 0.6  # from an edge's label to its box
 
 
 @dataclass(frozen=True)
-class Layout:
-    """The centre of each card's box and answer, as cards x (right, down) in ems."""
+class TreeLayout:
+    """The centre of each card's box and edge label, as cards x (right, down) in ems."""
 
     cards: list[Card]
     sideways: bool
     boxes: np.ndarray
-    answers: np.ndarray
+    labels: np.ndarray
     size: np.ndarray
 
 
-def lay_out(cards: list[Card], sideways: bool) -> Layout:
+def place_cards(cards: list[Card], sideways: bool) -> TreeLayout:
     """`cards` has each card before its children."""
     turn = slice(None, None, -1 if sideways else 1)
     box = np.array([card.box[turn] for card in cards])
-    answer = np.array([card.answer_size[turn] for card in cards])
+    label = np.array([card.label_size[turn] for card in cards])
     places = {card: place for place, card in enumerate(cards)}
     children = [[places[child] for child in card.children] for card in cards]
     across, breadth = _across(
-        np.maximum(box[:, 0], answer[:, 0]) + (_SIDEWAYS_GAP if sideways else _GAP), children
+        np.maximum(box[:, 0], label[:, 0]) + (_SIDEWAYS_GAP if sideways else _GAP), children
     )
-    starts, answers = _along(box[:, 1], answer[:, 1], children, sideways)
-    return Layout(
+    starts, labels = _along(box[:, 1], label[:, 1], children, sideways)
+    return TreeLayout(
         cards,
         sideways,
         np.c_[across, starts + box[:, 1] / 2][:, turn],
-        np.c_[across, answers][:, turn],
+        np.c_[across, labels][:, turn],
         np.array([breadth, (starts + box[:, 1]).max()])[turn],
     )
 
@@ -55,26 +55,25 @@ def _across(own: np.ndarray, children: list[list[int]]) -> tuple[np.ndarray, flo
         edges[below] = edges[card] + spare / 2 + bands[below].cumsum() - bands[below]
     for card, below in reversed(list(enumerate(children))):
         wanted = (centres[below[0]] + centres[below[-1]]) / 2 if below else edges[card]
-        centres[card] = min(
-            max(wanted, edges[card] + own[card] / 2), edges[card] + bands[card] - own[card] / 2
-        )
+        lowest, highest = edges[card] + own[card] / 2, edges[card] + bands[card] - own[card] / 2
+        centres[card] = min(max(wanted, lowest), highest)
     return centres, bands[0]
 
 
 def _along(
-    boxes: np.ndarray, answers: np.ndarray, children: list[list[int]], sideways: bool
+    boxes: np.ndarray, labels: np.ndarray, children: list[list[int]], sideways: bool
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Where each box starts, and the centre of each answer."""
+    """Where each box starts, and the centre of each edge label."""
     starts, centres, level = np.zeros(len(boxes)), np.zeros(len(boxes)), [0]
     while parents := [card for card in level if children[card]]:
         level = [child for card in parents for child in children[card]]
-        if sideways:  # lines of text differ too much in length to line them up
+        if sideways:  # levels are not aligned, as lines of text differ too much in length
             for card in parents:
                 below, first = children[card], starts[card] + boxes[card] + _SIDEWAYS_LINK
-                centres[below], starts[below] = first + answers[below] / 2, first + answers[below] + _STEM
+                centres[below], starts[below] = first + labels[below] / 2, first + labels[below] + _STEM
         else:
             first = (starts + boxes)[parents].max() + _LINK
-            centres[level], starts[level] = first + answers[level] / 2, first + answers[level].max() + _STEM
-    ends = [card for card, below in enumerate(children) if not below]
-    starts[ends] = starts[ends].max()
+            centres[level], starts[level] = first + labels[level] / 2, first + labels[level].max() + _STEM
+    terminals = [card for card, below in enumerate(children) if not below]
+    starts[terminals] = starts[terminals].max()
     return starts, centres

@@ -12,9 +12,9 @@ from matplotlib.path import Path
 
 from bosco.explaining.display.colours import FAINT, GREY, INK
 from bosco.plots.canvas import MOST_IN_LEGEND
-from bosco.plots.cards import HISTOGRAM, LINE, PAD, Card, Deck, text_width
-from bosco.plots.histograms import Histogram
-from bosco.plots.layout import Layout
+from bosco.plots.cards import HISTOGRAM, LINE, PAD, Card, CardMaker, text_width
+from bosco.plots.histograms import NodeHistogram
+from bosco.plots.layout import TreeLayout
 
 _FADED = 0.6  # the opacity of what lies off a highlighted path
 _BOLD = 1.6  # points, of a line on that path
@@ -24,14 +24,14 @@ _BEND = [Path.MOVETO, Path.CURVE4, Path.CURVE4, Path.CURVE4]
 Key = tuple[float, str, str | None]  # width, words, and the swatch's colour
 
 
-def legend_rows(deck: Deck, width: float) -> list[list[Key]]:
+def legend_rows(maker: CardMaker, width: float) -> list[list[Key]]:
     """The classes' colours, in rows of at most this width."""
-    outcomes = deck.outline.outcomes
+    outcomes = maker.outline.outcomes
     if not outcomes.labels or len(outcomes.labels[0]) > MOST_IN_LEGEND:
         return []
     keys: list[Key] = [
         (_SWATCH + text_width([label]) + 1, label, colour)
-        for label, colour in zip(outcomes.labels[0], deck.captions.colours, strict=True)
+        for label, colour in zip(outcomes.labels[0], maker.captions.colours, strict=True)
     ]
     if outcomes.unit != "rows":
         keys.insert(0, (text_width([title := f"By {outcomes.unit}:"]) + 1, title, None))
@@ -53,13 +53,13 @@ class Painter:
     """Shapes are gathered into a few collections, which draw far faster than a patch for each."""
 
     ax: Axes
-    deck: Deck
+    maker: CardMaker
     points: float  # in an em
     rounded: bool
     _patches: list[tuple[list[tuple[float, float]], Any]] = field(default_factory=list)
 
     def _opacity(self, card: Card) -> float:
-        return _FADED if self.deck.path and card.node not in self.deck.path else 1
+        return _FADED if self.maker.path and card.node not in self.maker.path else 1
 
     def _write(self, x: float, y: float, lines: list[str], **style: Any) -> None:
         """Lines of text, of which the first has its top at y."""
@@ -76,70 +76,64 @@ class Painter:
     def _add(self, paths: list[Path], **style: Any) -> None:
         self.ax.add_collection(PathCollection(paths, clip_on=False, **style), autolim=False)
 
-    def paint(self, layout: Layout, histograms: dict[int, Histogram], legend: list[list[Key]]) -> None:
+    def paint(
+        self, layout: TreeLayout, histograms: dict[int, NodeHistogram], legend: list[list[Key]]
+    ) -> None:
         self._edges(layout)
         self._boxes(layout, set(histograms))
-        for card, box, answer in zip(layout.cards, layout.boxes, layout.answers, strict=True):
-            for number, line in enumerate(card.answer):
-                top = answer[1] - card.answer_size[1] / 2 + LINE * number
+        for card, box, label in zip(layout.cards, layout.boxes, layout.labels, strict=True):
+            for number, line in enumerate(card.label):
+                top = label[1] - card.label_size[1] / 2 + LINE * number
                 colour = GREY if line == "or missing" else INK
-                self._write(answer[0], top, [line], color=colour, alpha=self._opacity(card))
+                self._write(label[0], top, [line], color=colour, alpha=self._opacity(card))
             self._contents(card, box - np.array(card.box) / 2, layout.sideways)
             if card.node in histograms:
                 self._histogram(histograms[card.node], card, box[0], box[1] + card.box[1] / 2)
         self._legend(legend, layout.size[0] / 2, layout.size[1] + 1)
         if self._patches:
             corners, colours = zip(*self._patches, strict=True)
-            self.ax.add_collection(
-                PolyCollection(corners, facecolors=colours, lw=0, clip_on=False), autolim=False
-            )
+            patches = PolyCollection(corners, facecolors=colours, lw=0, clip_on=False)
+            self.ax.add_collection(patches, autolim=False)
 
-    def _edges(self, layout: Layout) -> None:
-        """An edge bends over to its answer, and goes straight on from there."""
+    def _edges(self, layout: TreeLayout) -> None:
+        """An edge curves from its parent to its label, and runs straight from there to the box."""
         onward = np.eye(2)[0 if layout.sideways else 1]
         places = {card: at for at, card in enumerate(layout.cards)}
-        edges: dict[bool, dict[Path, float]] = {False: {}, True: {}}  # by whether the row took them
+        edges: dict[str, dict[Path, float]] = {FAINT: {}, INK: {}}  # each edge's width, by colour
         for parent, centre in zip(layout.cards, layout.boxes, strict=True):
             start = centre + onward * parent.box / 2
             for card in parent.children:
-                answer, reach = layout.answers[places[card]], onward * (np.array(card.answer_size) / 2 + 0.1)
-                end, box = answer - reach, layout.boxes[places[card]] - onward * card.box / 2
+                label, reach = layout.labels[places[card]], onward * (np.array(card.label_size) / 2 + 0.1)
+                end, box = label - reach, layout.boxes[places[card]] - onward * card.box / 2
                 half = onward * (end - start) / 2
                 path = Path(
-                    [start, start + half, end - half, end, answer + reach, box],
+                    [start, start + half, end - half, end, label + reach, box],
                     [*_BEND, Path.MOVETO, Path.LINETO],
                 )
-                width = 1 if card.node is None else self.deck.captions.edge_width(card.node)
-                taken = card.node in self.deck.path
-                edges[taken][path] = max(width * self.points / 10, _BOLD * taken)
-        for colour, widths in zip((FAINT, INK), edges.values(), strict=True):
+                width = 1 if card.node is None else self.maker.captions.edge_width(card.node)
+                taken = card.node in self.maker.path
+                edges[INK if taken else FAINT][path] = max(width * self.points / 10, _BOLD * taken)
+        for colour, widths in edges.items():
             if widths:
-                self._add(
-                    list(widths), facecolors="none", edgecolors=colour, linewidths=list(widths.values())
-                )
+                self._add([*widths], facecolors="none", edgecolors=colour, linewidths=[*widths.values()])
 
-    def _boxes(self, layout: Layout, unfilled: set[int]) -> None:
+    def _boxes(self, layout: TreeLayout, unfilled: set[int]) -> None:
         shape, cards = BoxStyle.Round(pad=0, rounding_size=0.3 * self.rounded + 1e-9), layout.cards
-        fills = [
-            "white" if card.node is None or card.node in unfilled else self.deck.captions.fill(card.node)
-            for card in cards
-        ]
-        self._add(
-            [
-                shape(x - card.box[0] / 2, y - card.box[1] / 2, *card.box, 1)
-                for card, (x, y) in zip(cards, layout.boxes, strict=True)
-            ],
-            facecolors=[to_rgba(fill, self._opacity(card)) for fill, card in zip(fills, cards, strict=True)],
-            edgecolors=[
-                INK if card.node in self.deck.path else to_rgba(GREY, self._opacity(card)) for card in cards
-            ],
-            linewidths=[_BOLD if card.node in self.deck.path else 0.6 for card in cards],
-            linestyles=[(0, (4, 3)) if card.folded else "solid" for card in cards],
-        )
+        captions = self.maker.captions
+        paths, fills, borders, widths = [], [], [], []
+        for card, (x, y) in zip(cards, layout.boxes, strict=True):
+            opacity, on_path = self._opacity(card), card.node in self.maker.path
+            fill = "white" if card.node is None or card.node in unfilled else captions.fill(card.node)
+            paths.append(shape(x - card.box[0] / 2, y - card.box[1] / 2, *card.box, 1))
+            fills.append(to_rgba(fill, opacity))
+            borders.append(INK if on_path else to_rgba(GREY, opacity))
+            widths.append(_BOLD if on_path else 0.6)
+        dashes = [(0, (4, 3)) if card.folded else "solid" for card in cards]
+        self._add(paths, facecolors=fills, edgecolors=borders, linewidths=widths, linestyles=dashes)
 
     def _contents(self, card: Card, corner: np.ndarray, sideways: bool) -> None:
         left, top = corner
-        (width, height), opacity, bar = card.box, self._opacity(card), self.deck.bar
+        (width, height), opacity, bar = card.box, self._opacity(card), self.maker.bar
         if sideways:
             self._write(left + PAD, top, card.heading, ha="left", weight="bold", alpha=opacity)
             self._write(left + width - PAD, top, card.details, ha="right", alpha=opacity)
@@ -150,16 +144,15 @@ class Painter:
             self._write(middle, first + LINE * len(card.heading), card.details, alpha=opacity)
             bar_top = top + height - bar - PAD / 2
         if bar and card.node is not None:
-            lengths = self.deck.outline.outcomes.shares(card.node) * (width - 2 * PAD)
+            lengths = self.maker.outline.outcomes.shares(card.node) * (width - 2 * PAD)
             starts = left + PAD + lengths.cumsum() - lengths
-            for label in np.flatnonzero(lengths).tolist():
-                self._patch(
-                    starts[label], bar_top, lengths[label], bar, self.deck.captions.colours[label], opacity
-                )
+            for start, length, colour in zip(starts, lengths, self.maker.captions.colours, strict=True):
+                if length:
+                    self._patch(start, bar_top, length, bar, colour, opacity)
 
-    def _histogram(self, histogram: Histogram, card: Card, middle: float, bottom: float) -> None:
+    def _histogram(self, histogram: NodeHistogram, card: Card, middle: float, bottom: float) -> None:
         (width, height), opacity = HISTOGRAM, self._opacity(card)
-        left, base = middle - width / 2, bottom - self.deck.bar - PAD - LINE
+        left, base = middle - width / 2, bottom - self.maker.bar - PAD - LINE
         self._patch(left, base, width, 0.07, FAINT, opacity)
         for x, y, wide, high, colour in histogram.bars:
             self._patch(left + x * width, base - y * height, wide * width, -high * height, colour, opacity)

@@ -18,8 +18,8 @@ MOST_POINTS = 20_000
 SHADE = 0.38  # of a region where the model is certain, and of its key in the legend
 
 
-def _is_spread(column: Column, values: np.ndarray, are_piled: bool) -> bool:
-    """Points are spread within a level, and around whole numbers if most would lie on one another."""
+def _needs_jitter(column: Column, values: np.ndarray, are_piled: bool) -> bool:
+    """Whether to jitter a column: always for levels, and for whole numbers if most points coincide."""
     return bool(levels_of(column)) or (are_piled and not (np.abs(np.modf(values)[0]) > 0).any())
 
 
@@ -35,7 +35,7 @@ def draw_points(
     rows = random.permutation(len(points[0]))[:MOST_POINTS]
     are_piled = len(np.unique(np.transpose(points)[rows], axis=0)) < len(rows) / 2
     across, up = (
-        values[rows] + random.uniform(-0.3, 0.3, len(rows)) * _is_spread(column, values, are_piled)
+        values[rows] + random.uniform(-0.3, 0.3, len(rows)) * _needs_jitter(column, values, are_piled)
         for column, values in zip(columns, points, strict=True)
     )
     style: dict[str, Any] = {

@@ -72,25 +72,27 @@ def plot_splits(
     """
     table = split_table(tree, X, y, node, sample_weight=sample_weight)
     schema, conditions = tree.tree_.model.schema, table.conditions
-    best = {conditions.block(row)[0].index: row for row in table.best_rows()}
+    best = {conditions.locate(row)[0].index: row for row in table.best_rows()}
     if feature is not None:
         best = {index: row for index, row in best.items() if feature in (index, schema.column(index).name)}
     if not best:
         raise ValueError(
             f"Node {node} has no split to draw{'' if feature is None else f' on the column {feature!r}'}."
         )
-    parts = {index: list[slice]() for index in list(best)[:MOST_DRAWN]}
-    for block, rows in conditions.by_block():
-        if block.index in parts:
-            parts[block.index].append(rows)
-    columns = [schema.column(index) for index in parts]
+    row_ranges = {index: list[slice]() for index in list(best)[:MOST_DRAWN]}
+    for part, rows in conditions.part_rows():
+        if part.index in row_ranges:
+            row_ranges[part.index].append(rows)
+    columns = [schema.column(index) for index in row_ranges]
     by_threshold = columns[0].kind != "category"
     if len(columns) > 1:
-        by_threshold = all(column.kind == "number" for column in columns) and _share_a_scale(table, parts)
+        by_threshold = all(column.kind == "number" for column in columns) and _share_a_scale(
+            table, row_ranges
+        )
     places = table["threshold"] if by_threshold else table["n_left"] / (table["n_left"] + table["n_right"])
     x_label = "Threshold" if by_threshold else "Rows sent left"
     ax = chart(ax, x_label, f"Gain: the fall in {Outcomes(tree).measure}", size=(7.6, 4.2))
-    _draw_gains(ax, table, places, columns, list(parts.values()))
+    _draw_gains(ax, table, places, columns, list(row_ranges.values()))
     for row in best.values():
         if table["chosen"][row]:
             gain, words = table["gain"][row], literal(conditions.words(row, Wording(max_levels=3)))
@@ -107,11 +109,11 @@ def plot_splits(
 
 
 def _draw_gains(
-    ax: Axes, table: SplitTable, places: np.ndarray, columns: list[Column], parts: list[list[slice]]
+    ax: Axes, table: SplitTable, places: np.ndarray, columns: list[Column], row_ranges: list[list[slice]]
 ) -> None:
-    """A curve for each of each column's runs of rows, and a legend of the best columns."""
+    """Draw a curve for each range of the table's rows, and a legend of the best columns."""
     keys, names = [], []
-    for rank, (column, slices) in enumerate(zip(columns, parts, strict=True)):
+    for rank, (column, slices) in enumerate(zip(columns, row_ranges, strict=True)):
         for rows in slices:
             first = table.conditions.condition(rows.start)
             (line,) = ax.plot(
@@ -133,8 +135,8 @@ def _draw_gains(
     ax.legend(keys, names, loc="upper left", bbox_to_anchor=(1, 1), frameon=False)
 
 
-def _share_a_scale(table: SplitTable, parts: dict[int, list[slice]]) -> bool:
-    """Whether each column's thresholds span a fair part of them all."""
-    cuts = [table["threshold"][slices[0]] for slices in parts.values()]
+def _share_a_scale(table: SplitTable, row_ranges: dict[int, list[slice]]) -> bool:
+    """Whether each column's thresholds span over a quarter of the range of all the thresholds."""
+    cuts = [table["threshold"][slices[0]] for slices in row_ranges.values()]
     lows, highs = np.array([(own[0], own[np.isfinite(own)].max(initial=-np.inf)) for own in cuts]).T
     return bool((highs - lows).min() > (highs.max() - lows.min()) / 4)

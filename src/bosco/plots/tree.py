@@ -12,20 +12,20 @@ from matplotlib.figure import Figure
 from bosco.explaining.display.captions import Captions
 from bosco.explaining.display.outline import Outline, check_count, check_limit
 from bosco.explaining.display.wording import LEVELS_SHOWN
-from bosco.explaining.node_rows import read_row, read_sample
+from bosco.explaining.node_rows import read_node_rows, read_row
 from bosco.plots.canvas import opened_axes
-from bosco.plots.cards import Deck, Style
+from bosco.plots.cards import CardMaker, CardStyle
 from bosco.plots.histograms import histogram
-from bosco.plots.layout import Layout, lay_out
+from bosco.plots.layout import TreeLayout, place_cards
 from bosco.plots.painting import Painter, legend_rows, legend_size
 
 SMALLEST, USUAL, LARGEST = 7, 10, 13  # points
-MOST_UPRIGHT = 16  # ends, in a figure of its own
+MOST_UPRIGHT = 16  # terminal cards in a new figure; a tree with more is turned sideways
 _MARGIN, _TITLE = 8, 20  # points
 _BORDERS = np.array([2 * _MARGIN, 2 * _MARGIN + _TITLE])
 _NARROWEST = 30  # ems of a new figure that its legend may take
-_MOST_STRETCH = 1.5
-_FULL, _BRIEF, _SIDEWAYS = Style(False, False), Style(False, True), Style(True, True)
+_MOST_SPREAD = 1.5
+_FULL, _BRIEF, _SIDEWAYS = CardStyle(False, False), CardStyle(False, True), CardStyle(True, True)
 
 
 def plot_tree(
@@ -127,38 +127,39 @@ def plot_tree(
         raise ValueError(f"fontsize must be above 0, but it is {fontsize!r}.")
     if (X is None) != (y is None) or (rotate and X is not None):
         raise ValueError("Histograms need both X and y, and a tree that is not rotated.")
-    sample, path = None if X is None else read_sample(decision_tree, X, y), set[int]()
+    node_rows = None if X is None else read_node_rows(decision_tree, X, y)
+    path = set[int]()
     if row is not None:
         (leaf,) = outline.view.leaves(read_row(outline.view.model, row))
-        path = {stop.node for stop in outline.path(leaf)}
-    deck = Deck(captions, max_depth, path, sample is not None)
-    styles = [_SIDEWAYS] if rotate else [_FULL, _BRIEF] + [_SIDEWAYS] * (rotate is None and sample is None)
-    _, n_ends = deck.unfold(max_leaves)
+        path = {entry.node for entry in outline.path(leaf)}
+    maker = CardMaker(captions, max_depth, path, node_rows is not None)
+    styles = [_SIDEWAYS] if rotate else [_FULL, _BRIEF] + [_SIDEWAYS] * (rotate is None and X is None)
+    _, n_terminals = maker.unfold(max_leaves)
     if ax is None and plt.get_fignums() and not plt.gcf().axes:
         ax = _fill(plt.gcf())
     if (ax := opened_axes(ax)) is None:
-        style, points = styles[0 if n_ends <= MOST_UPRIGHT else -1], fontsize or USUAL
-        layout = lay_out(deck.deal(n_ends, style), style.sideways)
-        legend = legend_rows(deck, max(layout.size[0], _NARROWEST))
+        style, points = styles[0 if n_terminals <= MOST_UPRIGHT else -1], fontsize or USUAL
+        layout = place_cards(maker.cards(n_terminals, style), style.sideways)
+        legend = legend_rows(maker, max(layout.size[0], _NARROWEST))
         room = _with_legend(layout, legend_size(legend))
         ax = _fill(plt.figure(figsize=(room * points + _BORDERS) / 72, layout="none"))
     else:
         space = _measure(ax)
-        layout, points = _fit(deck, n_ends, styles, space, fontsize)
-        room, legend = space / points, legend_rows(deck, space[0] / points)
-        layout = _stretched(layout, room - [0, legend_size(legend)[1]])
+        layout, points = _fit(maker, n_terminals, styles, space, fontsize)
+        room, legend = space / points, legend_rows(maker, space[0] / points)
+        layout = _spread_out(layout, room - [0, legend_size(legend)[1]])
     spare = (room - layout.size - [0, legend_size(legend)[1]]) / 2
     ax.set(xlim=(-spare[0], room[0] - spare[0]), ylim=(room[1] - spare[1], -spare[1]))
     histograms = {
-        card.node: histogram(sample, captions, card.node)
+        card.node: histogram(node_rows, captions, card.node)
         for card in layout.cards
-        if sample is not None and card.node is not None and card.children
+        if node_rows is not None and card.node is not None and card.children
     }
-    Painter(ax, deck, points, rounded).paint(layout, histograms, legend)
+    Painter(ax, maker, points, rounded).paint(layout, histograms, legend)
     return ax
 
 
-def _with_legend(layout: Layout, legend: np.ndarray) -> np.ndarray:
+def _with_legend(layout: TreeLayout, legend: np.ndarray) -> np.ndarray:
     return np.array([max(layout.size[0], legend[0]), layout.size[1] + legend[1]])
 
 
@@ -181,14 +182,14 @@ def _measure(ax: Axes) -> np.ndarray:
 
 
 def _fit(
-    deck: Deck, n_ends: int, styles: list[Style], space: np.ndarray, fontsize: float | None
-) -> tuple[Layout, float]:
-    """The first style that shows the most ends, and its size of text."""
+    maker: CardMaker, n_terminals: int, styles: list[CardStyle], space: np.ndarray, fontsize: float | None
+) -> tuple[TreeLayout, float]:
+    """The layout in the first style that fits the most terminal cards, and its font size."""
     sizes = [fontsize] if fontsize else np.arange(LARGEST, SMALLEST - 0.25, -0.5).tolist()
-    legends = [legend_size(legend_rows(deck, space[0] / points)) for points in sizes]
+    legends = [legend_size(legend_rows(maker, space[0] / points)) for points in sizes]
 
-    def attempt(most_ends: int, style: Style) -> tuple[Layout, float | None]:
-        layout = lay_out(deck.deal(most_ends, style), style.sideways)
+    def attempt(max_terminals: int, style: CardStyle) -> tuple[TreeLayout, float | None]:
+        layout = place_cards(maker.cards(max_terminals, style), style.sideways)
         fitting = (
             points
             for points, legend in zip(sizes, legends, strict=True)
@@ -196,21 +197,22 @@ def _fit(
         )
         return layout, next(fitting, None)
 
-    def most_ends(style: Style) -> int:
-        return 1 + bisect_left(range(2, n_ends), True, key=lambda count: attempt(count, style)[1] is None)
+    def most_that_fit(style: CardStyle) -> int:
+        counts = range(2, n_terminals)
+        return 1 + bisect_left(counts, True, key=lambda count: attempt(count, style)[1] is None)
 
     for style in styles:
-        layout, points = attempt(n_ends, style)
+        layout, points = attempt(n_terminals, style)
         if points:
             return layout, points
-    counts = [most_ends(style) for style in styles]
+    counts = [most_that_fit(style) for style in styles]
     layout, points = attempt(max(counts), styles[counts.index(max(counts))])
     return layout, points or sizes[-1]
 
 
-def _stretched(layout: Layout, room: np.ndarray) -> Layout:
+def _spread_out(layout: TreeLayout, room: np.ndarray) -> TreeLayout:
     """With the cards moved apart, to use some of the room that is left."""
-    factors = np.clip(room / layout.size, 1, _MOST_STRETCH)
+    factors = np.clip(room / layout.size, 1, _MOST_SPREAD)
     return replace(
-        layout, boxes=layout.boxes * factors, answers=layout.answers * factors, size=layout.size * factors
+        layout, boxes=layout.boxes * factors, labels=layout.labels * factors, size=layout.size * factors
     )

@@ -34,7 +34,7 @@ class Captions:
             raise ValueError(f"label must be 'all', 'root' or 'none', but it is {self.label!r}.")
 
     def lines(self, node: int, folded: bool, brief: bool = False) -> list[str]:
-        """A heading, which is a question's column or a leaf's prediction, and then the details."""
+        """A heading, which is a split's column or a leaf's prediction, and then the details."""
         outline, outcomes = self.outline, self.outline.outcomes
         named, is_leaf = self.label == "all" or (self.label == "root" and node == 0), outline.is_leaf(node)
         if is_leaf:
@@ -43,7 +43,8 @@ class Captions:
                 lines = [class_words(lines[0]) if named else lines[0]]
                 lines.append("p = " * named + _probability(outcomes.shares(node).max()))
         else:
-            lines = [counted(outline.n_leaves[node], "leaf", "leaves") if folded else outline.question(node)]
+            n_leaves = outline.n_leaves[node]
+            lines = [counted(n_leaves, "leaf", "leaves") if folded else outline.split_column(node)]
         if is_leaf or folded or not brief:
             lines += self._size(node, named, with_share=is_leaf and not brief)
         if not brief:
@@ -66,7 +67,7 @@ class Captions:
         return [rows + f" ({share})" * with_share, *weight]
 
     def _counts(self, node: int, output: int) -> str:
-        """In the legend's order. More classes than fit on a line are left to the colours."""
+        """The classes' counts in the legend's order, or nothing if there are too many for one line."""
         outcomes = self.outline.outcomes
         if len(outcomes.labels[output]) > CLASSES_LISTED or not outcomes.has_counts:
             return ""
@@ -76,7 +77,7 @@ class Captions:
 
     @cached_property
     def colours(self) -> list[str]:
-        """Of the first output's classes."""
+        """A colour for each class of the first output."""
         n_classes = self.outline.view.n_classes[0]
         if self.fill_colors is None or not self.outline.outcomes.labels:
             return class_colours(n_classes)
@@ -91,7 +92,7 @@ class Captions:
         values = self.outline.view.value[:, 0, 0]
         return values.min(), values.max()
 
-    def height(self, value: float) -> float:
+    def relative_value(self, value: float) -> float:
         """Where a target lies between the tree's lowest value, 0, and its highest, 1."""
         low, high = self._value_range
         return min(max((value - low) / (high - low or 1), 0), 1)
@@ -101,7 +102,7 @@ class Captions:
         if not self.filled:
             return "#ffffff"
         if not self.outline.outcomes.labels:
-            return tint(BLUE, _STRONGEST * self.height(self.outline.view.value[node, 0, 0]))
+            return tint(BLUE, _STRONGEST * self.relative_value(self.outline.view.value[node, 0, 0]))
         shares = self.outline.outcomes.shares(node)
         second, first = sorted([0, *shares.tolist()])[-2:]
         return tint(self.colours[shares.argmax()], _STRONGEST * (first - second) / (1 - second))

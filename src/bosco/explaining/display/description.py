@@ -40,13 +40,9 @@ def describe_columns(model: Any) -> Table:
     """
     schema = model_of(model).schema
     columns = [schema.column(index) for index in range(schema.n_columns)]
-    fields = {"feature": "name", "kind": "kind", "levels": "levels", "time_zone": "time_zone"}
-    table = Table(
-        {
-            heading: np.fromiter((getattr(column, field) for column in columns), object, len(columns))
-            for heading, field in fields.items()
-        }
-    )
+    table = Table(feature=np.array([column.name for column in columns], object))
+    for field in ("kind", "levels", "time_zone"):
+        table[field] = np.fromiter((getattr(column, field) for column in columns), object, len(columns))
     if schema.labels:
         table["label"] = np.array(schema.labels, object)
     return table
@@ -85,11 +81,11 @@ def describe_tree(tree: Any, *, max_depth: int | None = None) -> Table:
     (['', 'x0 <= 2.5', 'x0 > 2.5'], [4, 2, 2])
     """
     outline = Outline(tree)
-    outcomes, sentence = outline.outcomes, outline.wording.sentence
-    rows = [
-        (stop.node, stop.depth, sentence(stop.arm) if stop.arm else "") for stop in outline.walk(max_depth)
-    ]
-    numbers, depths, conditions = zip(*rows, strict=True)
+    outcomes, numbers, depths, conditions = outline.outcomes, [], [], []
+    for entry in outline.traverse(max_depth):
+        numbers.append(entry.node)
+        depths.append(entry.depth)
+        conditions.append(outline.wording.sentence(entry.condition) if entry.condition else "")
     nodes = np.array(numbers)
     table = Table(
         node=nodes,

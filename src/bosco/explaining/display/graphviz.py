@@ -107,22 +107,21 @@ def export_graphviz(
     ]
     if keys := [" / ".join(labels) for labels in outline.outcomes.labels if len(labels) <= CLASSES_LISTED]:
         lines.append(f"label={_label([f'{outline.outcomes.unit}: {key}' for key in keys])};")
-    ends = []
-    for stop in outline.walk(max_depth):
-        node, is_leaf = stop.node, outline.is_leaf(stop.node)
-        folded = stop.depth == max_depth and not is_leaf
+    terminals = []
+    for entry in outline.traverse(max_depth):
+        node, is_leaf = entry.node, outline.is_leaf(entry.node)
+        folded = entry.depth == max_depth and not is_leaf
         text = _label(captions.lines(node, folded), heading=True)
         dashes = f', style="{style},dashed"' * folded
         lines.append(f'{node} [label={text}, fillcolor="{captions.fill(node)}"{dashes}];')
-        if stop.arm is not None:
-            answer = _label([part for part in outline.wording.answer(stop.arm) if part])
-            lines.append(
-                f"{stop.parent} -> {node} [label={answer}, penwidth={captions.edge_width(node):.1f}];"
-            )
+        if entry.condition is not None:
+            words = _label([part for part in outline.wording.edge_label(entry.condition) if part])
+            width = captions.edge_width(node)
+            lines.append(f"{entry.parent} -> {node} [label={words}, penwidth={width:.1f}];")
         if is_leaf or folded:
-            ends.append(str(node))
+            terminals.append(str(node))
     if leaves_parallel:
-        lines.append(f"{{rank=same; {'; '.join(ends)}}}")
+        lines.append(f"{{rank=same; {'; '.join(terminals)}}}")
     source = "digraph Tree {\n" + "".join(f"  {line}\n" for line in lines) + "}\n"
     if out_file is None:
         return source

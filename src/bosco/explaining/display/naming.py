@@ -1,4 +1,7 @@
-"""The names of columns and classes. The model's own come first, so a list in another order cannot mislead."""
+"""The names of columns and classes.
+
+Given names are matched to the model's own where they can be, so a list in another order cannot mislabel.
+"""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -13,15 +16,15 @@ def own_names(schema: Schema) -> list[str]:
     return [column_name(schema.names, index) for index in range(schema.n_columns)]
 
 
-def column_names(model: Model, feature_names: Any) -> list[str] | None:
+def renamed_columns(schema: Schema, feature_names: Any) -> list[str] | None:
     """None where the columns keep their own names."""
     if feature_names is None:
         return None
-    return _renamed(own_names(model.schema), feature_names, "feature_names", model.schema.names is not None)
+    return _renamed(own_names(schema), feature_names, "feature_names", schema.names is not None)
 
 
 def class_labels(model: Model, class_names: Any) -> list[list[str]]:
-    """By output. scikit-learn's `class_names=True` asks for what is shown anyway."""
+    """A list for each output. scikit-learn's `class_names=True` is accepted, and changes nothing."""
     if not model.classes or class_names is None or isinstance(class_names, bool):
         return [[printable(label) for label in classes] for classes in model.classes]
     by_output = [class_names] if model.n_outputs == 1 else list(class_names)

@@ -1,4 +1,4 @@
-"""What the rows of each node say: the prediction, the counts behind it, and how sure it is."""
+"""Each node's prediction, the counts behind it, and its confidence interval."""
 
 from functools import cached_property
 from typing import Any
@@ -22,7 +22,7 @@ def counted(count: float, noun: str, plural: str = "") -> str:
 
 
 def percent(share: float) -> str:
-    """Only none is 0%, and only all is 100%."""
+    """A whole percentage that is never rounded to 0% or to 100%."""
     return "<1%" if 0 < share < 0.005 else ">99%" if 0.995 <= share < 1 else f"{share:.0%}"
 
 
@@ -30,17 +30,17 @@ def wilson_interval(share: Any, n_rows: Any) -> tuple[Any, Any]:
     """The 95% interval for a share of some rows, or for arrays of those."""
     z = special.ndtri(_UPPER)
     centre = (n_rows * share + z * z / 2) / (n_rows + z * z)
-    reach = z * np.sqrt(n_rows * share * (1 - share) + z * z / 4) / (n_rows + z * z)
-    return np.where(share == 0, 0, np.maximum(centre - reach, 0)), np.where(share == 1, 1, centre + reach)
+    margin = z * np.sqrt(n_rows * share * (1 - share) + z * z / 4) / (n_rows + z * z)
+    return np.where(share == 0, 0, np.maximum(centre - margin, 0)), np.where(share == 1, 1, centre + margin)
 
 
 def class_words(label: str) -> str:
-    """A label that is a number would be lost among the counts."""
+    """A numeric label gets "class" before it, so that it is not taken for a count."""
     return f"class {label}" if label.lstrip("-").replace(".", "").isdigit() else label
 
 
 def tally(labels: list[str], counts: np.ndarray, most: int | None = CLASSES_SHOWN) -> str:
-    """`no: 3, yes: 5`. Of more than two classes, the largest that have any."""
+    """`no: 3, yes: 5`. Of more than two classes, only the `most` largest that have rows. None lists all."""
     order: np.ndarray = np.arange(len(counts))
     if most is not None and len(counts) > most:
         order = np.argsort(-counts, kind="stable")[: min(most, np.count_nonzero(counts))]
@@ -76,7 +76,7 @@ class Outcomes:
 
     @cached_property
     def has_counts(self) -> bool:
-        """A monotonic constraint moves a node's shares, and the tree no longer knows its counts."""
+        """Whether class counts are known. Monotonic constraints alter the shares that they come from."""
         return bool(self.labels) and len(self.view.tree.arrays.node_values) == 0
 
     def predictions(self, nodes: np.ndarray) -> np.ndarray:
@@ -99,11 +99,12 @@ class Outcomes:
         if self.view.tree.criterion.models_counts:  # Garwood's
             low = np.where(estimates > 0, special.gammaincinv(n * estimates, 1 - _UPPER), 0)
             return low / n, special.gammaincinv(n * estimates + 1, _UPPER) / n
-        # Student's. With Laplace errors, the mean distance is to a median what the deviation is to a mean.
+        # Student's. For a median, the mean absolute error replaces the standard deviation, as is right
+        # for Laplace errors.
         impurity = self.view.impurity[nodes, None] if self.view.n_outputs == 1 else np.nan
         spread = impurity if self.view.tree.criterion.uses_medians else np.sqrt(impurity)
-        reach = special.stdtrit(n - 1, _UPPER) * spread / np.sqrt(np.maximum(n - 1, 1))
-        return estimates - reach, estimates + reach
+        margin = special.stdtrit(n - 1, _UPPER) * spread / np.sqrt(np.maximum(n - 1, 1))
+        return estimates - margin, estimates + margin
 
     def shares(self, node: int, output: int = 0) -> np.ndarray:
         return self.view.values_at([node])[0, output, : len(self.labels[output])]

@@ -1,6 +1,6 @@
-"""A tree as a reader sees it: questions, their arms, and leaves. Text and pictures all render this.
+"""A tree as a reader sees it: splits, their branches, and leaves. Text and pictures all render this.
 
-A multiway question, which the tree stores as a chain of two-way nodes, is one question here.
+A multiway split, which the tree stores as a chain of two-way nodes, is one split here.
 """
 
 from collections.abc import Iterator
@@ -13,7 +13,7 @@ import numpy as np
 
 from bosco.estimators.base import model_of
 from bosco.estimators.trees import DecisionTree
-from bosco.explaining.display.naming import column_names
+from bosco.explaining.display.naming import renamed_columns
 from bosco.explaining.display.outcomes import Outcomes
 from bosco.explaining.display.wording import DECIMALS, LEVELS_SHOWN, Wording
 from bosco.model import Between, Condition, TreeView, both, branches
@@ -43,18 +43,18 @@ def check_limit(value: Any, what: str, least: int = 0) -> None:
 
 
 @dataclass(frozen=True, eq=False)
-class Stop:
-    """A question or a leaf, and the way to it."""
+class OutlineNode:
+    """One entry of an outline: a split or a leaf, and the conditions that lead to it."""
 
     node: int  # as `tree_` numbers it
     depth: int
-    parent: int | None  # the question above
-    arm: Condition | None  # the answer to that question, less what cannot have come so far
-    known: dict[int, Condition]  # all the answers on the way, merged by column
+    parent: int | None  # the split above
+    condition: Condition | None  # of the branch from that split, without levels ruled out higher up
+    path_conditions: dict[int, Condition]  # all those from the root to here, merged into one for each column
 
 
 class Outline:
-    """A fitted tree's stops, with the `wording` of their conditions and the `outcomes` of their rows."""
+    """A fitted tree's nodes, with the `wording` of their conditions and the `outcomes` of their rows."""
 
     def __init__(
         self,
@@ -68,66 +68,70 @@ class Outline:
         self.view = view_of(tree)
         check_count(decimals, "The number of decimals")
         check_limit(max_levels, "max_levels", 1)
-        with_gaps = frozenset(self.view.feature[self.view.saw_missing].tolist())
-        names = column_names(self.view.model, feature_names)
+        with_missing = frozenset(self.view.feature[self.view.saw_missing].tolist())
+        names = renamed_columns(self.view.model.schema, feature_names)
         self.wording = Wording(
-            names, decimals, max_levels, with_gaps if show_missing is None else show_missing
+            names, decimals, max_levels, with_missing if show_missing is None else show_missing
         )
         self.outcomes = Outcomes(tree, class_names)
-        self.root = Stop(0, 0, None, None, {})
+        self.root = OutlineNode(0, 0, None, None, {})
 
     def is_leaf(self, node: int) -> bool:
         return bool(self.view.children_left[node] == TREE_LEAF)
 
     @cached_property
     def n_leaves(self) -> np.ndarray:
-        """Under each node."""
+        """The number of leaves under each node."""
         return self.view.renumbered(self.view.tree.summed(np.ones(self.view.n_leaves)), np.intp)
 
-    def question(self, node: int) -> str:
-        """The name of the column that an inner node asks about."""
+    def split_column(self, node: int) -> str:
+        """The name of the column that an inner node splits on."""
         return self.wording.name(branches(self.view, node)[0])
 
-    def arms(self, stop: Stop) -> list[Stop]:
-        """Where each answer to a question leads. A leaf has none."""
-        if self.is_leaf(stop.node):
+    def children(self, entry: OutlineNode) -> list[OutlineNode]:
+        """Where each branch of a split leads. A leaf has none."""
+        if self.is_leaf(entry.node):
             return []
-        view, node, arms = self.view, stop.node, []
-        so_far = stop.known.get(int(view.feature[node]))
+        view, node, children = self.view, entry.node, []
+        so_far = entry.path_conditions.get(int(view.feature[node]))
         while True:
             left, right = branches(view, node)
-            arms.append(_follow(stop, view.children_left[node], left, so_far))
+            children.append(_child(entry, view.children_left[node], left, so_far))
             node = view.children_right[node]
-            last = _follow(stop, node, right, so_far)
+            last = _child(entry, node, right, so_far)
             if not view.continues[node]:
-                return [*arms, last]
-            so_far = last.known[right.index]
+                return [*children, last]
+            so_far = last.path_conditions[right.index]
 
-    def answers(self, node: int) -> list[Condition]:
-        """Those of a question's arms."""
-        return [stop.arm for stop in self.arms(self.path(node)[-1]) if stop.arm]
+    def branch_conditions(self, node: int) -> list[Condition]:
+        """The condition of each branch of a split."""
+        return [child.condition for child in self.children(self.path(node)[-1]) if child.condition]
 
-    def walk(self, max_depth: int | None = None) -> Iterator[Stop]:
-        """Every stop down to a depth, each before those below it, and from left to right."""
+    def traverse(self, max_depth: int | None = None) -> Iterator[OutlineNode]:
+        """Every node down to a depth, in preorder."""
         check_limit(max_depth, "max_depth")
         waiting = [self.root]
         while waiting:
-            stop = waiting.pop()
-            yield stop
-            if stop.depth != max_depth:
-                waiting += reversed(self.arms(stop))
+            entry = waiting.pop()
+            yield entry
+            if entry.depth != max_depth:
+                waiting += reversed(self.children(entry))
 
-    def path(self, node: int) -> list[Stop]:
-        """The stops from the root to a question or a leaf."""
-        on_the_way, stops = set(self.view.paths_to(np.array([node])).indices.tolist()), [self.root]
-        while stops[-1].node != node:
-            stops.append(next(arm for arm in self.arms(stops[-1]) if arm.node in on_the_way))
-        return stops
+    def leaves(self) -> Iterator[OutlineNode]:
+        """From left to right."""
+        return (entry for entry in self.traverse() if self.is_leaf(entry.node))
+
+    def path(self, node: int) -> list[OutlineNode]:
+        """The nodes from the root to this one."""
+        on_path, path = set(self.view.paths_to(np.array([node])).indices.tolist()), [self.root]
+        while path[-1].node != node:
+            path.append(next(child for child in self.children(path[-1]) if child.node in on_path))
+        return path
 
 
-def _follow(stop: Stop, node: int, asked: Condition, so_far: Condition | None) -> Stop:
-    merged = asked if so_far is None else both(so_far, asked)
-    arm = asked if isinstance(asked, Between) else merged
-    if arm.missing != merged.missing:
-        arm = replace(arm, missing=merged.missing)
-    return Stop(int(node), stop.depth + 1, stop.node, arm, stop.known | {asked.index: merged})
+def _child(parent: OutlineNode, node: int, branch: Condition, so_far: Condition | None) -> OutlineNode:
+    """`so_far` is what the splits above already require of the same column."""
+    merged = branch if so_far is None else both(so_far, branch)
+    shown = replace(branch, missing=merged.missing) if isinstance(branch, Between) else merged
+    conditions = parent.path_conditions | {branch.index: merged}
+    return OutlineNode(int(node), parent.depth + 1, parent.node, shown, conditions)

@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 
 from bosco.explaining.display.outcomes import FEW_ROWS
-from bosco.explaining.display.outline import Outline, Stop
+from bosco.explaining.display.outline import Outline, OutlineNode
 from bosco.explaining.display.wording import DECIMALS, Wording
 from bosco.table import Table
 
 ALWAYS = "always"  # the rule of a tree that is one leaf
-_CLAUSES_KEPT = 1024  # neighbouring leaves share most of theirs
+_CLAUSES_KEPT = 1024  # in a cache, as neighbouring leaves share most of their clauses
 
 
 class Rules(Table):
@@ -26,12 +26,12 @@ class Rules(Table):
         return self.shortened.get(text, text) if name == "rule" else text
 
 
-def _rule_writer(wording: Wording) -> Callable[[Stop], str]:
+def _rule_writer(wording: Wording) -> Callable[[OutlineNode], str]:
     clause = lru_cache(_CLAUSES_KEPT)(wording.clause)
 
-    def write(leaf: Stop) -> str:
-        words = clause if len(leaf.known) > 1 else wording.sentence
-        return " and ".join(map(words, leaf.known.values())) or ALWAYS
+    def write(leaf: OutlineNode) -> str:
+        words = clause if len(leaf.path_conditions) > 1 else wording.sentence
+        return " and ".join(map(words, leaf.path_conditions.values())) or ALWAYS
 
     return write
 
@@ -85,12 +85,11 @@ def rules(
     in_brief, in_full = _rule_writer(outline.wording), _rule_writer(replace(outline.wording, max_levels=None))
     table, leaves, texts = Rules(), [], []
     table.shortened = {}
-    for stop in outline.walk():
-        if outline.is_leaf(stop.node):
-            leaves.append(stop.node)
-            texts.append(in_full(stop))
-            if "{" in texts[-1]:
-                table.shortened[texts[-1]] = in_brief(stop)
+    for leaf in outline.leaves():
+        leaves.append(leaf.node)
+        texts.append(in_full(leaf))
+        if "{" in texts[-1]:
+            table.shortened[texts[-1]] = in_brief(leaf)
     outcomes, nodes = outline.outcomes, np.array(leaves)
 
     def add_outputs(name: str, values: np.ndarray) -> None:

@@ -65,17 +65,17 @@ def export_text(
     check_limit(max_depth, "max_depth")
     last = None if max_depth is None else max_depth + 1
     outcomes, indent, twig, lines = outline.outcomes, "|" + " " * spacing, "|" + "-" * spacing, []
-    for stop in outline.walk(last):
-        if stop.arm is not None:
-            lines.append(f"{indent * (stop.depth - 1)}{twig} {outline.wording.sentence(stop.arm)}\n")
-        node = stop.node
+    for entry in outline.traverse(last):
+        if entry.condition is not None:
+            lines.append(f"{indent * (entry.depth - 1)}{twig} {outline.wording.sentence(entry.condition)}\n")
+        node = entry.node
         if outline.is_leaf(node):
             counts = outcomes.count_words(node, None if show_weights else CLASSES_SHOWN)
             words = f"{'class' if outcomes.labels else 'value'}: {outcomes.prediction_words(node)}"
             words += f" ({outcomes.size_words(node)}{counts and '; '}{counts})"
-        elif stop.depth == last:
+        elif entry.depth == last:
             words = f"... {counted(outline.n_leaves[node], 'leaf', 'leaves')} ({outcomes.size_words(node)})"
         else:
             continue
-        lines.append(f"{indent * stop.depth}{twig} {words}\n")
+        lines.append(f"{indent * entry.depth}{twig} {words}\n")
     return "".join(lines)

@@ -21,7 +21,7 @@ _CLOCK = ("microsecond", "second", "minute", "hour")
 
 
 def number_words(limit: Threshold, decimals: int) -> str:
-    """The number with so many decimals, or as many more as keep it within its room."""
+    """The number rounded to `decimals`, or to more if that would move it by `limit.room` or further."""
     value = float(limit.value)
     if math.isfinite(value) and limit.room > 0:
         while abs(round(value, decimals) - value) >= limit.room:
@@ -42,7 +42,7 @@ def _moment_words(moment: datetime, limit: Threshold) -> str:
         if abs(to_microseconds(rounded) - limit.value) < limit.room:
             moment = rounded
             break
-    # A bare date must not leave in doubt on which side the rest of that day lies.
+    # Drop the time only if all the training values of that day fall on the same side of the threshold.
     midnight, day_end = moment.time() == time(), to_microseconds(moment) + DAY
     if midnight and moment.tzinfo is None and (limit.room == 0 or day_end < limit.value + limit.room):
         return moment.date().isoformat()
@@ -67,7 +67,7 @@ def value_words(column: Column, limit: Threshold, decimals: int = DECIMALS) -> s
 
 @dataclass(frozen=True)
 class Wording:
-    """How conditions are put. `max_levels=None` lists every level."""
+    """How conditions are written. `max_levels=None` lists every level."""
 
     names: Sequence[str] | None = None  # in place of the columns' own
     decimals: int = DECIMALS
@@ -85,11 +85,11 @@ class Wording:
         return f"{self.name(condition)} {self._test(condition)}{self._suffix(condition)}"
 
     def clause(self, condition: Condition) -> str:
-        """The sentence as one of several that "and" joins."""
+        """The sentence, in brackets if it needs them to be joined to others by "and"."""
         return f"({self.sentence(condition)})" if self._suffix(condition) else self.sentence(condition)
 
-    def answer(self, condition: Condition) -> tuple[str, str]:
-        """For an edge under the column's name: `<= 5` or `red, blue`; and `or missing` or nothing."""
+    def edge_label(self, condition: Condition) -> tuple[str, str]:
+        """Two parts, without the column's name: `<= 5` or `red, blue`, and then `or missing` or nothing."""
         test = self._test(condition).removeprefix("is ")
         if listed := re.fullmatch(r"(not )?in \{(.*)\}", test):
             test = (listed[1] or "") + listed[2]
@@ -101,7 +101,7 @@ class Wording:
         return " or missing" if condition.missing and is_shown and _admits_values(condition) else ""
 
     def _range(self, condition: Between) -> list[str]:
-        """Both limits, if the condition is best put with both."""
+        """Both limits, if the condition is best written with both."""
         above, up_to = _limits(condition)
         if above is None or up_to is None or not _admits_values(condition) or _only_value(condition):
             return []
@@ -162,8 +162,8 @@ def clear_of(condition: Condition, value: float) -> Condition:
     """The same condition, with thresholds that will not be rounded across this value."""
     if not isinstance(condition, Between) or math.isnan(value):
         return condition
-    above, up_to = (
-        limit and Threshold(limit.value, min(limit.room, abs(value - limit.value) / 2))
-        for limit in (condition.above, condition.up_to)
-    )
-    return replace(condition, above=above, up_to=up_to)
+
+    def narrowed(limit: Threshold | None) -> Threshold | None:
+        return limit and Threshold(limit.value, min(limit.room, abs(value - limit.value) / 2))
+
+    return replace(condition, above=narrowed(condition.above), up_to=narrowed(condition.up_to))

@@ -3,7 +3,7 @@
 import numpy as np
 
 from bosco.explaining.display.outcomes import Outcomes, counted, tally
-from bosco.explaining.split_tables.impurities import Groups, Scorer
+from bosco.explaining.split_tables.impurities import Groups, NodeTargets
 from bosco.table import figure
 
 MOST_TERMS = 6
@@ -13,15 +13,15 @@ def _series(terms: list[str], sign: str) -> str:
     return f" {sign} ".join(terms if len(terms) <= MOST_TERMS else [*terms[: MOST_TERMS - 1], "..."])
 
 
-def _working(scorer: Scorer, outcomes: Outcomes, rows: np.ndarray) -> tuple[str, str]:
+def _working(targets: NodeTargets, outcomes: Outcomes, rows: np.ndarray) -> tuple[str, str]:
     """What some rows hold, and the formula of their impurity."""
-    y, weights = scorer.y[rows, 0], scorer.weights[rows]
+    y, weights = targets.y[rows, 0], targets.weights[rows]
     size, total = counted(len(y), "row"), figure(weights.sum())
     if outcomes.unit != "rows":
         size += f", {total} draws" if outcomes.unit == "draws" else f", weight {total}"
-    if scorer.y.shape[1] > 1:
-        return size, f"the mean over {scorer.y.shape[1]} outputs"
-    criterion = scorer.criterion
+    if targets.y.shape[1] > 1:
+        return size, f"the mean over {targets.y.shape[1]} outputs"
+    criterion = targets.criterion
     if criterion.classifies:
         counts = np.bincount(y, weights, len(outcomes.labels[0]))
         terms = [criterion.term.format(share=f"({figure(count)}/{total})") for count in counts[counts > 0]]
@@ -32,28 +32,29 @@ def _working(scorer: Scorer, outcomes: Outcomes, rows: np.ndarray) -> tuple[str,
     else:
         name, centre = "mean", np.average(y, weights=weights)
     words = outcomes.number_words(centre)
-    return f"{size} with {name} {words}", f"mean of {criterion.term.format(centre=words)}".replace(
-        "- -", "+ "
-    )
+    term = criterion.term.format(centre=words).replace("- -", "+ ")
+    return f"{size} with {name} {words}", f"mean of {term}"
 
 
-def arithmetic(scorer: Scorer, outcomes: Outcomes, node: int, answers: list[str], arms: np.ndarray) -> str:
-    """`arms` says which of the `answers` each row gives. A leaf has no answers."""
-    whole = scorer.whole()
+def arithmetic(
+    targets: NodeTargets, outcomes: Outcomes, node: int, conditions: list[str], taken: np.ndarray
+) -> str:
+    """`conditions` describes each branch, and `taken` says which one each row takes. A leaf has none."""
+    whole = targets.whole()
     lines = list[str]()
 
     def work_out(title: str, rows: np.ndarray, impurity: float) -> None:
-        contents, formula = _working(scorer, outcomes, rows)
+        contents, formula = _working(targets, outcomes, rows)
         lines.extend([f"{title}: {contents}", f"    {outcomes.measure} = {formula} = {figure(impurity)}"])
 
-    work_out(f"Node {node}", np.arange(len(arms)), whole.impurity[0])
-    if not answers:
+    work_out(f"Node {node}", np.arange(len(taken)), whole.impurity[0])
+    if not conditions:
         return "\n".join([*lines, "It is a leaf, so no split was chosen."])
-    sides, total = scorer.score(Groups(arms)), whole.weight[0]
-    for arm, answer in enumerate(answers[: 2 * MOST_TERMS]):
-        work_out(answer, arms == arm, sides.impurity[arm])
-    if len(answers) > 2 * MOST_TERMS:
-        lines.append(f"... and {len(answers) - 2 * MOST_TERMS} more branches")
+    sides, total = targets.sides(Groups(taken)), whole.weight[0]
+    for branch, condition in enumerate(conditions[: 2 * MOST_TERMS]):
+        work_out(condition, taken == branch, sides.impurity[branch])
+    if len(conditions) > 2 * MOST_TERMS:
+        lines.append(f"... and {len(conditions) - 2 * MOST_TERMS} more branches")
     terms = [
         f"{figure(weight)}/{figure(total)} * {figure(impurity)}"
         for weight, impurity in zip(sides.weight, sides.impurity, strict=True)

@@ -8,7 +8,7 @@ import numpy as np
 
 from bosco.data import Column
 from bosco.engine.splitting.levels import EXHAUSTIVE_LIMIT
-from bosco.explaining.split_tables.impurities import FirstGroups, Groups, Prefixes, Scorer, Subsets
+from bosco.explaining.split_tables.impurities import FirstGroups, Groups, NodeTargets, Prefixes, Subsets
 from bosco.model import Between, Condition, Listed, Threshold
 
 
@@ -37,7 +37,7 @@ def _midpoints(low: np.ndarray, high: np.ndarray) -> np.ndarray:
 
 
 def _up_to(index: int, column: Column, missing: bool, values: np.ndarray, at: int) -> Between:
-    """The condition of one cut among a column's distinct values. The last asks whether there is a value."""
+    """The condition of one cut among a column's distinct values. The last parts missing from the rest."""
     if at == len(values) - 1:
         return Between(index, column, missing, up_to=Threshold(np.inf))
     low, high = values[at : at + 2].tolist()
@@ -46,7 +46,7 @@ def _up_to(index: int, column: Column, missing: bool, values: np.ndarray, at: in
 
 
 def number_splits(index: int, column: Column, values: np.ndarray) -> Iterator[Candidates]:
-    """A cut between each two neighbouring values, and if some are missing, with those on either side."""
+    """A cut between each two neighbouring values. Missing values are tried on the right and on the left."""
     missing = np.flatnonzero(np.isnan(values))
     order = np.argsort(values)[: len(values) - len(missing)]
     if len(order) == 0:
@@ -75,16 +75,16 @@ def level_codes(column: Column, values: np.ndarray) -> np.ndarray:
     return np.where(np.isnan(values), len(column.levels), values).astype(np.intp)
 
 
-def answers_given(arms: Sequence[Condition], values: np.ndarray) -> np.ndarray:
-    """For each of a column's values, which of a question's arms it takes."""
-    if isinstance(arms[0], Between):
-        return np.argmax([arm.holds(values) for arm in arms], axis=0)
-    # A multiway question may have thousands of arms, so each looks at the levels and not at the rows.
-    column = arms[0].column
+def branches_taken(conditions: Sequence[Condition], values: np.ndarray) -> np.ndarray:
+    """For each of a column's values, which of a split's branches it takes."""
+    if isinstance(conditions[0], Between):
+        return np.argmax([condition.holds(values) for condition in conditions], axis=0)
+    # A multiway split may have thousands of branches, so test each on the levels and not on the rows.
+    column = conditions[0].column
     by_code = np.zeros(len(column.levels) + 1, np.intp)
-    for number, arm in enumerate(arms):
-        assert not isinstance(arm, Between)
-        by_code[np.append(arm.passing(), arm.missing)] = number
+    for number, condition in enumerate(conditions):
+        assert not isinstance(condition, Between)
+        by_code[np.append(condition.passing(), condition.missing)] = number
     return by_code[level_codes(column, values)]
 
 
@@ -116,11 +116,11 @@ def level_splits(
     index: int,
     column: Column,
     values: np.ndarray,
-    scorer: Scorer,
+    targets: NodeTargets,
     multiway: bool,
     positions: np.ndarray | None,
 ) -> Iterator[Candidates]:
-    """`positions` is the one order of the levels that a forest's member keeps."""
+    """`positions` is the fixed order of the levels, if the tree has one, as those of a forest do."""
     codes, numbers = np.unique(level_codes(column, values), return_inverse=True)
     if len(codes) < 2:
         return
@@ -135,8 +135,8 @@ def level_splits(
         members = np.arange(1, 1 << len(codes) - 1)[:, None] >> np.arange(len(codes)) & 1
         yield subset_splits(index, column, codes, numbers, members.astype(bool))
     else:
-        weights = np.bincount(numbers, scorer.weights)
-        means = [np.bincount(numbers, amounts) / weights for amounts in scorer.targets()]
-        two_classes = scorer.criterion.classifies and len(means) == 2 and scorer.y.shape[1] == 1
+        weights = np.bincount(numbers, targets.weights)
+        means = [np.bincount(numbers, amounts) / weights for amounts in targets.summands()]
+        two_classes = targets.criterion.classifies and len(means) == 2 and targets.y.shape[1] == 1
         for keys in means[: 1 if two_classes else None]:
             yield _ordered_splits(index, column, codes, numbers, np.argsort(keys, kind="stable"))

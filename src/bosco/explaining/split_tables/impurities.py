@@ -13,7 +13,7 @@ from bosco.engine.splitting.deviations import links_size, running_deviations
 
 
 class Prefixes(NamedTuple):
-    """Each set is the rows in an order, up to and including one of the `ends`."""
+    """Sets of rows: set i is `order[: ends[i] + 1]`."""
 
     order: np.ndarray
     ends: np.ndarray
@@ -35,7 +35,7 @@ class Prefixes(NamedTuple):
 
 @dataclass(frozen=True)
 class Groups:
-    """Each row is in a numbered group, and each group is a set."""
+    """Sets of rows: set i is the rows whose entry in `numbers` is i."""
 
     numbers: np.ndarray
 
@@ -61,7 +61,7 @@ class Groups:
 
 @dataclass(frozen=True)
 class Subsets(Groups):
-    """Each set is the groups that its row of `members` marks."""
+    """Sets of rows: set i joins the groups that `members[i]` marks."""
 
     members: np.ndarray
 
@@ -74,7 +74,7 @@ class Subsets(Groups):
 
 @dataclass(frozen=True)
 class FirstGroups(Groups):
-    """Each set is the groups in an order, up to and including one of the `ends`."""
+    """Sets of rows: set i joins the groups `order[: ends[i] + 1]`."""
 
     order: np.ndarray
     ends: np.ndarray
@@ -99,8 +99,8 @@ class Sides(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Scorer:
-    """One node's rows. Impurity is the mean over the outputs, as in `tree_`."""
+class NodeTargets:
+    """The targets and weights of one node's rows. Impurity is the mean over the outputs, as in `tree_`."""
 
     criterion: Criterion
     y: np.ndarray  # rows x outputs
@@ -108,15 +108,15 @@ class Scorer:
 
     @cached_property
     def centred(self) -> np.ndarray:
-        """Outputs x rows. Around a middle value, sums of squares lose nothing to a large offset."""
+        """Outputs x rows, minus their median, so that a large offset costs sums of squares no precision."""
         return np.ascontiguousarray((self.y - np.quantile(self.y, 0.5, axis=0, method="lower")).T)
 
     @cached_property
     def _unweighted(self) -> bool:
         return bool((self.weights == 1).all())
 
-    def targets(self) -> Iterator[np.ndarray]:
-        """What is summed, by row: the weight in each class that occurs, or each weighted output."""
+    def summands(self) -> Iterator[np.ndarray]:
+        """What each row adds to each sum: its weight in each class that occurs, or each weighted output."""
         for output, column in enumerate(self.y.T):
             if self.criterion.classifies:
                 for label in np.flatnonzero(np.bincount(column)):
@@ -129,36 +129,35 @@ class Scorer:
 
     def whole(self) -> Sides:
         """All the rows, as one set."""
-        return self.score(Groups(np.zeros(len(self.y), np.intp)))
+        return self.sides(Groups(np.zeros(len(self.y), np.intp)))
 
-    def score(self, sets: Prefixes | Groups) -> Sides:
+    def sides(self, sets: Prefixes | Groups) -> Sides:
         rows = sets.sizes()
         weight = rows.astype(np.float64) if self._unweighted else sets.add(self.weights)
-        of_numbers = self._distance if self.criterion.uses_medians else self._spread
-        measure = self._mixture if self.criterion.classifies else of_numbers
+        of_numbers = self._absolute_error if self.criterion.uses_medians else self._mean_divergence
+        measure = self._class_impurity if self.criterion.classifies else of_numbers
         impurity = sum(measure(sets, output, weight) for output in range(self.y.shape[1]))
         return Sides(rows, weight, np.maximum(impurity, 0) * self.criterion.unit / self.y.shape[1])
 
-    def _mixture(self, sets: Prefixes | Groups, output: int, weight: np.ndarray) -> np.ndarray:
+    def _class_impurity(self, sets: Prefixes | Groups, output: int, weight: np.ndarray) -> np.ndarray:
         by_class = sets.add_by_class(self.y[:, output], self.weights)
-        divergence = self.criterion.divergence
-        return sum(
-            (class_impurity(divergence, part / weight, 1.0) for part in by_class), np.zeros(len(weight))
-        )
+        terms = (class_impurity(self.criterion.divergence, part / weight, 1.0) for part in by_class)
+        return sum(terms, np.zeros(len(weight)))
 
-    def _spread(self, sets: Prefixes | Groups, output: int, weight: np.ndarray) -> np.ndarray:
-        """The mean divergence from any one point, less that of the mean."""
-        divergence, values, point = (
-            self.criterion.divergence,
-            self._values(output),
-            1.0 * self.criterion.models_counts,
-        )
+    def _mean_divergence(self, sets: Prefixes | Groups, output: int, weight: np.ndarray) -> np.ndarray:
+        """The targets' mean divergence from their mean.
+
+        It is their mean divergence from any fixed point, minus the mean's own divergence from that point.
+        """
+        divergence = self.criterion.divergence
+        values = self._values(output)
+        point = 1.0 if self.criterion.models_counts else 0.0
         whole = sets.add(self.weights * diverge(divergence, values, point)) / weight
         explained = diverge(divergence, sets.add(self.weights * values) / weight, point)
         return np.where(whole - explained > TIE * np.abs(whole), whole - explained, 0)
 
-    def _distance(self, sets: Prefixes | Groups, output: int, weight: np.ndarray) -> np.ndarray:
-        """The mean distance from the median."""
+    def _absolute_error(self, sets: Prefixes | Groups, output: int, weight: np.ndarray) -> np.ndarray:
+        """The targets' mean distance from their median."""
         found = []
         for order, ends in sets.as_prefixes():
             targets, n_rows = self.centred[output, order], len(order)

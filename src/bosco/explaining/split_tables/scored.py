@@ -16,8 +16,8 @@ COLUMNS_SHOWN = 20
 
 
 @dataclass(frozen=True)
-class Block:
-    """The scored splits of one `Candidates` that the tree's limits allow."""
+class AllowedSplits:
+    """One part of the table: the splits of one `Candidates` that the tree's limits allow."""
 
     index: int
     name: str
@@ -28,28 +28,29 @@ class Block:
 class Conditions(Sequence[str]):
     """The `condition` column. There can be millions, so each is put into words when it is read."""
 
-    def __init__(self, blocks: list[Block]) -> None:
-        self.blocks, self.starts = blocks, np.cumsum([0, *(len(block.places) for block in blocks)])
+    def __init__(self, parts: list[AllowedSplits]) -> None:
+        self.parts, self.starts = parts, np.cumsum([0, *(len(part.places) for part in parts)])
         self.replaced: dict[int, Condition] = {}
 
     def __len__(self) -> int:
         return int(self.starts[-1])
 
-    def block(self, row: int) -> tuple[Block, int]:
+    def locate(self, row: int) -> tuple[AllowedSplits, int]:
+        """A row's part, and its place among that part's candidates."""
         number = int(np.searchsorted(self.starts, row, "right")) - 1
-        return self.blocks[number], int(self.blocks[number].places[row - self.starts[number]])
+        return self.parts[number], int(self.parts[number].places[row - self.starts[number]])
 
-    def by_block(self) -> Iterator[tuple[Block, slice]]:
-        """Each block with its rows of the table."""
-        return zip(self.blocks, starmap(slice, pairwise(self.starts.tolist())), strict=True)
+    def part_rows(self) -> Iterator[tuple[AllowedSplits, slice]]:
+        """Each part with its rows of the table."""
+        return zip(self.parts, starmap(slice, pairwise(self.starts.tolist())), strict=True)
 
     def condition(self, row: int) -> Condition | None:
-        block, place = self.block(row)
-        return self.replaced.get(row) or (block.condition(place) if block.condition else None)
+        part, place = self.locate(row)
+        return self.replaced.get(row) or (part.condition(place) if part.condition else None)
 
     def words(self, row: int, wording: Wording) -> str:
         condition = self.condition(row)
-        return wording.sentence(condition) if condition else f"a branch for each {self.block(row)[0].name}"
+        return wording.sentence(condition) if condition else f"a branch for each {self.locate(row)[0].name}"
 
     def __getitem__(self, rows: Any) -> Any:
         if isinstance(rows, Integral):
@@ -71,18 +72,18 @@ class Conditions(Sequence[str]):
 
 
 class SplitTable(Table):
-    """A long one prints each column's best split. The chosen split's arithmetic follows."""
+    """A long table prints only each column's best split. The chosen split's arithmetic follows."""
 
     conditions: Conditions
     working: str
 
     def best_rows(self) -> list[int]:
-        """Each column's best row, or its chosen one: that first, and then by gain."""
+        """The best row of each column, from the highest gain down. The chosen row counts as best of all."""
         ranks, best = np.where(self["chosen"], np.inf, self["gain"]), dict[int, int]()
-        for block, rows in self.conditions.by_block():
+        for part, rows in self.conditions.part_rows():
             row = rows.start + int(ranks[rows].argmax())
-            if ranks[row] > ranks[best.setdefault(block.index, row)]:
-                best[block.index] = row
+            if ranks[row] > ranks[best.setdefault(part.index, row)]:
+                best[part.index] = row
         return sorted(best.values(), key=lambda row: -ranks[row])
 
     def shown_rows(self) -> Sequence[int | None]:
@@ -93,10 +94,10 @@ class SplitTable(Table):
         if name == "condition":
             return self.conditions.words(row, Wording())
         if name == "threshold":
-            asked = self.conditions.condition(row)
-            if not isinstance(asked, Between):
+            condition = self.conditions.condition(row)
+            if not isinstance(condition, Between):
                 return ""
-            return value_words(asked.column, asked.up_to or Threshold(np.inf))
+            return value_words(condition.column, condition.up_to or Threshold(np.inf))
         return "<--" * bool(self[name][row]) if name == "chosen" else super().cell(name, row)
 
     def footnote(self) -> str:

@@ -1,4 +1,4 @@
-"""A node's search for a split, done again: what each column offers, what the limits allow, and each gain."""
+"""A node's split search, repeated in NumPy: the candidates, which the limits allow, and their gains."""
 
 import math
 from collections.abc import Iterator
@@ -12,17 +12,17 @@ from scipy.special import xlogy
 
 from bosco.engine.constants import TIE
 from bosco.explaining.split_tables.candidates import Candidates, level_splits, number_splits
-from bosco.explaining.split_tables.impurities import Groups, Prefixes, Scorer, Sides
+from bosco.explaining.split_tables.impurities import Groups, NodeTargets, Prefixes, Sides
 
 SCORES = ("threshold", "n_left", "n_right", "impurity_left", "impurity_right", "impurity", "gain")
 
 
 @dataclass(frozen=True)
-class Search:
-    """`tree` is the fitted estimator, and `scorer` has the rows of one of its nodes."""
+class SplitEvaluator:
+    """`tree` is the fitted estimator, and `targets` are those of one of its nodes."""
 
     tree: Any
-    scorer: Scorer
+    targets: NodeTargets
     impurity: float  # of the node
 
     @property
@@ -36,11 +36,11 @@ class Search:
         elif column.name not in self.tree.set_aside_:
             start = arrays.order_starts[index]
             positions = arrays.order_positions[start:][: len(column.levels)] if start >= 0 else None
-            yield from level_splits(index, column, values, self.scorer, self.tree.multiway, positions)
+            yield from level_splits(index, column, values, self.targets, self.tree.multiway, positions)
 
     @cached_property
-    def _fewest_rows(self) -> int:
-        """In a leaf. As a fraction, it is of the rows that the tree, or its forest, counted."""
+    def _min_leaf_rows(self) -> int:
+        """`min_samples_leaf` as a count. A fraction is of the training rows of the tree, or of its forest."""
         least, bag = self.tree.min_samples_leaf, getattr(self.tree, "_bag", None)
         if isinstance(least, Integral):
             return int(least)
@@ -49,35 +49,37 @@ class Search:
         return math.ceil(least * (bag.n_given if bag.rows is None else len(bag.rows)))
 
     def _may_be_leaves(self, sets: Prefixes | Groups, sides: Sides) -> np.ndarray:
-        tree, allowed = self.tree, sides.rows >= self._fewest_rows
+        tree, allowed = self.tree, sides.rows >= self._min_leaf_rows
         if tree.min_weight_fraction_leaf:
             total = tree.tree_.weighted_n_node_samples[0]
-            allowed &= sides.weight >= tree.min_weight_fraction_leaf * total - TIE * self.scorer.weights.sum()
-        if self.scorer.criterion.models_counts:
-            for amounts in self.scorer.targets():
+            slack = TIE * self.targets.weights.sum()
+            allowed &= sides.weight >= tree.min_weight_fraction_leaf * total - slack
+        if self.targets.criterion.models_counts:
+            for amounts in self.targets.summands():
                 allowed &= (sets.add(amounts) > 0) | (not amounts.any())
         return allowed
 
     def score(self, candidates: Candidates) -> tuple[np.ndarray, dict[str, np.ndarray]]:
         """Which of the candidates are allowed, and the table's numbers for those."""
-        total, left = self.scorer.weights.sum(), self.scorer.score(candidates.left)
-        allowed, spread = self._may_be_leaves(candidates.left, left), None
+        total, left = self.targets.weights.sum(), self.targets.sides(candidates.left)
+        allowed, split_info = self._may_be_leaves(candidates.left, left), None
         if candidates.right is None:
-            allowed, spread = np.array([allowed.all()]), _entropy(left.weight[:, None] / total)
+            allowed, split_info = np.array([allowed.all()]), _entropy(left.weight[:, None] / total)
             others = np.average(left.impurity[1:], weights=left.weight[1:], keepdims=True)
             right = Sides(left.rows[1:].sum(keepdims=True), left.weight[1:].sum(keepdims=True), others)
             left = Sides(*(field[:1] for field in left))
         else:
-            right = self.scorer.score(candidates.right)
+            right = self.targets.sides(candidates.right)
             allowed &= self._may_be_leaves(candidates.right, right)
         mean = (left.weight * left.impurity + right.weight * right.impurity) / total
         gain = self.impurity - mean
-        gain[gain < 1e-13 * self.impurity] = 0
+        gain[gain < TIE * self.impurity] = 0
         columns = (candidates.thresholds, left.rows, right.rows, left.impurity, right.impurity, mean, gain)
         numbers = dict(zip(SCORES, columns, strict=True))
         if self.by_ratio:
-            spread = _entropy(np.array([left.weight, right.weight]) / total) if spread is None else spread
-            numbers["gain_ratio"] = gain / spread
+            if split_info is None:
+                split_info = _entropy(np.array([left.weight, right.weight]) / total)
+            numbers["gain_ratio"] = gain / split_info
         places = np.flatnonzero(allowed)
         return places, numbers if allowed.all() else {name: array[places] for name, array in numbers.items()}
 

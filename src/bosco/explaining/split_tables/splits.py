@@ -6,14 +6,15 @@ from typing import Any
 
 import numpy as np
 
+from bosco.engine.constants import TIE
 from bosco.explaining.display.outline import Outline
 from bosco.explaining.display.wording import Wording
-from bosco.explaining.node_rows import check_node, column_values, read_sample
+from bosco.explaining.node_rows import check_node, column_values, read_node_rows
 from bosco.explaining.split_tables.arithmetic import arithmetic
-from bosco.explaining.split_tables.candidates import Candidates, answers_given, level_codes, subset_splits
-from bosco.explaining.split_tables.impurities import Scorer
-from bosco.explaining.split_tables.scored import Block, Conditions, SplitTable
-from bosco.explaining.split_tables.search import SCORES, TIE, Search
+from bosco.explaining.split_tables.candidates import Candidates, branches_taken, level_codes, subset_splits
+from bosco.explaining.split_tables.impurities import NodeTargets
+from bosco.explaining.split_tables.scored import AllowedSplits, Conditions, SplitTable
+from bosco.explaining.split_tables.search import SCORES, SplitEvaluator
 from bosco.model import Between, Condition, branches
 
 
@@ -63,49 +64,53 @@ def split_table(tree: Any, X: Any, y: Any, node: int = 0, *, sample_weight: Any 
     outline = Outline(tree)
     view = outline.view
     check_node(view, node)
-    sample = read_sample(tree, X, y, sample_weight)
-    rows = sample.rows_at(node)
-    scorer = Scorer(view.tree.criterion, sample.y[rows], sample.weights[rows])
-    search = Search(tree, scorer, _impurity_if_trained_on(scorer, outline, node))
-    asked = None if outline.is_leaf(node) else branches(view, node)[0]
-    blocks, scores, chosen = list[Block](), list[dict[str, np.ndarray]](), None
-    answers, arms = list[str](), np.zeros(len(rows), np.intp)
+    node_rows = read_node_rows(tree, X, y, sample_weight)
+    rows = node_rows.rows_at(node)
+    targets = NodeTargets(view.tree.criterion, node_rows.y[rows], node_rows.weights[rows])
+    evaluator = SplitEvaluator(tree, targets, _impurity_if_trained_on(targets, outline, node))
+    left_branch = None if outline.is_leaf(node) else branches(view, node)[0]
+    parts, scores, chosen = list[AllowedSplits](), list[dict[str, np.ndarray]](), None
+    sentences, taken = list[str](), np.zeros(len(rows), np.intp)
 
     def add(candidates: Candidates) -> None:
-        places, numbers = search.score(candidates)
+        places, numbers = evaluator.score(candidates)
         if len(places):
             name = view.model.schema.column(candidates.index).name
-            blocks.append(Block(candidates.index, name, places, candidates.condition))
+            parts.append(AllowedSplits(candidates.index, name, places, candidates.condition))
             scores.append(numbers)
 
     for index in range(view.n_features):
-        values = column_values(sample.matrix, index, rows)
-        for candidates in search.candidates(index, values):
+        values = column_values(node_rows.matrix, index, rows)
+        for candidates in evaluator.candidates(index, values):
             add(candidates)
-        if asked is not None and index == asked.index:
-            answers, arms = _answers(outline, node, values)
-            left = replace(scorer, y=scorer.y[arms == 0], weights=scorer.weights[arms == 0])
-            # A shuffled y passes at the root, but not below it.
+        if left_branch is not None and index == left_branch.index:
+            conditions = outline.branch_conditions(node)
+            wording = Wording(show_missing=bool(np.isnan(values).any()))
+            sentences, taken = list(map(wording.sentence, conditions)), branches_taken(conditions, values)
+            left = replace(targets, y=targets.y[taken == 0], weights=targets.weights[taken == 0])
+            # Check the left child too: a shuffled y has the right impurity at the root, but not below.
             _impurity_if_trained_on(left, outline, view.children_left[node])
-            chosen = _find(blocks, scores, index, values, arms == 0)
-            if chosen is None and asked.column.kind == "category":  # levels with equal means have many orders
-                codes, numbers = np.unique(level_codes(asked.column, values), return_inverse=True)
-                add(subset_splits(index, asked.column, codes, numbers, np.bincount(numbers, arms)[None] == 0))
-                chosen = _find(blocks, scores, index, values, arms == 0)
-    table = _assemble(blocks, scores, search.by_ratio)
+            chosen = _find(parts, scores, index, values, taken == 0)
+            if chosen is None and left_branch.column.kind == "category":
+                # Levels with equal means can be ordered in many ways, so add the tree's own subset.
+                codes, numbers = np.unique(level_codes(left_branch.column, values), return_inverse=True)
+                goes_left = np.bincount(numbers, taken) == 0
+                add(subset_splits(index, left_branch.column, codes, numbers, goes_left[None]))
+                chosen = _find(parts, scores, index, values, taken == 0)
+    table = _assemble(parts, scores, evaluator.by_ratio)
     if chosen is not None:
-        _mark(table, chosen, asked)
-    table.working = arithmetic(scorer, outline.outcomes, node, answers, arms) + _remark(table, search)
+        _mark(table, chosen, left_branch)
+    table.working = arithmetic(targets, outline.outcomes, node, sentences, taken) + _remark(table, evaluator)
     return table
 
 
-def _impurity_if_trained_on(scorer: Scorer, outline: Outline, node: int) -> float:
-    view, n_rows = outline.view, len(scorer.y)
+def _impurity_if_trained_on(targets: NodeTargets, outline: Outline, node: int) -> float:
+    view, n_rows = outline.view, len(targets.y)
     if n_rows != view.n_node_samples[node]:
         fault = f"{n_rows} of them reach node {node}, where it had {view.n_node_samples[node]}"
     else:
-        found, stored = scorer.whole().impurity[0], view.impurity[node]
-        noise = 1e-9 * max(view.impurity[0], np.abs(scorer.y).max() * scorer.criterion.models_counts)
+        found, stored = targets.whole().impurity[0], view.impurity[node]
+        noise = 1e-9 * max(view.impurity[0], np.abs(targets.y).max() * targets.criterion.models_counts)
         if math.isclose(found, stored, rel_tol=1e-3, abs_tol=noise):
             return found
         fault = f"they give node {node} an impurity of {found:.4g}, where it had {stored:.4g}"
@@ -114,32 +119,30 @@ def _impurity_if_trained_on(scorer: Scorer, outline: Outline, node: int) -> floa
     )
 
 
-def _answers(outline: Outline, node: int, values: np.ndarray) -> tuple[list[str], np.ndarray]:
-    """The words of each of a question's answers, and which of them each row gives."""
-    wording, arms = Wording(show_missing=bool(np.isnan(values).any())), outline.answers(node)
-    return list(map(wording.sentence, arms)), answers_given(arms, values)
-
-
 def _find(
-    blocks: list[Block], scores: list[dict[str, np.ndarray]], index: int, values: np.ndarray, left: np.ndarray
+    parts: list[AllowedSplits],
+    scores: list[dict[str, np.ndarray]],
+    index: int,
+    values: np.ndarray,
+    left: np.ndarray,
 ) -> int | None:
     """The row of the table that sends these rows left."""
     start, n_left = 0, np.count_nonzero(left)
-    for block, numbers in zip(blocks, scores, strict=True):
-        if block.index == index:
-            if block.condition is None:
+    for part, numbers in zip(parts, scores, strict=True):
+        if part.index == index:
+            if part.condition is None:
                 return start
             for row in np.flatnonzero(numbers["n_left"] == n_left).tolist():
-                if np.array_equal(block.condition(block.places[row]).holds(values), left):
+                if np.array_equal(part.condition(part.places[row]).holds(values), left):
                     return start + row
-        start += len(block.places)
+        start += len(part.places)
     return None
 
 
-def _assemble(blocks: list[Block], scores: list[dict[str, np.ndarray]], by_ratio: bool) -> SplitTable:
-    table, conditions = SplitTable(), Conditions(blocks)
+def _assemble(parts: list[AllowedSplits], scores: list[dict[str, np.ndarray]], by_ratio: bool) -> SplitTable:
+    table, conditions = SplitTable(), Conditions(parts)
     table.conditions = conditions
-    table["feature"] = np.array([block.name for block in blocks], object).repeat(np.diff(conditions.starts))
+    table["feature"] = np.array([part.name for part in parts], object).repeat(np.diff(conditions.starts))
     for name in SCORES + ("gain_ratio",) * by_ratio:
         table[name] = np.concatenate([numbers.pop(name) for numbers in scores] or [np.empty(0)])
         if name == "threshold":
@@ -148,24 +151,24 @@ def _assemble(blocks: list[Block], scores: list[dict[str, np.ndarray]], by_ratio
     return table
 
 
-def _mark(table: SplitTable, row: int, asked: Condition | None) -> None:
-    """A random cut is not at the midpoint, so the chosen row takes the tree's own threshold."""
+def _mark(table: SplitTable, row: int, branch: Condition | None) -> None:
+    """Mark the chosen row. It takes the tree's own threshold, as a random cut is not at the midpoint."""
     table["chosen"][row] = True
     listed = table.conditions.condition(row)
-    if isinstance(asked, Between) and asked.up_to and listed:
-        table["threshold"][row] = asked.up_to.value
-        table.conditions.replaced[row] = Between(asked.index, asked.column, listed.missing, up_to=asked.up_to)
+    if isinstance(branch, Between) and branch.up_to and listed:
+        table["threshold"][row] = branch.up_to.value
+        table.conditions.replaced[row] = replace(branch, missing=listed.missing)
 
 
-def _remark(table: SplitTable, search: Search) -> str:
+def _remark(table: SplitTable, evaluator: SplitEvaluator) -> str:
     """Why the chosen split is not the one with the highest gain, if it is not."""
-    tree, gains = search.tree, table["gain"][table["chosen"]]
-    if len(gains) == 0 or gains[0] >= table["gain"].max() - TIE * search.impurity:
+    tree, gains = evaluator.tree, table["gain"][table["chosen"]]
+    if len(gains) == 0 or gains[0] >= table["gain"].max() - TIE * evaluator.impurity:
         return ""
     reasons = {
         f"tries {tree.max_features_} of the columns at each node": tree.max_features_ < tree.n_features_in_,
         "draws its cuts at random": tree.splitter == "random",
-        "chooses by gain ratio": search.by_ratio,
+        "chooses by gain ratio": evaluator.by_ratio,
         "has monotonic constraints": tree.monotonic_cst is not None,
     }
     because = ", and ".join(reason for reason, applies in reasons.items() if applies)
