@@ -1,4 +1,4 @@
-"""The tables that Bosco's functions return, and how they print."""
+"""The tables that Bosco's functions return, and how text, numbers and counts print."""
 
 import html
 from collections.abc import Sequence
@@ -16,10 +16,14 @@ def printable(text: object) -> str:
     return text if text.isprintable() else "".join(c if c.isprintable() else repr(c)[1:-1] for c in text)
 
 
-def figure(number: float, digits: int = DIGITS) -> str:
+def counted(count: float, noun: str, plural: str = "") -> str:
+    return f"{count:,.0f} {noun if count == 1 else plural or noun + 's'}"
+
+
+def figure(number: float, digits: int = DIGITS, commas: bool = False) -> str:
     """A number to so many significant digits. Whole digits are all kept: 39012, never 3.9e+04."""
     if 10 ** (digits - 1) <= abs(number) < 1e15:
-        return f"{number:.0f}"
+        return f"{number:,.0f}" if commas else f"{number:.0f}"
     return f"{number + 0.0:.{digits}g}"
 
 

@@ -19,17 +19,13 @@ def listing(items: Sequence[object]) -> str:
     return shown if len(items) <= NAMES_SHOWN else f"{shown} and {len(items) - NAMES_SHOWN:,} more"
 
 
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
-
-
 def option(flag: str, value: str) -> str:
     """An option as it can be pasted into a shell."""
     return f"{flag} {shlex.quote(value)}"
 
 
 def suggestion(wanted: str, names: Sequence[str], among: Sequence[str] | None = None) -> str:
-    """The closest of the names, or of those `among` them that are still free; or else all the names."""
+    """Suggest the closest name, chosen from `among` if that is given. If none is close, list them all."""
     by_folded = {name.casefold(): name for name in (names if among is None else among)}
     close = difflib.get_close_matches(wanted.casefold(), by_folded, n=1)
     return f"Did you mean {by_folded[close[0]]!r}?" if close else f"It has {listing(names)}."
@@ -37,7 +33,7 @@ def suggestion(wanted: str, names: Sequence[str], among: Sequence[str] | None = 
 
 @contextmanager
 def in_terms_of_options() -> Iterator[None]:
-    """Where the library's refusal names a parameter, name the option that sets it."""
+    """In the library's error messages, replace a parameter's name by the option that sets it."""
     try:
         yield
     except (ValueError, MemoryError) as error:

@@ -1,4 +1,4 @@
-"""The commands and their help. Each imports what it needs only when it runs, so `--help` answers at once."""
+"""The commands and their help. Each imports what it needs only when it runs, so `--help` is quick."""
 
 import atexit
 import gc
@@ -79,15 +79,9 @@ def fit(
     as_json: Json = False,
 ) -> None:
     """Fit a model, score it on rows that it never saw, and save it."""
-    from bosco.cli.commands.fit import Outputs, run
+    from bosco.cli.commands.fit import run
 
-    run(
-        data,
-        files,
-        columns,
-        settings,
-        Outputs(output or Path(f"{data.absolute().stem}.bosco"), report, as_json),
-    )
+    run(data, files, columns, settings, output, report, as_json)
 
 
 @app.command(epilog=_examples("predict students.bosco new.csv", "predict students.bosco new.csv -o out.xlsx"))

@@ -2,15 +2,12 @@
 
 from typing import Any
 
-from bosco.cli.errors import InputError, counted
+from bosco.cli.errors import InputError
+from bosco.table import counted
 
 
 def is_forest(model: Any) -> bool:
     return hasattr(model, "estimators_")
-
-
-def is_classifier(model: Any) -> bool:
-    return hasattr(model, "classes_")
 
 
 def pick_tree(model: Any, number: int | None) -> Any:

@@ -12,12 +12,13 @@ import bosco
 from bosco.cli.columns.levels import as_alike, as_known
 from bosco.cli.columns.numbers import MARKS
 from bosco.cli.columns.reader import ColumnReader, Kind
-from bosco.cli.errors import InputError, counted, listing, suggestion
+from bosco.cli.errors import InputError, listing, suggestion
 from bosco.cli.files.layout import find_name, tidy_name
 from bosco.cli.files.opening import open_source
 from bosco.cli.notes import Notes
 from bosco.cli.settings import FileSettings
 from bosco.cli.terminal import notice
+from bosco.table import counted
 
 KINDS: dict[str, Kind] = {
     "number": "number",
@@ -43,7 +44,7 @@ class NewRows:
         self._features: list[str] = list(columns["feature"])
         self._is_named = hasattr(model, "feature_names_in_")
         labels = list(columns.get("label", ()))
-        # pandas' default labels would be taken for a header in a row of data.
+        # Do not look for pandas' default labels 0, 1, 2: a row of data could be mistaken for that header.
         self._is_labelled = labels != list(map(str, range(len(labels))))
         if self._is_labelled:
             self._features = labels
@@ -90,7 +91,7 @@ class NewRows:
         return values.to_numpy() if not self._levels else values.rows()
 
     def tell_unseen(self) -> None:
-        """Notices of what the model could not use, in all the batches so far."""
+        """Tell the user what the model could not use in the batches so far."""
         if self._n_blank:
             notice(
                 f"In {counted(self._n_blank, 'row')}, every column that the model uses is missing, so the "
@@ -139,6 +140,6 @@ class NewRows:
         found = {feature: find_name(tidy_name(feature), names) for feature in self._features}
         if absent := [feature for feature, name in found.items() if name is None]:
             spare = [name for name in names if name not in found.values()]
-            hint = f" {suggestion(absent[0], names, among=spare)}"
-            raise InputError(f"{self.source.path} lacks {listing(absent)}, which the model needs.{hint}")
+            hint = suggestion(absent[0], names, among=spare)
+            raise InputError(f"{self.source.path} lacks {listing(absent)}, which the model needs. {hint}")
         return [name for name in found.values() if name is not None]

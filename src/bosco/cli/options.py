@@ -27,6 +27,11 @@ def _in(panel: str, help_text: str, *names: str, **details: Any) -> Any:
     return Option(*names, help=help_text, rich_help_panel=panel, **details)
 
 
+def _count(help_text: str, *names: str, least: int = 1, most: int | None = None) -> Any:
+    """An option of the model that takes a whole number."""
+    return _in(MODEL, help_text, *names, min=least, max=most, metavar="N")
+
+
 def file_settings(
     sheet: Annotated[str | None, _in(FILE, "The sheet of a workbook.", metavar="NAME")] = None,
     separator: Annotated[
@@ -79,26 +84,12 @@ def model_settings(
     ] = False,
     trees: Annotated[
         int | None,
-        _in(
-            MODEL,
-            "Trees in the forest: 100 unless given.",
-            "--trees",
-            "--n-estimators",
-            min=1,
-            max=100_000,
-            metavar="N",
-        ),
+        _count("Trees in the forest: 100 unless given.", "--trees", "--n-estimators", most=100_000),
     ] = None,
-    max_depth: Annotated[int | None, _in(MODEL, "The most questions on a path.", min=1, metavar="N")] = None,
-    max_leaf_nodes: Annotated[
-        int | None, _in(MODEL, "The most leaves in a tree.", min=2, metavar="N")
-    ] = None,
-    min_samples_leaf: Annotated[
-        int | None, _in(MODEL, "The fewest rows in a leaf.", min=1, metavar="N")
-    ] = None,
-    min_samples_split: Annotated[
-        int | None, _in(MODEL, "The fewest rows to split.", min=2, metavar="N")
-    ] = None,
+    max_depth: Annotated[int | None, _count("The most questions on a path.")] = None,
+    max_leaf_nodes: Annotated[int | None, _count("The most leaves in a tree.", least=2)] = None,
+    min_samples_leaf: Annotated[int | None, _count("The fewest rows in a leaf.")] = None,
+    min_samples_split: Annotated[int | None, _count("The fewest rows to split.", least=2)] = None,
     max_features: Annotated[
         str | None, _in(MODEL, "Columns tried at a split: a count, a share, sqrt or log2.", metavar="N")
     ] = None,
@@ -114,16 +105,13 @@ def model_settings(
     ] = None,
     balanced: Annotated[bool, _in(MODEL, "Weigh every class alike, however rare.", "--balanced")] = False,
     multiway: Annotated[bool, _in(MODEL, "Give a tree one branch for each category.", "--multiway")] = False,
-    seed: Annotated[
-        int, _in(MODEL, "The same seed gives the same model.", min=0, max=2**32 - 1, metavar="N")
-    ] = 0,
+    seed: Annotated[int, _count("The same seed gives the same model.", least=0, most=2**32 - 1)] = 0,
     jobs: Annotated[
         int | None, _in(MODEL, "Threads: every core unless given.", "--jobs", "--n-jobs", metavar="N")
     ] = None,
     scheduler: Scheduler = None,
     shard_rows: Annotated[
-        int | None,
-        _in(MODEL, "Grow each tree on one shard of this many rows of Parquet.", min=1, metavar="N"),
+        int | None, _count("Grow each tree on one shard of this many rows of Parquet.")
     ] = None,
 ) -> ModelSettings:
     given = {
@@ -151,14 +139,8 @@ def model_settings(
     for flag, value in misplaced.items():
         if value:
             raise InputError(f"{flag} does not apply to a {model}. Leave it out, or change --model.")
-    return ModelSettings(
-        model,
-        tune,
-        seed,
-        {name: value for name, value in given.items() if value is not None},
-        scheduler,
-        shard_rows,
-    )
+    parameters = {name: value for name, value in given.items() if value is not None}
+    return ModelSettings(model, tune, seed, parameters, scheduler, shard_rows)
 
 
 def _number_or_word(text: str | None) -> int | float | str | None:

@@ -10,18 +10,18 @@ import polars as pl
 
 import bosco
 
-MOST_WAITING = 32  # batches, which this process holds until their answers are back
+MOST_WAITING = 32  # batches, which this process holds until their predictions are back
 
 
-def answered(
+def with_predictions(
     batches: Iterable[tuple[pl.DataFrame, Any]],
-    answer: Callable[[Any, Any], pl.DataFrame],
+    predict: Callable[[Any, Any], pl.DataFrame],
     model: Any,
     scheduler: str | None,
 ) -> Iterator[pl.DataFrame]:
-    """For each pair of cells and features, in order: the cells, and beside them `answer(model, features)`."""
+    """Each batch's cells, in order, with the columns of `predict(model, features)` added."""
     if not scheduler:
-        yield from (cells.hstack(answer(model, features)) for cells, features in batches)
+        yield from (cells.hstack(predict(model, features)) for cells, features in batches)
         return
     with bosco.dask.connect(scheduler) as client:
         import dask  # after `bosco.dask`, which says what to install
@@ -37,7 +37,7 @@ def answered(
             return cells.hstack(future.result())
 
         for cells, features in batches:
-            waiting.append((cells, client.submit(answer, held, features, pure=False)))
+            waiting.append((cells, client.submit(predict, held, features, pure=False)))
             if len(waiting) > most:
                 yield finish_oldest()
         while waiting:

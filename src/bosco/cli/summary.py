@@ -5,11 +5,11 @@ from typing import Any
 
 import bosco
 from bosco.cli import wording
-from bosco.cli.errors import counted
 from bosco.cli.fitting.findings import Findings
 from bosco.cli.fitting.scoring import Evaluation
 from bosco.cli.models import is_forest
 from bosco.cli.terminal import heading, notice, say, say_table
+from bosco.table import counted
 
 COLUMNS_SHOWN = 60
 IMPORTANT_SHOWN = 8
@@ -60,11 +60,8 @@ def _say_columns(rows: list[list[str]]) -> None:
     headings, *columns = rows
     if len(columns) > COLUMNS_SHOWN:
         tally = Counter(kind for _, kind, _ in columns)
-        say(
-            "  "
-            + ", ".join(f"{kind}: {counted(count, 'column')}" for kind, count in tally.items())
-            + " (--json lists all)"
-        )
+        counts = ", ".join(f"{kind}: {counted(count, 'column')}" for kind, count in tally.items())
+        say(f"  {counts} (--json lists all)")
         columns = [row for row in columns if row[1] != "number"]
     if columns:
         say_table([headings, *columns], "<<<")

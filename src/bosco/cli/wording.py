@@ -1,36 +1,35 @@
 """The sentences and tables of figures that the terminal and the report share."""
 
 import math
+from functools import partial
 from typing import Any
 
 import numpy as np
 
-from bosco.cli.errors import counted
-from bosco.cli.fitting.scoring import CONFIDENCE, Evaluation
+from bosco.cli.fitting.scoring import Evaluation
 from bosco.cli.models import is_forest
+from bosco.explaining.display.outcomes import CONFIDENCE
+from bosco.table import counted, figure
 
 Rows = list[list[str]]  # the first holds the headings
-MOST_CLASSES_CROSSED = 12  # a confusion matrix of more is listed as its largest cells
-MIX_UPS_SHOWN = 10
+MOST_CLASSES_IN_MATRIX = 12  # a confusion matrix of more is listed as its largest cells
+MISTAKES_SHOWN = 10
 WIDEST_HEADINGS = 40  # in characters; with more, the matrix numbers its classes
 
-
-def figure(value: float) -> str:
-    """Four significant digits, and all those before the point."""
-    return f"{value:,.0f}" if 1000 <= abs(value) < 1e15 else f"{value:.4g}"
+figure_with_commas = partial(figure, commas=True)
 
 
 def aligned_figures(values: list[float]) -> list[str]:
-    """All with as many decimals as give the largest three digits."""
+    """All to the same decimals: enough to give the largest value three significant digits."""
     largest = max(map(abs, values), default=0)
     if not 1e-6 < largest < 1e15:
-        return list(map(figure, values))
+        return list(map(figure_with_commas, values))
     decimals = max(0, 2 - math.floor(math.log10(largest)))
     return [f"{value:z,.{decimals}f}" for value in values]
 
 
-def percent(share: float | None) -> str:
-    """Only all is 100%, and only none is 0%."""
+def precise_percent(share: float | None) -> str:
+    """A percentage with one decimal, which is never rounded to 0% or to 100%."""
     if share is None:
         return "-"
     return f"{share if share in (0, 1) else np.clip(share, 0.001, 0.999):.1%}"
@@ -41,7 +40,7 @@ def score_name(evaluation: Evaluation) -> str:
 
 
 def score_text(evaluation: Evaluation, value: float) -> str:
-    return percent(value) if evaluation.score.name == "accuracy" else f"{value:.3f}"
+    return precise_percent(value) if evaluation.score.name == "accuracy" else f"{value:.3f}"
 
 
 def interval_text(evaluation: Evaluation) -> str:
@@ -50,24 +49,22 @@ def interval_text(evaluation: Evaluation) -> str:
 
 
 def method_text(evaluation: Evaluation) -> str:
-    score = evaluation.score
-    if score.method == "out of bag":
-        return f"Out of bag: each of {counted(score.rows, 'row')} was predicted by trees that never saw it."
-    if score.method == "held-out rows":
-        return f"Scored on {counted(score.rows, 'row')}, held out at random. No tree saw them."
-    if score.method == "given rows":
-        return (
-            f"Scored on {counted(score.rows, 'row')}. It is honest only if the model was not fitted on them."
-        )
+    method, rows = evaluation.score.method, counted(evaluation.score.rows, "row")
+    if method == "out of bag":
+        return f"Out of bag: each of {rows} was predicted by trees that never saw it."
+    if method == "held-out rows":
+        return f"Scored on {rows}, held out at random. No tree saw them."
+    if method == "given rows":
+        return f"Scored on {rows}. It is honest only if the model was not fitted on them."
     return (
-        f"{score.method}: each of {counted(score.rows, 'row')} was predicted by a model made from other rows "
-        "alone. The saved model was then fitted on all."
+        f"{method}: each of {rows} was predicted by a model made from other rows alone. "
+        "The saved model was then fitted on all."
     )
 
 
 def baseline_text(evaluation: Evaluation) -> str:
     guess, value = evaluation.baseline.guess, score_text(evaluation, evaluation.baseline.value)
-    what = repr(guess) if evaluation.classes else f"the mean, {figure(guess)},"
+    what = repr(guess) if evaluation.classes else f"the mean, {figure_with_commas(guess)},"
     verdict = "" if evaluation.beats_guessing else " The model is not clearly better than that."
     return f"Always guessing {what} scores {value}.{verdict}"
 
@@ -75,14 +72,13 @@ def baseline_text(evaluation: Evaluation) -> str:
 def model_text(model: Any) -> str:
     if is_forest(model):
         return f"A forest of {counted(len(model.estimators_), 'tree')}"
-    leaves = model.get_n_leaves()
-    return f"A tree with {leaves:,} {'leaf' if leaves == 1 else 'leaves'}"
+    return f"A tree with {counted(model.get_n_leaves(), 'leaf', 'leaves')}"
 
 
 def figure_tables(evaluation: Evaluation) -> dict[str, Rows]:
     """The tables that go under a score, by title. Only the first column of each is text."""
     if evaluation.errors:
-        errors = {name: figure(value) for name, value in evaluation.errors.items()}
+        errors = {name: figure_with_commas(value) for name, value in evaluation.errors.items()}
         return {
             "Size of the errors": [
                 ["", "Model", "Guessing"],
@@ -93,15 +89,15 @@ def figure_tables(evaluation: Evaluation) -> dict[str, Rows]:
     classes, confusion = evaluation.classes or [], np.array(evaluation.confusion)
     labels = [str(figures.label) for figures in classes]
     by_class = [["Class", "Rows", "Recall", "Precision", "F1"]] + [
-        [label, f"{one.rows:,}", percent(one.recall), percent(one.precision), percent(one.f1)]
+        [label, f"{one.rows:,}", *map(precise_percent, (one.recall, one.precision, one.f1))]
         for label, one in zip(labels, classes, strict=True)
     ]
-    if len(labels) <= MOST_CLASSES_CROSSED:
-        return {"Confusion matrix": _crossed(labels, confusion), "Each class": by_class}
-    return {"Commonest mistakes": _mix_ups(labels, confusion), "Each class": by_class}
+    if len(labels) <= MOST_CLASSES_IN_MATRIX:
+        return {"Confusion matrix": _confusion_rows(labels, confusion), "Each class": by_class}
+    return {"Commonest mistakes": _mistake_rows(labels, confusion), "Each class": by_class}
 
 
-def _crossed(labels: list[str], confusion: np.ndarray) -> Rows:
+def _confusion_rows(labels: list[str], confusion: np.ndarray) -> Rows:
     headings = labels
     if sum(map(len, labels)) > WIDEST_HEADINGS:
         headings = [f"({number})" for number in range(1, len(labels) + 1)]
@@ -110,8 +106,8 @@ def _crossed(labels: list[str], confusion: np.ndarray) -> Rows:
     return [["True \\ predicted", *headings], *rows]
 
 
-def _mix_ups(labels: list[str], confusion: np.ndarray) -> Rows:
+def _mistake_rows(labels: list[str], confusion: np.ndarray) -> Rows:
     wrong = confusion - np.diag(confusion.diagonal())
-    largest = (divmod(cell, len(labels)) for cell in np.argsort(-wrong, None, "stable")[:MIX_UPS_SHOWN])
+    largest = (divmod(cell, len(labels)) for cell in np.argsort(-wrong, None, "stable")[:MISTAKES_SHOWN])
     rows = [[f"{labels[a]} taken for {labels[b]}", f"{wrong[a, b]:,}"] for a, b in largest if wrong[a, b]]
     return [["Mistake", "Rows"], *rows]

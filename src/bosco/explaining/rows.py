@@ -12,13 +12,13 @@ from bosco.estimators.base import model_of
 from bosco.estimators.trees import DecisionTree
 from bosco.explaining.attribution.shapley import shapley_values_of
 from bosco.explaining.display.naming import class_labels, own_names
-from bosco.explaining.display.outcomes import FEW_ROWS, Outcomes, class_words, counted, percent, tally
+from bosco.explaining.display.outcomes import FEW_ROWS, Outcomes, class_words, percent, tally
 from bosco.explaining.display.outline import Outline
 from bosco.explaining.display.wording import clear_of, value_words
 from bosco.explaining.node_rows import read_row
 from bosco.model import Between, Model, Threshold
 from bosco.model.tree import first_classes
-from bosco.table import figure, printable
+from bosco.table import counted, figure, printable
 
 PUSHES_SHOWN = 4  # in each direction
 NEGLIGIBLE = 0.02  # as a share of the largest SHAP value

@@ -82,17 +82,14 @@ def plot_importance(
     else:
         table, rows = oob_importance(model, X, y), " out of bag"
     order = np.argsort(-table["importance"], kind="stable")[:max_features]
-    sizes, reach = table["importance"][order], 2 * table["std_error"][order]
+    sizes, margins = table["importance"][order], 2 * table["std_error"][order]
     ax = _bar_chart(ax, f"Rise in error{rows} when the column is shuffled", table["feature"][order].tolist())
-    colours = np.where(sizes > reach, BLUE, FAINT).tolist()
-    ax.barh(
-        range(len(order)), sizes, 0.7, xerr=reach, color=colours, error_kw={"ecolor": INK, "linewidth": 1}
-    )
+    colours = np.where(sizes > margins, BLUE, FAINT).tolist()
+    whiskers = {"ecolor": INK, "linewidth": 1}
+    ax.barh(range(len(order)), sizes, 0.7, xerr=margins, color=colours, error_kw=whiskers)
     ax.axvline(0, color=INK, linewidth=0.8)
-    if len(order) < len(table["feature"]):
-        ax.set_title(
-            f"The first {len(order)} of {len(table['feature']):,} columns", loc="left", size="medium"
-        )
+    if len(order) < (n_columns := len(table["feature"])):
+        ax.set_title(f"The first {len(order)} of {n_columns:,} columns", loc="left", size="medium")
     return ax
 
 

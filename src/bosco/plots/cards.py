@@ -13,10 +13,10 @@ from matplotlib.font_manager import FontProperties
 from matplotlib.textpath import text_to_path
 
 from bosco.explaining.display.captions import Captions
-from bosco.explaining.display.outcomes import counted
 from bosco.explaining.display.outline import OutlineNode
 from bosco.model import Between
 from bosco.plots.canvas import wrapped
+from bosco.table import counted
 
 LINE, PAD, BAR = 1.25, 0.45, 0.4
 HISTOGRAM = (10.0, 3.6)  # and a line of text below it

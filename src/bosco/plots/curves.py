@@ -11,10 +11,9 @@ from sklearn.base import clone, is_classifier
 from bosco.diagnostics.curves import complexity_curve, oob_curve
 from bosco.engine.criteria import CRITERIA
 from bosco.explaining.display.colours import BLUE, GREY, INK, ORANGE, PALETTE
-from bosco.explaining.display.outcomes import counted
 from bosco.explaining.display.outline import view_of
 from bosco.plots.canvas import chart, check_given, literal
-from bosco.table import figure
+from bosco.table import counted, figure
 
 _FEW_POINTS = 40  # each gets a dot
 
@@ -36,12 +35,10 @@ def _error_chart(ax: Axes | None, x_label: str, model: Any, criterion: str = "sq
 def _draw_errors(ax: Axes, sizes: np.ndarray, table: Mapping[str, Any], best: int, words: str) -> None:
     """Training and cross-validated error, with a ring around the `best`."""
     error, band = table["cv_error"], table["std_error"]
-    marker = "o" if len(sizes) <= _FEW_POINTS else ""
+    dots: dict[str, Any] = {"marker": "o" if len(sizes) <= _FEW_POINTS else "", "markersize": 4}
     ax.fill_between(sizes, error - band, error + band, color=ORANGE, alpha=0.2, linewidth=0)
-    ax.plot(
-        sizes, error, marker=marker, markersize=4, color=ORANGE, label="Cross-validated, ± one standard error"
-    )
-    ax.plot(sizes, table["train_error"], "--", marker=marker, markersize=4, color=BLUE, label="Training")
+    ax.plot(sizes, error, color=ORANGE, label="Cross-validated, ± one standard error", **dots)
+    ax.plot(sizes, table["train_error"], "--", color=BLUE, label="Training", **dots)
     ax.plot(sizes[best], error[best], "o", markersize=11, color=INK, fillstyle="none", label=words)
     ax.set_ylim(0, ax.get_ylim()[1] * 1.15)
 
@@ -90,10 +87,8 @@ def plot_pruning(
         )
     table, ax = tree.pruning_table_, _error_chart(ax, "Leaves", tree, tree.criterion)
     chosen, lowest = int(np.abs(table["alpha"] - tree.ccp_alpha_).argmin()), table["cv_error"].argmin()
-    words = (
-        f"Chosen: {counted(table['leaves'][chosen], 'leaf', 'leaves')}, alpha = {figure(tree.ccp_alpha_, 3)}"
-    )
-    _draw_errors(ax, table["leaves"], table, chosen, words)
+    size = counted(table["leaves"][chosen], "leaf", "leaves")
+    _draw_errors(ax, table["leaves"], table, chosen, f"Chosen: {size}, alpha = {figure(tree.ccp_alpha_, 3)}")
     limit = table["cv_error"][lowest] + table["std_error"][lowest]
     ax.axhline(limit, color=GREY, linestyle=":", linewidth=1, label="Lowest error + one standard error")
     if table["leaves"].max() > 20:
@@ -194,12 +189,8 @@ def plot_oob_curve(
     table = forest if isinstance(forest, Mapping) else oob_curve(forest, X, y, sample_weight)
     ax = _error_chart(ax, "Trees", forest)
     ax.set_ylabel(f"{ax.get_ylabel()}, out of bag")
-    ax.plot(
-        table["n_trees"],
-        table["oob_error"],
-        color=PALETTE[len(ax.lines) % len(PALETTE)],
-        label=label and literal(label),
-    )
+    colour = PALETTE[len(ax.lines) % len(PALETTE)]
+    ax.plot(table["n_trees"], table["oob_error"], color=colour, label=label and literal(label))
     if label:
         ax.legend(frameon=False)
     return ax

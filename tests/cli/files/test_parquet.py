@@ -7,10 +7,10 @@ from bosco.cli.errors import InputError
 from bosco.cli.files import parquet
 
 
-def test_a_file_is_read_in_stretches_that_number_its_rows(monkeypatch):
+def test_a_file_is_read_in_ranges_that_number_its_rows(monkeypatch):
     monkeypatch.setattr(parquet, "BATCH_CELLS", 1)
     pl.DataFrame({"n": range(1, 2501)}).write_parquet("a[1].parquet")
-    frames = [stretch.read() for stretch in parquet.open_parquet(Path("a[1].parquet")).stretches]
+    frames = [row_range.read() for row_range in parquet.open_parquet(Path("a[1].parquet")).ranges]
     assert len(frames) == 3
     assert pl.concat(frames).rows() == [(n, n) for n in range(1, 2501)]
 

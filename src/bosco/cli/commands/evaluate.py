@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 import polars as pl
+from sklearn.base import is_classifier
 
 from bosco.cli import summary
 from bosco.cli.columns.levels import as_alike, as_known, as_levels
@@ -13,7 +14,6 @@ from bosco.cli.errors import InputError, listing
 from bosco.cli.files.layout import find_column
 from bosco.cli.fitting.preparing import MOST_CLASSES, refuse_infinity, with_target
 from bosco.cli.fitting.scoring import evaluate
-from bosco.cli.models import is_classifier
 from bosco.cli.new_rows import NewRows
 from bosco.cli.notes import load_model
 from bosco.cli.settings import FileSettings, Task

@@ -3,11 +3,12 @@
 from pathlib import Path
 
 import bosco
-from bosco.cli.errors import InputError, counted
+from bosco.cli.errors import InputError
 from bosco.cli.new_rows import NewRows
 from bosco.cli.notes import load_model
 from bosco.cli.settings import FileSettings
 from bosco.cli.terminal import say
+from bosco.table import counted
 
 
 def run(model_path: Path, data: Path, row: int, files: FileSettings) -> None:

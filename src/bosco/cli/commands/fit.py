@@ -1,6 +1,6 @@
-"""`bosco fit`: read, fit, score, and then save and tell."""
+"""`bosco fit`: read, fit, score, save, and print the findings."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 
 from bosco.cli import summary
@@ -18,37 +18,37 @@ from bosco.cli.settings import ColumnSettings, FileSettings, ModelSettings
 from bosco.cli.terminal import notice, progress, say_json
 
 
-@dataclass(frozen=True)
-class Outputs:
-    model: Path
-    report: Path | None
-    as_json: bool
-
-
 def run(
-    path: Path, files: FileSettings, columns: ColumnSettings, settings: ModelSettings, outputs: Outputs
+    path: Path,
+    files: FileSettings,
+    columns: ColumnSettings,
+    settings: ModelSettings,
+    output: Path | None,
+    report: Path | None,
+    as_json: bool,
 ) -> None:
-    check_destinations([outputs.model, outputs.report], [path])
-    spare_all_but_models(outputs.model)
-    spare_data(outputs.report)
+    output = output or Path(f"{path.absolute().stem}.bosco")
+    check_destinations([output, report], [path])
+    spare_all_but_models(output)
+    spare_data(report)
     if table := table_to_shard(path, settings):
         data, trained = train_on_shards(table, files, columns, settings)
     else:
         data = prepare(path, files, columns)
         trained = train(data.X, data.y, data.task, settings)
-    findings = _study(data, settings, trained)
-    _save(findings, outputs.model)
-    if outputs.as_json:
+    findings = _assess(data, settings, trained)
+    _save(findings, output)
+    if as_json:
         say_json(findings.as_dict())
     else:
         summary.say_findings(findings)
     for warning in findings.warnings:
         notice(warning, "Warning")
-    if outputs.report is not None:
-        _report(findings, outputs.report)
+    if report is not None:
+        _report(findings, report)
 
 
-def _study(data: Dataset, settings: ModelSettings, trained: Trained) -> Findings:
+def _assess(data: Dataset, settings: ModelSettings, trained: Trained) -> Findings:
     evaluation = evaluate(trained.truth, trained.predicted, data.task, trained.method)
     leaks = find_leaks(data.X, data.y, data.task)
     warnings = [*(leak.message for leak in leaks), repeated_rows(data.X, data.y, data.copies)]
@@ -58,10 +58,9 @@ def _study(data: Dataset, settings: ModelSettings, trained: Trained) -> Findings
 
 def _save(findings: Findings, path: Path) -> None:
     replaced = ", in place of the earlier one" if path.exists() else ""
+    notes = replace(findings.data.notes, is_tuned=findings.settings.tune)
     with progress("Saving", known=False):
-        save_model(
-            findings.trained.model, replace(findings.data.notes, is_tuned=findings.settings.tune), path
-        )
+        save_model(findings.trained.model, notes, path)
     notice(f"the model is in {path}{replaced}.", "Saved", "green")
 
 

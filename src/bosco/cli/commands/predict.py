@@ -1,4 +1,4 @@
-"""`bosco predict`: the input's cells as they were written, and then the model's answers."""
+"""`bosco predict`: the input's cells as they were written, and then the model's predictions."""
 
 from collections.abc import Iterator
 from functools import partial
@@ -7,19 +7,19 @@ from pathlib import Path
 from typing import Any
 
 import polars as pl
+from sklearn.base import is_classifier
 
-from bosco.cli.errors import counted
 from bosco.cli.files.destinations import check_destinations, spare_training_file
 from bosco.cli.files.grid import ROW
 from bosco.cli.files.layout import column_names
 from bosco.cli.files.source import BATCH_CELLS
 from bosco.cli.files.writing import Style, write_table
-from bosco.cli.models import is_classifier
 from bosco.cli.new_rows import NewRows
 from bosco.cli.notes import load_model
-from bosco.cli.remote import answered
+from bosco.cli.remote import with_predictions
 from bosco.cli.settings import FileSettings
 from bosco.cli.terminal import is_terminal, notice, progress
+from bosco.table import counted
 
 
 def run(
@@ -36,12 +36,12 @@ def run(
         def batches() -> Iterator[tuple[pl.DataFrame, Any]]:
             nonlocal n_rows
             for batch in rows.source.batches():
-                # With many classes, the answers outweigh the input.
+                # With many classes, the probabilities take more memory than the input.
                 for part in batch.iter_slices(max(1, 4 * BATCH_CELLS // len(added))):
                     n_rows += part.height
                     yield part.drop(ROW), rows.features(part)
 
-        later = answered(batches(), partial(answers, names=added), model, scheduler)
+        later = with_predictions(batches(), partial(predictions, names=added), model, scheduler)
         first = next(later)  # It shows how the file writes its numbers.
         write_table(chain([first], later), output, _style(rows, added, output))
     rows.tell_unseen()
@@ -49,7 +49,7 @@ def run(
         notice(f"{counted(n_rows, 'row')} with predictions are in {output}.", "Done", "green")
 
 
-def answers(model: Any, X: Any, names: list[str]) -> pl.DataFrame:
+def predictions(model: Any, X: Any, names: list[str]) -> pl.DataFrame:
     """The prediction, and then a classifier's probability of each class."""
     if not is_classifier(model):
         return pl.DataFrame({names[0]: model.predict(X)})

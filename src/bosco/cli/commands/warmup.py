@@ -38,9 +38,8 @@ def run() -> None:
 
 def _exercise(X: pl.DataFrame, y: pl.Series, task: Task, family: Family, path: Path) -> None:
     is_forest = family == "forest"
-    model = train(
-        X, y, task, ModelSettings(family, parameters={"n_estimators": 5} if is_forest else {})
-    ).model
+    settings = ModelSettings(family, parameters={"n_estimators": 5} if is_forest else {})
+    model = train(X, y, task, settings).model
     if is_forest:
         bosco.oob_curve(model, X, y)
         bosco.oob_importance(model, X, y)

@@ -5,13 +5,14 @@ from pathlib import Path
 
 import polars as pl
 
-from bosco.cli.errors import InputError, counted
+from bosco.cli.errors import InputError
 from bosco.cli.files.grid import ROW, Grid
 from bosco.cli.files.layout import column_names, find_layout
 from bosco.cli.files.parquet import is_parquet, open_parquet
 from bosco.cli.files.source import Source
 from bosco.cli.settings import FileSettings
 from bosco.cli.terminal import notice
+from bosco.table import counted
 
 WORKBOOK_STARTS = (b"PK\3\4", b"\xd0\xcf\x11\xe0")
 TOTAL = r"(?i)^\s*((grand )?totals?|sum|summe|gesamt|totale|totaal|average|mean):?\s*$"

@@ -1,4 +1,4 @@
-"""`ParquetTable`: a file or a folder of them, in stretches that can be read one by one, on any machine.
+"""`ParquetTable`: a file or a folder of them, in ranges of rows that any machine can read one by one.
 
 Files follow one another in the order of their paths. A subfolder such as `year=2024` adds a column.
 """
@@ -23,7 +23,7 @@ NO_VALUE = "__HIVE_DEFAULT_PARTITION__"
 
 
 @dataclass(frozen=True)
-class Stretch:
+class RowRange:
     root: Path
     file: Path
     start: int  # in the file
@@ -47,7 +47,7 @@ class Stretch:
 class ParquetTable:
     path: Path
     header: list[str]
-    stretches: list[Stretch]
+    ranges: list[RowRange]
     n_rows: int
 
     def source(self, settings: FileSettings, frames: Iterator[pl.DataFrame]) -> Source:
@@ -57,9 +57,9 @@ class ParquetTable:
         )
 
     def frames(self, on_progress: Callable[[float], None]) -> Iterator[pl.DataFrame]:
-        for stretch in self.stretches:
-            on_progress(stretch.rows.start / self.n_rows)
-            yield stretch.read()
+        for row_range in self.ranges:
+            on_progress(row_range.rows.start / self.n_rows)
+            yield row_range.read()
 
 
 def open_parquet(path: Path) -> ParquetTable:
@@ -80,11 +80,11 @@ def open_parquet(path: Path) -> ParquetTable:
         schema = pl.concat(blanks, how="diagonal_relaxed").schema
     if not schema:
         raise InputError(f"{path} is empty.")
-    step, stretches, n_rows = max(1000, BATCH_CELLS // len(schema)), [], 0
+    step, ranges, n_rows = max(1000, BATCH_CELLS // len(schema)), [], 0
     for file, length in zip(files, lengths, strict=True):
         rows, n_rows = range(n_rows + 1, n_rows + 1 + length), n_rows + length
-        stretches += [Stretch(root, file, at, rows[at : at + step], schema) for at in range(0, length, step)]
-    return ParquetTable(path, schema.names(), stretches, n_rows)
+        ranges += [RowRange(root, file, at, rows[at : at + step], schema) for at in range(0, length, step)]
+    return ParquetTable(path, schema.names(), ranges, n_rows)
 
 
 def is_parquet(path: Path) -> bool:

@@ -14,10 +14,11 @@ from typing import TextIO
 import chardet
 import polars as pl
 
-from bosco.cli.errors import InputError, counted
+from bosco.cli.errors import InputError
 from bosco.cli.files.grid import HEAD_ROWS, Cells, Grid, numbered
 from bosco.cli.settings import FileSettings
 from bosco.cli.terminal import notice
+from bosco.table import counted
 
 BATCH_CHARACTERS = 8_000_000
 ENCODING_BYTES = 1 << 18

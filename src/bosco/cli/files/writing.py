@@ -13,8 +13,9 @@ from typing import IO, Any
 import polars as pl
 
 from bosco.atomic_writes import write_atomically
-from bosco.cli.errors import InputError, counted
+from bosco.cli.errors import InputError
 from bosco.cli.terminal import notice
+from bosco.table import counted
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".parquet", ".xlsx")
 SHEET_ROWS, SHEET_COLUMNS, CELL_CHARACTERS = 1_048_576, 16_384, 32_767

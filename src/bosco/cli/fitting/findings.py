@@ -9,7 +9,6 @@ import numpy as np
 
 import bosco
 from bosco.cli.columns.units import PER_CENT
-from bosco.cli.errors import counted
 from bosco.cli.fitting.leaks import Leak
 from bosco.cli.fitting.preparing import Dataset
 from bosco.cli.fitting.scoring import Evaluation
@@ -18,6 +17,7 @@ from bosco.cli.models import is_forest
 from bosco.cli.settings import ModelSettings
 from bosco.cli.terminal import progress
 from bosco.data import spelling_unchecked
+from bosco.table import counted
 
 SPELLINGS = {"comma": "decimal comma", "dmy": "day first", "mdy": "month first", "ymd": "year first"}
 

@@ -28,7 +28,7 @@ def find_leaks(X: pl.DataFrame, y: pl.Series, task: Task) -> list[Leak]:
     rows = _sample(y, task)
     sample, target = X[rows], y[rows].rank("dense" if task == "classification" else "average").to_numpy()
     matrix = np.column_stack([_numbers(values) for values in sample])
-    alone = [name for name, column in zip(X.columns, matrix.T, strict=True) if _tells(column, target, task)]
+    alone = [name for at, name in enumerate(X.columns) if _predicts_alone(matrix[:, at], target, task)]
     leaks = [
         _leak([name], f"Column {name!r} gives {y.name!r} away: it alone predicts almost every row.")
         for name in alone
@@ -40,9 +40,8 @@ def find_leaks(X: pl.DataFrame, y: pl.Series, task: Task) -> list[Leak]:
     ]
     if task == "regression" and (terms := _terms(matrix[:, others], y[rows].to_numpy())):
         names = [X.columns[others[term]] for term in terms]
-        leaks.append(
-            _leak(names, f"Columns {listing(names)} give {y.name!r} away: it is a weighted sum of them.")
-        )
+        finding = f"Columns {listing(names)} give {y.name!r} away: it is a weighted sum of them."
+        leaks.append(_leak(names, finding))
     return leaks
 
 
@@ -66,12 +65,12 @@ def repeated_rows(X: pl.DataFrame, y: pl.Series, copies: np.ndarray | None = Non
 
 
 def _sample(y: pl.Series, task: Task) -> np.ndarray:
-    """Some rows, shuffled so that a file sorted by its target does not make ties look telling."""
+    """A shuffled sample of rows. In a file sorted by its target, tied values would seem to predict it."""
     random = np.random.default_rng(0)
     rows = random.permutation(len(y))
     if task == "regression" or len(y) <= SAMPLE_ROWS:
         return rows[:SAMPLE_ROWS]
-    # Chance alone would leave too few rows of a rare class to show what gives it away.
+    # Keep extra rows of rare classes: a plain sample would have too few to show a leak.
     place = pl.int_range(pl.len())
     fewest = min(ROWS_OF_A_RARE_CLASS, SAMPLE_ROWS // y.n_unique())
     is_taken = y[rows].to_frame("y").select((place < SAMPLE_ROWS) | (place.over("y") < fewest))
@@ -84,14 +83,11 @@ def _leak(names: list[str], finding: str) -> Leak:
 
 
 def _numbers(values: pl.Series) -> np.ndarray:
-    return (
-        (values.rank("dense") if values.dtype == pl.String else values.to_physical())
-        .cast(pl.Float64)
-        .to_numpy()
-    )
+    numbers = values.rank("dense") if values.dtype == pl.String else values.to_physical()
+    return numbers.cast(pl.Float64).to_numpy()
 
 
-def _tells(column: np.ndarray, target: np.ndarray, task: Task) -> bool:
+def _predicts_alone(column: np.ndarray, target: np.ndarray, task: Task) -> bool:
     """Whether rows that are neighbours in the column agree on the target far more than any two rows do."""
     steps = np.diff(target[np.argsort(column, kind="stable")].astype(np.float64))
     if task == "regression":

@@ -11,7 +11,7 @@ from bosco.cli.columns.kinds import Verdict, judge_kind, reason_to_set_aside
 from bosco.cli.columns.narrowing import narrow_to_days, narrow_to_integers
 from bosco.cli.columns.reader import ColumnReader, Kind
 from bosco.cli.columns.units import BARE
-from bosco.cli.errors import InputError, counted, option
+from bosco.cli.errors import InputError, option
 from bosco.cli.files.destinations import signature
 from bosco.cli.files.grid import ROW
 from bosco.cli.files.layout import find_column
@@ -20,6 +20,7 @@ from bosco.cli.files.source import Source
 from bosco.cli.notes import Notes
 from bosco.cli.settings import ColumnSettings, FileSettings, Task
 from bosco.cli.terminal import notice, progress
+from bosco.table import counted
 
 FEWEST_ROWS = 4
 FEW_CLASSES = 10  # a target of more whole numbers than this is a quantity, unless the user says otherwise
@@ -38,8 +39,8 @@ class Dataset:
     notes: Notes
     rows_without_target: int
     target_kind: Kind
-    rows_elsewhere: int = 0  # in shards, which the model was fitted on: X and y are then the held-out rows
-    copies: np.ndarray | None = None  # with shards: how often each of those occurs in the whole table
+    rows_elsewhere: int = 0  # with shards: the number of training rows. X and y are then held-out rows.
+    copies: np.ndarray | None = None  # with shards: how often each row of X occurs in the whole table
 
 
 def prepare(
@@ -99,7 +100,7 @@ def _refuse_pattern(name: str) -> None:
 
 
 def with_target(cells: pl.DataFrame, target: str, kind: Kind, reader: ColumnReader) -> pl.DataFrame:
-    """The rows that have a target. The others often are notes, so they go before any column is judged."""
+    """The rows that have a target. The others are often notes, so drop them before judging any column."""
     is_gap = reader.gaps(cells[target], kind)
     if not is_gap.any():
         return cells

@@ -17,19 +17,20 @@ import bosco
 from bosco.cli.columns.kinds import Verdict
 from bosco.cli.columns.narrowing import narrow_to_integers
 from bosco.cli.columns.reader import ColumnReader, Kind
-from bosco.cli.errors import InputError, counted, in_terms_of_options
+from bosco.cli.errors import InputError, in_terms_of_options
 from bosco.cli.files.grid import ROW
-from bosco.cli.files.parquet import ParquetTable, Stretch, is_parquet, open_parquet
+from bosco.cli.files.parquet import ParquetTable, RowRange, is_parquet, open_parquet
 from bosco.cli.fitting.preparing import Dataset, as_text_labels, prepare
 from bosco.cli.fitting.training import Trained, check_task, new_forest
 from bosco.cli.settings import ColumnSettings, FileSettings, ModelSettings
 from bosco.cli.terminal import notice, progress, shows_progress
 from bosco.data import spelling_unchecked
+from bosco.table import counted
 
 MOST_CELLS_IN_MEMORY = 1 << 25  # 256 MiB as float64
 HELD_SHARE, MOST_HELD_ROWS, MOST_HELD_CELLS = 0.2, 100_000, 1 << 23
 
-Part: TypeAlias = tuple[Stretch, np.ndarray]  # with the numbers of its held-out rows
+Part: TypeAlias = tuple[RowRange, np.ndarray]  # with the numbers of its held-out rows
 
 
 def table_to_shard(path: Path, settings: ModelSettings) -> ParquetTable | None:
@@ -52,7 +53,7 @@ def table_to_shard(path: Path, settings: ModelSettings) -> ParquetTable | None:
 def train_on_shards(
     table: ParquetTable, files: FileSettings, choices: ColumnSettings, settings: ModelSettings
 ) -> tuple[Dataset, Trained]:
-    """The dataset holds the held-out rows."""
+    """The dataset that is returned has only the held-out rows."""
     with bosco.dask.connect(settings.scheduler) as client:
         import dask.bag as db  # after `bosco.dask`, which says what to install
         import dask.dataframe as dd
@@ -63,10 +64,10 @@ def train_on_shards(
         reading = _Reading.like(data, files)
         parts = [
             (one, held[slice(*np.searchsorted(held, [one.rows.start, one.rows.stop]))])
-            for one in table.stretches
+            for one in table.ranges
         ]
         held_rows = data.X.with_columns(data.y)
-        hashes, kin, n_held = np.unique(_hashes(held_rows), return_inverse=True, return_counts=True)
+        hashes, inverse, n_held = np.unique(_hashes(held_rows), return_inverse=True, return_counts=True)
         tallies = db.from_sequence(parts, partition_size=1).map(reading.tally, hashes)
         n_fitted, n_blank, copies = client.compute(tallies.fold(_Tally.plus)).result()
         frame = dd.from_map(reading.read, parts, meta=held_rows.clear().to_pandas(), enforce_metadata=False)
@@ -81,14 +82,16 @@ def train_on_shards(
         f"account of the columns and the score come from the {len(data.y):,} others, which were held out."
     )
     n_blank += data.rows_without_target
-    data = replace(data, rows_elsewhere=n_fitted, rows_without_target=n_blank, copies=(n_held + copies)[kin])
+    data = replace(
+        data, rows_elsewhere=n_fitted, rows_without_target=n_blank, copies=(n_held + copies)[inverse]
+    )
     with spelling_unchecked():
         predicted = forest.predict(data.X)
     return data, Trained(forest, data.y.to_numpy(), predicted, "held-out rows", {})
 
 
 def _choose_held(table: ParquetTable, seed: int) -> np.ndarray:
-    """Their numbers, in order."""
+    """The sorted numbers of the rows to hold out, counted from 1."""
     n_held = min(int(HELD_SHARE * table.n_rows), MOST_HELD_ROWS, MOST_HELD_CELLS // len(table.header))
     return 1 + np.sort(np.random.default_rng(seed).choice(table.n_rows, n_held, replace=False))
 
@@ -101,7 +104,7 @@ def _prepare_held(
         frames = (frame.filter(is_held) for frame in table.frames(advance))
         cells = table.source(files, frames).whole()
     data = prepare(table.path, files, choices, table.source(files, iter([cells])))
-    # A sample of a column that counts the rows has gaps, so it is known here by following their numbers.
+    # In a sample, a column of row ids is not consecutive, so find it by comparing it with the rows' numbers.
     counters = [
         name
         for name in data.X.columns
@@ -122,7 +125,7 @@ def _hashes(rows: pl.DataFrame) -> np.ndarray:
 
 
 class _Tally(NamedTuple):
-    """What is among the rows that are not held out."""
+    """Counts over the rows that are not held out."""
 
     n_fitted: int
     n_blank: int  # with no target
@@ -134,7 +137,7 @@ class _Tally(NamedTuple):
 
 @dataclass(frozen=True)
 class _Reading:
-    """How a worker reads a stretch, less its held-out rows: as those were read."""
+    """How a worker reads the rows that are not held out: in the same way as those that are."""
 
     reader: ColumnReader
     kinds: dict[str, Kind]
@@ -143,7 +146,7 @@ class _Reading:
     @classmethod
     def like(cls, data: Dataset, files: FileSettings) -> "_Reading":
         kinds = {name: one.kind for name, one in data.verdicts.items() if one.kind != "ignored"}
-        # Whether "NA" is a gap must not vary from one stretch to the next.
+        # Whether "NA" is a gap must not vary from one range of rows to the next.
         levels: dict[str, Any] = {
             values.name: values.filter(values == "NA").head(1).to_list()
             for values in (*data.X, data.y)
@@ -164,9 +167,9 @@ class _Reading:
     def read(self, part: Part) -> Any:
         return self._values(*part)[0].to_pandas()
 
-    def _values(self, stretch: Stretch, held: np.ndarray) -> tuple[pl.DataFrame, int]:
+    def _values(self, row_range: RowRange, held: np.ndarray) -> tuple[pl.DataFrame, int]:
         """The rows that have a target, and the number of those that have none."""
-        cells = stretch.read(list(self.kinds))
+        cells = row_range.read(list(self.kinds))
         cells = cells.filter(~np.isin(cells[ROW].to_numpy(), [*held, *self.reader.settings.skip_rows]))
         is_gap = self.reader.gaps(cells[self.target.name], self.kinds[self.target.name])
         values = replace(self.reader, spellings={}).read(cells.filter(~is_gap), self.kinds)

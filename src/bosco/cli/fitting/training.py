@@ -2,17 +2,16 @@
 
 import math
 import warnings
-from collections.abc import Callable
 from dataclasses import dataclass, field
-from itertools import product
+from itertools import count, product
 from typing import Any
 
 import numpy as np
 import polars as pl
+from sklearn.base import is_classifier
 
 import bosco
 from bosco.cli.errors import InputError, in_terms_of_options
-from bosco.cli.models import is_classifier
 from bosco.cli.settings import ModelSettings, Task
 from bosco.cli.terminal import progress, shows_progress
 from bosco.data import spelling_unchecked
@@ -21,7 +20,7 @@ from bosco.fitting.folds import deal_folds
 SMALL_TREE_LEAVES = 16
 N_FOLDS = 5
 MOST_ROWS_TO_CROSS_VALIDATE = 10_000  # above this, one fold gives a narrow enough interval
-SLOW_CELLS = 200_000  # a forest on fewer is done before a bar could be read
+SLOW_CELLS = 200_000  # a forest on fewer cells is too quick to need a progress bar
 LEAF_SIZES = (1, 3, 10)
 
 
@@ -33,7 +32,7 @@ class Trained:
     method: str
     tuned: dict[str, Any]
     fold_trees: list[tuple[Any, np.ndarray]] = field(default_factory=list)
-    """For a tree: those that were fitted to score it, each with a mask of the rows that it never saw."""
+    """For a single tree: the tree of each fold, with a mask of its held-out rows."""
 
 
 def check_task(task: Task, settings: ModelSettings) -> None:
@@ -53,26 +52,24 @@ def train(X: pl.DataFrame, y: pl.Series, task: Task, settings: ModelSettings) ->
 
 
 def _cross_validate(X: pl.DataFrame, y: pl.Series, task: Task, settings: ModelSettings) -> Trained:
-    """For a tree, which has no rows out of bag, and a tuned forest, which was chosen on them."""
+    """For a tree, which has no out-of-bag rows, or a tuned forest, whose out-of-bag score is optimistic."""
     candidates = _candidates(X.width, settings) if settings.tune else [{}]
     folds = deal_folds(y.rank("dense").to_numpy()[:, None], task == "classification", N_FOLDS, settings.seed)
     n_scored = min(N_FOLDS, len(y)) if len(y) <= MOST_ROWS_TO_CROSS_VALIDATE else 1
-    n_fits, n_done = (n_scored + 1) * len(candidates), 0
+    n_fits, fits_done = (n_scored + 1) * len(candidates), count(1)
 
     with progress("Tuning" if settings.tune else "Fitting") as advance:
 
-        def count_fit() -> None:
-            nonlocal n_done
-            n_done += 1
-            advance(n_done / n_fits)
+        def fit_one(rows: np.ndarray, chosen: dict[str, Any]) -> tuple[Any, dict[str, Any]]:
+            fit_model = _fit_forest if settings.tune else fit_tree
+            model = fit_model(X.filter(rows), y.filter(rows), task, settings, **chosen)
+            advance(next(fits_done) / n_fits)
+            return model, chosen
 
         def fit(rows: np.ndarray) -> tuple[Any, dict[str, Any]]:
             """The whole procedure, pruning and tuning included, on these rows alone."""
-            if settings.tune:
-                return _tune(X.filter(rows), y.filter(rows), task, settings, candidates, count_fit)
-            tree = fit_tree(X.filter(rows), y.filter(rows), task, settings)
-            count_fit()
-            return tree, {}
+            fits = (fit_one(rows, chosen) for chosen in candidates)
+            return max(fits, key=lambda found: found[0].oob_score_) if settings.tune else next(fits)
 
         model, tuned = fit(np.ones(len(y), bool))
         predicted, fold_trees = [], []
@@ -130,24 +127,8 @@ def _out_of_bag(forest: Any, y: pl.Series) -> tuple[np.ndarray, np.ndarray]:
 
 
 def _candidates(n_columns: int, settings: ModelSettings) -> list[dict[str, Any]]:
-    """A parameter that the user gave is not tuned."""
+    """The combinations of parameters to try. One that the user gave is not tuned."""
     counts = sorted({math.isqrt(n_columns), math.ceil(n_columns / 2), n_columns})
     grid = {"max_features": counts, "min_samples_leaf": list(LEAF_SIZES)}
     grid = {name: values for name, values in grid.items() if name not in settings.parameters}
     return [dict(zip(grid, values, strict=True)) for values in product(*grid.values())]
-
-
-def _tune(
-    X: pl.DataFrame,
-    y: pl.Series,
-    task: Task,
-    settings: ModelSettings,
-    candidates: list[dict[str, Any]],
-    on_fit: Callable[[], None],
-) -> tuple[Any, dict[str, Any]]:
-    def attempt(chosen: dict[str, Any]) -> tuple[Any, dict[str, Any]]:
-        forest = _fit_forest(X, y, task, settings, **chosen)
-        on_fit()
-        return forest, chosen
-
-    return max(map(attempt, candidates), key=lambda found: found[0].oob_score_)

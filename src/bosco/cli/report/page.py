@@ -6,24 +6,24 @@ from typing import Any
 
 import jinja2
 import numpy as np
+from sklearn.base import is_classifier
 
 import bosco
 from bosco.cli import wording
-from bosco.cli.errors import counted
 from bosco.cli.fitting.findings import Findings
 from bosco.cli.fitting.training import fit_tree
-from bosco.cli.models import is_classifier, is_forest
+from bosco.cli.models import is_forest
 from bosco.cli.report.curves import Curve, draw_curve
 from bosco.cli.settings import ModelSettings
 from bosco.cli.terminal import progress
 from bosco.engine.criteria import CRITERIA
 from bosco.explaining.display.colours import PALETTE
+from bosco.table import counted
 
 BARS_SHOWN = 15
 MOST_BRANCHES, DEEPEST = 600, 20
-# Okabe and Ito's colours, which the colour-blind can tell apart. Rarer classes share grey.
-COLOURS = PALETTE[:7]  # Okabe and Ito's
-GREY = "#9aa0a6"
+COLOURS = PALETTE[:7]  # for the commonest classes
+OTHERS_COLOUR = "#9aa0a6"
 
 
 @dataclass(frozen=True)
@@ -42,12 +42,8 @@ def render(findings: Findings) -> str:
         tree = model
         if is_forest(model):
             weights = {"class_weight": "balanced"} if "class_weight" in findings.settings.parameters else {}
-            tree = fit_tree(
-                data.X,
-                data.y,
-                data.task,
-                ModelSettings("tree", seed=findings.settings.seed, parameters=weights),
-            )
+            settings = ModelSettings("tree", seed=findings.settings.seed, parameters=weights)
+            tree = fit_tree(data.X, data.y, data.task, settings)
         curve = _forest_curve(findings) if is_forest(model) else _pruning_curve(model)
     environment = jinja2.Environment(
         autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True
@@ -95,7 +91,7 @@ def _error_curve(
     title = CRITERIA[model.criterion].loss_title
     if CRITERIA[model.criterion].degree == 2 or is_forest(model):
         title, errors = "Root mean square error", {name: np.sqrt(error) for name, error in errors.items()}
-    return draw_curve(x, errors, (x_title, title), wording.figure, chosen)
+    return draw_curve(x, errors, (x_title, title), wording.figure_with_commas, chosen)
 
 
 def _forest_curve(findings: Findings) -> Curve | None:
@@ -120,13 +116,13 @@ def _class_colours(tree: Any) -> list[str]:
     (shares,) = bosco.describe_tree(tree, max_depth=0)["shares"]
     commonest = sorted(np.argsort(np.negative(shares), kind="stable")[: len(COLOURS)].tolist())
     own = dict(zip(commonest, COLOURS, strict=False))
-    return [own.get(index, GREY) for index in range(len(tree.classes_))]
+    return [own.get(index, OTHERS_COLOUR) for index in range(len(tree.classes_))]
 
 
 def _legend(tree: Any, colours: list[str]) -> dict[str, str]:
     labels = getattr(tree, "classes_", ())
-    named = {colour: str(label) for colour, label in zip(colours, labels, strict=True) if colour != GREY}
-    return named | ({GREY: "other classes"} if GREY in colours else {})
+    named = {colour: str(label) for colour, label in zip(colours, labels, strict=True) if colour in COLOURS}
+    return named | ({OTHERS_COLOUR: "other classes"} if OTHERS_COLOUR in colours else {})
 
 
 def _branches(tree: Any, colours: list[str]) -> Branch:
@@ -139,7 +135,7 @@ def _branches(tree: Any, colours: list[str]) -> Branch:
         depth, leaves, outcome = table["depth"][row], table["leaves"][row], table["prediction"][row]
         if colours:
             shares = table["shares"][row]
-            outcome += f" ({wording.percent(max(shares))})"
+            outcome += f" ({wording.precise_percent(max(shares))})"
             by_colour = dict.fromkeys(colours, 0.0)
             for colour, share in zip(colours, shares, strict=True):
                 by_colour[colour] += 100 * share
@@ -147,12 +143,8 @@ def _branches(tree: Any, colours: list[str]) -> Branch:
         else:
             parts = [(COLOURS[0], 3 + 97 * (values[row] - values.min()) / spread)]
         unshown = leaves if depth == last and leaves > 1 else 0
-        branch = Branch(
-            table["condition"][row] or "All rows",
-            f"{outcome} · {counted(table['n'][row], 'row')}",
-            parts,
-            unshown,
-        )
+        outcome += f" · {counted(table['n'][row], 'row')}"
+        branch = Branch(table["condition"][row] or "All rows", outcome, parts, unshown)
         path[depth:] = [branch]
         if depth:
             path[-2].children.append(branch)

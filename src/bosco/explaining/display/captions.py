@@ -5,9 +5,9 @@ from functools import cached_property
 from typing import Any
 
 from bosco.explaining.display.colours import BLUE, class_colours, tint
-from bosco.explaining.display.outcomes import class_words, counted, percent
+from bosco.explaining.display.outcomes import class_words, percent
 from bosco.explaining.display.outline import Outline
-from bosco.table import figure
+from bosco.table import counted, figure
 
 CLASSES_LISTED = 3
 _STRONGEST = 0.5  # dark text stays easy to read on this tint of any colour

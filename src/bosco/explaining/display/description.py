@@ -81,7 +81,8 @@ def describe_tree(tree: Any, *, max_depth: int | None = None) -> Table:
     (['', 'x0 <= 2.5', 'x0 > 2.5'], [4, 2, 2])
     """
     outline = Outline(tree)
-    outcomes, numbers, depths, conditions = outline.outcomes, [], [], []
+    outcomes = outline.outcomes
+    numbers, depths, conditions = [], [], []
     for entry in outline.traverse(max_depth):
         numbers.append(entry.node)
         depths.append(entry.depth)

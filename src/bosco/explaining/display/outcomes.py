@@ -9,16 +9,13 @@ from scipy import special
 from bosco.engine.threads import blocks
 from bosco.explaining.display.naming import class_labels
 from bosco.model import TreeView
-from bosco.table import figure
+from bosco.table import counted, figure
 
 FEW_ROWS = 10  # a leaf with fewer is too small to trust
 CLASSES_SHOWN = 4
 _VALUES_AT_ONCE = 1 << 18
-_UPPER = 0.975  # of a 95% interval
-
-
-def counted(count: float, noun: str, plural: str = "") -> str:
-    return f"{count:,.0f} {noun if count == 1 else plural or noun + 's'}"
+CONFIDENCE = 0.95  # of every interval
+_UPPER = (1 + CONFIDENCE) / 2
 
 
 def percent(share: float) -> str:

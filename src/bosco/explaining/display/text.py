@@ -2,9 +2,10 @@
 
 from typing import Any
 
-from bosco.explaining.display.outcomes import CLASSES_SHOWN, counted
+from bosco.explaining.display.outcomes import CLASSES_SHOWN
 from bosco.explaining.display.outline import Outline, check_count, check_limit
 from bosco.explaining.display.wording import DECIMALS, LEVELS_SHOWN
+from bosco.table import counted
 
 
 def export_text(

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from bosco.explaining.display.outcomes import Outcomes, counted, tally
+from bosco.explaining.display.outcomes import Outcomes, tally
 from bosco.explaining.split_tables.impurities import Groups, NodeTargets
-from bosco.table import figure
+from bosco.table import counted, figure
 
 MOST_TERMS = 6
 
