@@ -19,6 +19,15 @@ def test_figures_for_classes_equal_the_references():
     assert (found.baseline.guess, found.baseline.value) == ("b", np.mean(truth == "b"))
 
 
+@pytest.mark.filterwarnings("error")
+def test_a_figure_that_no_row_defines_is_none_and_brings_no_warning():
+    found = evaluate(np.array(list("aab")), np.array(list("acc")), "classification", "")
+    figures = [(one.rows, one.recall, one.precision, one.f1) for one in found.classes]
+    assert figures == [(2, 0.5, 1, 2 / 3), (1, 0, None, 0), (0, None, 0, 0)]
+    for labels in (np.zeros(3, int), np.arange(50)):
+        assert evaluate(labels, labels, "classification", "").score.value == 1
+
+
 @pytest.mark.parametrize("unit", [1, 1e-200, 1e200])
 def test_r2_equals_the_reference_in_any_unit(unit):
     truth, noise = np.random.default_rng(0).normal(size=(2, 50))

@@ -1,4 +1,8 @@
-"""`Evaluation`: how good predictions are, how sure that figure is, and what guessing would have scored."""
+"""`Evaluation`: how good predictions are, how sure that figure is, and what guessing would have scored.
+
+The scores are computed here because `sklearn.metrics` brings in most of SciPy, which would delay every
+`bosco fit` of classes. The tests compare them with scikit-learn's.
+"""
 
 import math
 from dataclasses import asdict, dataclass
@@ -10,9 +14,8 @@ import polars as pl
 
 from bosco.cli.errors import InputError
 from bosco.cli.settings import Task
-from bosco.explaining.display.outcomes import wilson_interval
+from bosco.explaining.display.outcomes import CONFIDENCE, wilson_interval
 
-CONFIDENCE = 0.95
 Z = NormalDist().inv_cdf((1 + CONFIDENCE) / 2)
 
 
@@ -67,22 +70,13 @@ def _classification(truth: np.ndarray, predicted: np.ndarray, method: str) -> Ev
     true_codes, predicted_codes = (both.rank("dense").to_numpy().astype(np.intp) - 1).reshape(2, n_rows)
     confusion = np.zeros((len(labels), len(labels)), np.int64)
     np.add.at(confusion, (true_codes, predicted_codes), 1)
-    actual, called, right = (
-        confusion.sum(axis=1).tolist(),
-        confusion.sum(axis=0).tolist(),
-        confusion.diagonal().tolist(),
-    )
-    classes = [
-        ClassFigures(
-            label,
-            rows,
-            hits / rows if rows else None,
-            hits / calls if calls else None,
-            2 * hits / (rows + calls),
-        )
-        for label, rows, calls, hits in zip(labels, actual, called, right, strict=True)
-    ]
-    accuracy = sum(right) / n_rows
+    counts = np.column_stack([confusion.sum(axis=1), confusion.sum(axis=0), confusion.diagonal()])
+    classes = []
+    for label, (n_true, n_predicted, n_right) in zip(labels, counts.tolist(), strict=True):
+        recall = n_right / n_true if n_true else None
+        precision = n_right / n_predicted if n_predicted else None
+        classes.append(ClassFigures(label, n_true, recall, precision, 2 * n_right / (n_true + n_predicted)))
+    accuracy = int(confusion.trace()) / n_rows
     low, high = map(float, wilson_interval(accuracy, n_rows))
     score = Score("accuracy", accuracy, low, high, method, n_rows)
     commonest = max(classes, key=lambda figures: figures.rows)
@@ -90,20 +84,20 @@ def _classification(truth: np.ndarray, predicted: np.ndarray, method: str) -> Ev
 
 
 def _regression(truth: np.ndarray, predicted: np.ndarray, method: str) -> Evaluation:
-    """R2 is 1 less a ratio of two means, so its interval comes from the delta method on the ratio's log."""
+    """R2 is 1 minus a ratio of two means, so its interval comes from the delta method on the ratio's log."""
     unit = float(np.ptp(truth))  # so that squares neither overflow nor vanish
     if not unit:
         raise InputError("Every scored row has the same target, and R² needs at least two different ones.")
-    misses, spreads = (truth - predicted) / unit, (truth - truth.mean()) / unit
-    error, variance = float(np.mean(misses**2)), float(np.mean(spreads**2))
-    influence = misses**2 / error - spreads**2 / variance if error else np.zeros(len(truth))
+    residuals, deviations = (truth - predicted) / unit, (truth - truth.mean()) / unit
+    error, variance = float(np.mean(residuals**2)), float(np.mean(deviations**2))
+    influence = residuals**2 / error - deviations**2 / variance if error else np.zeros(len(truth))
     factor = math.exp(Z * influence.std(ddof=1) / math.sqrt(len(truth)))
     ratio = error / variance
     score = Score("r2", 1 - ratio, 1 - ratio * factor, 1 - ratio / factor, method, len(truth))
     errors = {
-        "mae": float(np.abs(misses).mean()) * unit,
+        "mae": float(np.abs(residuals).mean()) * unit,
         "rmse": math.sqrt(error) * unit,
-        "baseline_mae": float(np.abs(spreads).mean()) * unit,
+        "baseline_mae": float(np.abs(deviations).mean()) * unit,
         "baseline_rmse": math.sqrt(variance) * unit,
     }
     return Evaluation(score, Baseline(float(truth.mean()), 0.0), errors=errors)
