@@ -5,7 +5,7 @@ Each name in `__init__.pyi` is imported when it is first used, so a program pays
 
 # SciPy and joblib import these two, which Python refuses to load once its main thread has ended.
 import concurrent.futures.process
-import concurrent.futures.thread  # noqa: F401
+import concurrent.futures.thread
 
 import lazy_loader
 

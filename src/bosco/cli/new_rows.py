@@ -11,7 +11,7 @@ import polars as pl
 import bosco
 from bosco.cli.columns.levels import as_alike, as_known
 from bosco.cli.columns.numbers import MARKS
-from bosco.cli.columns.reader import ColumnReader, Kind
+from bosco.cli.columns.reader import CellKind, ColumnReader
 from bosco.cli.errors import InputError, listing, suggestion
 from bosco.cli.files.layout import find_name, tidy_name
 from bosco.cli.files.opening import open_source
@@ -20,7 +20,7 @@ from bosco.cli.settings import FileSettings
 from bosco.cli.terminal import notice
 from bosco.table import counted
 
-KINDS: dict[str, Kind] = {
+KINDS: dict[str, CellKind] = {
     "number": "number",
     "boolean": "number",
     "date": "date",

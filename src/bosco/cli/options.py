@@ -9,7 +9,15 @@ from typing import Annotated, Any, TypeAlias
 from typer import Argument, Option
 
 from bosco.cli.errors import InputError
-from bosco.cli.settings import ColumnSettings, DateOrder, Decimal, Family, FileSettings, ModelSettings, Task
+from bosco.cli.settings import (
+    ColumnSettings,
+    DateOrder,
+    Decimal,
+    Family,
+    FileSettings,
+    ModelSettings,
+    TaskName,
+)
 
 FILE, COLUMNS, MODEL = "Reading the file", "Reading the columns", "The model"
 
@@ -66,7 +74,7 @@ def column_settings(
         ),
     ],
     task: Annotated[
-        Task | None, _in(COLUMNS, "Predict a class or a quantity.", metavar="classification|regression")
+        TaskName | None, _in(COLUMNS, "Predict a class or a quantity.", metavar="classification|regression")
     ] = None,
     number: Annotated[list[str] | None, _in(COLUMNS, "Read as numbers.", metavar="COLUMNS")] = None,
     category: Annotated[list[str] | None, _in(COLUMNS, "Read as categories.", metavar="COLUMNS")] = None,

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any, Literal, TypeAlias
 
-Task: TypeAlias = Literal["classification", "regression"]
+TaskName: TypeAlias = Literal["classification", "regression"]
 Family: TypeAlias = Literal["forest", "tree"]
 Decimal: TypeAlias = Literal["point", "comma"]
 DateOrder: TypeAlias = Literal["dmy", "mdy", "ymd"]
@@ -27,7 +27,7 @@ class FileSettings:
 @dataclass(frozen=True)
 class ColumnSettings:
     target: str
-    task: Task | None = None
+    task: TaskName | None = None
     kinds: dict[str, list[str]] = field(default_factory=dict)  # from a kind to the columns that must take it
 
 

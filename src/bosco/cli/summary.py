@@ -22,7 +22,7 @@ def say_findings(findings: Findings) -> None:
     say(f"{data.path.name}: {counted(len(data.y) + data.rows_elsewhere, 'row')} ({data.description})", "bold")
     _say_columns(findings.column_rows())
     say("To change one, name it with --number, --category, --date or --ignore.", "dim")
-    heading(f"Task: {data.task} of {data.y.name!r} ({data.task_reason}; --task changes it)")
+    heading(f"TaskName: {data.task} of {data.y.name!r} ({data.task_reason}; --task changes it)")
     tuned = ", ".join(f"{name}={value}" for name, value in findings.trained.tuned.items())
     say(wording.model_text(model) + (f", tuned to {tuned}." if tuned else "."))
     if not is_forest(model):

@@ -1,7 +1,7 @@
 """Forests on a Dask cluster: for too many trees to wait for, or too many rows to hold."""
 
 try:
-    import distributed  # noqa: F401
+    import distributed
 except ImportError as error:
     raise ImportError('bosco.dask needs Dask: pip install "dask[array,dataframe,distributed]"') from error
 

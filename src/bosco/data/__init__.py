@@ -9,15 +9,3 @@ from bosco.data.features import read_features
 from bosco.data.matrix import Matrix
 from bosco.data.schema import Schema
 from bosco.data.targets import read_labels, read_targets, read_weights
-
-__all__ = [
-    "Column",
-    "Kind",
-    "Matrix",
-    "Schema",
-    "read_features",
-    "read_labels",
-    "read_targets",
-    "read_weights",
-    "spelling_unchecked",
-]

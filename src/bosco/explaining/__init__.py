@@ -1,1 +1,1 @@
-"""Why a tree split where it did, why a row got its answer, and which columns matter."""
+"""Why a tree split where it did, why a row got its prediction, and which columns matter."""

@@ -56,11 +56,11 @@ def read_node_rows(tree: Any, X: Any, y: Any, sample_weight: Any = None) -> Node
     with spelling_unchecked():
         matrix = view.model.schema.encode(X, type(tree).__name__)
     n_rows, bag = matrix.shape[0], outcomes.bag
-    outputs = read_outputs(view.model, y, n_rows)
+    outputs = view.model.task.encode(y, n_rows)
     if view.model.classes and (is_unseen := (outputs == UNSEEN).any(axis=1)).any():
         raise ValueError(f"y has a label that the model never saw, first in row {is_unseen.argmax()}.")
     weights = read_weights(sample_weight, n_rows)
-    if bag and bag.bootstrap and bag.n_given == n_rows:
+    if bag and bag.sampler and bag.n_given == n_rows:
         weights = bag.counts().astype(np.float64)
     elif view.model.classes:
         weights = with_class_weights(tree, view.model.classes, outputs, weights)

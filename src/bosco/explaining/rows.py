@@ -179,14 +179,15 @@ def _leaf_words(outcomes: Outcomes, leaf: int, lows: np.ndarray, highs: np.ndarr
 
 def _explain_forest(forest: Any, values: np.ndarray) -> ForestExplanation:
     model = model_of(forest)
-    raw, labels = model.raw_predictions(values), class_labels(model, None)
-    by_tree = np.vstack([model_of(member).raw_predictions(values) for member in forest.estimators_])
+    predicted, labels = model.predict_values(values), class_labels(model, None)
+    by_tree = np.vstack([model_of(member).predict_values(values) for member in forest.estimators_])
     trees, votes, spread, probability = counted(len(by_tree), "tree"), None, None, None
     if model.classes:
-        shares = [table[0] for table in model.by_output(raw)]
+        shares = [table[0] for table in model.task.by_output(predicted)]
         words = [names[row.argmax()] for names, row in zip(labels, shares, strict=True)]
         counts = [
-            np.bincount(table.argmax(axis=1), minlength=table.shape[1]) for table in model.by_output(by_tree)
+            np.bincount(table.argmax(axis=1), minlength=table.shape[1])
+            for table in model.task.by_output(by_tree)
         ]
         probability = _by_output([float(row.max()) for row in shares])
         votes = _by_class(model.classes, counts)
@@ -196,24 +197,24 @@ def _explain_forest(forest: Any, values: np.ndarray) -> ForestExplanation:
             for word, row, names, count in zip(words, shares, labels, counts, strict=True)
         ]
     else:
-        words = [figure(value) for value in raw[0]]
+        words = [figure(value) for value in predicted[0]]
         low, high = np.quantile(by_tree, [0.05, 0.95], axis=0)
         spread = _by_output(low.tolist()), _by_output(high.tolist())
         lines = [
             f"It is the mean of {trees}, and the middle 90% of them say {figure(least)} to {figure(most)}."
             for least, most in zip(low, high, strict=True)
         ]
-    pushes, reasons = _pushes(model, values, raw)
+    pushes, reasons = _pushes(model, values, predicted)
     text = "\n".join([f"Prediction: {', '.join(words)}", "", *lines, *reasons])
-    return ForestExplanation(text, model.predictions(raw)[0], probability, votes, spread, pushes)
+    return ForestExplanation(text, model.task.predictions(predicted)[0], probability, votes, spread, pushes)
 
 
-def _pushes(model: Model, values: np.ndarray, raw: np.ndarray) -> tuple[Any, list[str]]:
+def _pushes(model: Model, values: np.ndarray, predicted: np.ndarray) -> tuple[Any, list[str]]:
     """Each column's SHAP value, and the largest in words."""
     (shap_values,), means = shapley_values_of(model, values, 1)
     places, names, pushes, lines = np.arange(model.n_outputs), own_names(model.schema), [], []
     if model.classes:
-        places = first_classes(model.trees[0].n_classes) + model.likeliest(raw)[0]
+        places = first_classes(model.trees[0].n_classes) + model.task.choose(predicted)[0]
     for place in places:
         own = shap_values[:, place]
         order = np.argsort(-np.abs(own), kind="stable")

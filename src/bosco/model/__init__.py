@@ -7,20 +7,3 @@ from bosco.model.regression import Regression
 from bosco.model.task import Task
 from bosco.model.tree import Tree
 from bosco.model.view import TreeView
-
-__all__ = [
-    "UNSEEN",
-    "Between",
-    "Classification",
-    "Condition",
-    "Listed",
-    "Model",
-    "Placed",
-    "Regression",
-    "Task",
-    "Threshold",
-    "Tree",
-    "TreeView",
-    "both",
-    "branches",
-]

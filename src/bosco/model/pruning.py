@@ -15,7 +15,7 @@ ALPHA_TIE = 1e-10  # relative. Gains are differences, so they round more than th
 _LEAST_IMPURITY = 1e-290
 
 
-class Path(NamedTuple):
+class Subtrees(NamedTuple):
     """The subtrees that are best at some price, from the whole tree to its root."""
 
     alphas: np.ndarray
@@ -50,14 +50,14 @@ class CostComplexityPath:
         steps[order] = np.searchsorted(reach, self.alphas[order])  # several times as fast on sorted keys
         return steps
 
-    def path(self) -> Path:
+    def path(self) -> Subtrees:
         order = self._cheapest_first
         alphas = self.alphas[order]
         ends = np.flatnonzero((np.append(alphas[1:], np.inf) > alphas * (1 + ALPHA_TIE)) & (alphas > 0))
         if len(alphas) and not len(ends):  # no split gains anything, so the least price cuts them all
             alphas[-1], ends = np.finfo(float).tiny, np.array([len(alphas) - 1])
         lost = np.append(0, np.cumsum(self.gains[order])[ends])
-        return Path(
+        return Subtrees(
             alphas=np.append(0.0, alphas[ends]),
             impurities=self.masses[self.tree.is_leaf()].sum() + lost,
             n_leaves=len(order) + 1 - np.append(0, ends + 1),

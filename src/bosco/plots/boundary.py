@@ -116,7 +116,7 @@ def _check_two(n_columns: int) -> None:
 
 def _targets_of(y: Any, classes: list[Any], n_rows: int) -> np.ndarray:
     """The targets, or each row's position in `classes`. Labels new to the model are added to that list."""
-    present, outputs = read_y(y, n_rows, bool(classes))
+    found, outputs = (Classification if classes else Regression).read(y, n_rows)
     if outputs.shape[1] > 1:
         raise ValueError(f"A boundary shows one output, but y has {outputs.shape[1]}.")
     if not classes:

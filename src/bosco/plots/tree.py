@@ -89,7 +89,7 @@ def plot_tree(
     row : dataframe, dict, Series, array-like or None, default=None
         One row, as `explain` takes it, whose path is highlighted.
     X : {array-like, sparse matrix, dataframe} or None, default=None
-        Rows to show at each question, as a histogram with the cut. It needs y, and a tree that is not
+        Rows to show at each split, as a histogram with the cut. It needs y, and a tree that is not
         rotated.
     y : array-like or None, default=None
         Their class labels or target values.
@@ -101,7 +101,7 @@ def plot_tree(
     max_levels : int or None, default=6
         Longer lists of a category's levels are shortened. None lists them all.
     show_missing : bool or None, default=None
-        Whether to say which answer takes missing values. None says so only for columns in which a split
+        Whether to say which branch takes missing values. None says so only for columns in which a split
         saw some.
 
     Returns

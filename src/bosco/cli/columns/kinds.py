@@ -8,7 +8,7 @@ from typing import Literal
 import polars as pl
 
 from bosco.cli.columns.dates import CLOCK, DATE, MONTH, MONTH_NAMES
-from bosco.cli.columns.reader import ColumnReader, Kind
+from bosco.cli.columns.reader import CellKind, ColumnReader
 from bosco.cli.columns.units import CURRENCY
 from bosco.cli.errors import listing
 
@@ -24,7 +24,7 @@ LIKE_A_DATE = rf"{DATE}|\b\d\d?\.? (de )?\pL{{3,}}\.? (de )?\d{{4}}$|^(?i:{MONTH
 
 @dataclass(frozen=True)
 class Verdict:
-    kind: Kind | Literal["ignored"]
+    kind: CellKind | Literal["ignored"]
     reason: str = ""
 
 
@@ -53,7 +53,7 @@ def judge_kind(cells: pl.Series, reader: ColumnReader, is_typed: bool = False) -
     text, rows = counts["text"], counts["count"]
     if text.is_empty():
         return Verdict("ignored", "empty")
-    shapes: dict[Kind, str] = {
+    shapes: dict[CellKind, str] = {
         "number": rf"^[-(]?(?:{CURRENCY})?\P{{L}}*\d",
         "date": f"{DATE}|{MONTH}",
         "time": CLOCK,

@@ -20,7 +20,7 @@ from bosco.cli.errors import InputError, option
 from bosco.cli.files.grid import ROW
 from bosco.cli.settings import FileSettings
 
-Kind: TypeAlias = Literal["number", "category", "date", "time"]
+CellKind: TypeAlias = Literal["number", "category", "date", "time"]
 Readings: TypeAlias = dict[str, pl.Series]  # the same cells under each spelling
 
 DTYPES = {"number": pl.Float64(), "date": pl.Datetime("us"), "time": pl.Duration("us")}
@@ -42,7 +42,7 @@ class ColumnReader:
     trained_units: Mapping[str, str] = field(default_factory=dict)
     units: dict[str, str] = field(default_factory=dict)
 
-    def read(self, frame: pl.DataFrame, kinds: Mapping[str, Kind]) -> pl.DataFrame:
+    def read(self, frame: pl.DataFrame, kinds: Mapping[str, CellKind]) -> pl.DataFrame:
         """The columns that `kinds` names. `frame` has `ROW` too, for messages."""
         done, waiting = dict[str, pl.Series](), dict[str, tuple[pl.Series, Readings]]()
         for name, kind in kinds.items():
@@ -74,7 +74,7 @@ class ColumnReader:
             }
         )
 
-    def gaps(self, cells: pl.Series, kind: Kind) -> pl.Series:
+    def gaps(self, cells: pl.Series, kind: CellKind) -> pl.Series:
         """Which cells of a category or number column have no value."""
         if kind == "category":
             return self._levels(cells).is_null()
@@ -86,7 +86,7 @@ class ColumnReader:
         """Cells that may be numbers or dates, trimmed and with null for each gap."""
         return trimmed(_as_text(cells), GAPS.union(self.settings.missing))
 
-    def readings(self, text: pl.Series, kind: Kind) -> Readings:
+    def readings(self, text: pl.Series, kind: CellKind) -> Readings:
         """Under each spelling that the options allow, the values, with null where the text is not one."""
         if kind == "time":
             return {"clock": parse_times(text)}
@@ -106,7 +106,7 @@ class ColumnReader:
         levels = as_levels(levels) if self.kinds_are_fixed else merge_odd_spaces(as_levels(levels))
         return text if levels.equals(distinct) else text.replace(distinct, levels)
 
-    def _without_parsing(self, cells: pl.Series, kind: Kind) -> pl.Series | None:
+    def _without_parsing(self, cells: pl.Series, kind: CellKind) -> pl.Series | None:
         """The values of a column that has their type already, or holds nothing but plain numbers."""
         dtype = cells.dtype
         if kind == "number" and (dtype.is_numeric() or dtype == pl.Boolean):
@@ -153,7 +153,7 @@ class ColumnReader:
                     advice += f", or read the column as text with {option('--category', name)}"
                 raise InputError(f"{_cell(text, strays[0], rows)}, but {others} {unit}. {advice}.")
 
-    def _fitting(self, text: pl.Series, distinct: pl.Series, kind: Kind, rows: pl.Series) -> Readings:
+    def _fitting(self, text: pl.Series, distinct: pl.Series, kind: CellKind, rows: pl.Series) -> Readings:
         """The readings that fit every cell."""
         readings = self.readings(distinct, kind)
         earlier = self.spellings.get(text.name)
@@ -182,7 +182,7 @@ class ColumnReader:
         self,
         text: pl.Series,
         distinct: pl.Series,
-        kind: Kind,
+        kind: CellKind,
         readings: Readings,
         elsewhere: list[str],
         rows: pl.Series,

@@ -9,14 +9,14 @@ from sklearn.base import is_classifier
 
 from bosco.cli import summary
 from bosco.cli.columns.levels import as_alike, as_known, as_levels
-from bosco.cli.columns.reader import Kind
+from bosco.cli.columns.reader import CellKind
 from bosco.cli.errors import InputError, listing
 from bosco.cli.files.layout import find_column
 from bosco.cli.fitting.preparing import MOST_CLASSES, refuse_infinity, with_target
 from bosco.cli.fitting.scoring import evaluate
 from bosco.cli.new_rows import NewRows
 from bosco.cli.notes import load_model
-from bosco.cli.settings import FileSettings, Task
+from bosco.cli.settings import FileSettings, TaskName
 from bosco.cli.terminal import notice, progress, say_json
 
 
@@ -25,8 +25,8 @@ def run(model_path: Path, data: Path, target: str | None, files: FileSettings, a
     target = target or notes.target
     if target is None:
         raise InputError(f"{model_path} does not record the name of its target. Give it with --target.")
-    task: Task = "classification" if is_classifier(model) else "regression"
-    kind: Kind = "category" if is_classifier(model) else "number"
+    task: TaskName = "classification" if is_classifier(model) else "regression"
+    kind: CellKind = "category" if is_classifier(model) else "number"
     truths, predictions = [], []
     with progress("Predicting") as advance:
         rows = NewRows(model, notes, data, files, advance)

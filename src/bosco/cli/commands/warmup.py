@@ -9,7 +9,7 @@ import polars as pl
 
 import bosco
 from bosco.cli.fitting.training import train
-from bosco.cli.settings import Family, ModelSettings, Task
+from bosco.cli.settings import Family, ModelSettings, TaskName
 from bosco.cli.terminal import notice, progress
 
 N_ROWS = 600  # enough distinct values for wide ranks as well as narrow ones
@@ -23,7 +23,7 @@ def run() -> None:
         {"x": x, "few": np.where(x > 1, np.nan, x.round()), "level": random.choice(list("abcd"), N_ROWS)}
     )
     signal = x + random.normal(size=N_ROWS)
-    targets: list[tuple[Task, np.ndarray]] = [
+    targets: list[tuple[TaskName, np.ndarray]] = [
         ("classification", np.digitize(signal, [0])),  # Two classes have kernels of their own.
         ("classification", np.digitize(signal, [-1, 1])),
         ("regression", signal),
@@ -36,7 +36,7 @@ def run() -> None:
     notice("the kernels of trees and forests are compiled and cached.", "Done", "green")
 
 
-def _exercise(X: pl.DataFrame, y: pl.Series, task: Task, family: Family, path: Path) -> None:
+def _exercise(X: pl.DataFrame, y: pl.Series, task: TaskName, family: Family, path: Path) -> None:
     is_forest = family == "forest"
     settings = ModelSettings(family, parameters={"n_estimators": 5} if is_forest else {})
     model = train(X, y, task, settings).model

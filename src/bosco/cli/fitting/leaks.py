@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from bosco.cli.errors import listing, option
-from bosco.cli.settings import Task
+from bosco.cli.settings import TaskName
 
 SAMPLE_ROWS = 3000
 FEWEST_ROWS = 20
@@ -22,7 +22,7 @@ class Leak:
     message: str
 
 
-def find_leaks(X: pl.DataFrame, y: pl.Series, task: Task) -> list[Leak]:
+def find_leaks(X: pl.DataFrame, y: pl.Series, task: TaskName) -> list[Leak]:
     if len(y) < FEWEST_ROWS:
         return []
     rows = _sample(y, task)
@@ -64,7 +64,7 @@ def repeated_rows(X: pl.DataFrame, y: pl.Series, copies: np.ndarray | None = Non
     )
 
 
-def _sample(y: pl.Series, task: Task) -> np.ndarray:
+def _sample(y: pl.Series, task: TaskName) -> np.ndarray:
     """A shuffled sample of rows. In a file sorted by its target, tied values would seem to predict it."""
     random = np.random.default_rng(0)
     rows = random.permutation(len(y))
@@ -87,7 +87,7 @@ def _numbers(values: pl.Series) -> np.ndarray:
     return numbers.cast(pl.Float64).to_numpy()
 
 
-def _predicts_alone(column: np.ndarray, target: np.ndarray, task: Task) -> bool:
+def _predicts_alone(column: np.ndarray, target: np.ndarray, task: TaskName) -> bool:
     """Whether rows that are neighbours in the column agree on the target far more than any two rows do."""
     steps = np.diff(target[np.argsort(column, kind="stable")].astype(np.float64))
     if task == "regression":

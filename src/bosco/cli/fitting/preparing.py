@@ -9,7 +9,7 @@ import polars as pl
 
 from bosco.cli.columns.kinds import Verdict, judge_kind, reason_to_set_aside
 from bosco.cli.columns.narrowing import narrow_to_days, narrow_to_integers
-from bosco.cli.columns.reader import ColumnReader, Kind
+from bosco.cli.columns.reader import CellKind, ColumnReader
 from bosco.cli.columns.units import BARE
 from bosco.cli.errors import InputError, option
 from bosco.cli.files.destinations import signature
@@ -18,7 +18,7 @@ from bosco.cli.files.layout import find_column
 from bosco.cli.files.opening import open_source
 from bosco.cli.files.source import Source
 from bosco.cli.notes import Notes
-from bosco.cli.settings import ColumnSettings, FileSettings, Task
+from bosco.cli.settings import ColumnSettings, FileSettings, TaskName
 from bosco.cli.terminal import notice, progress
 from bosco.table import counted
 
@@ -33,12 +33,12 @@ class Dataset:
     description: str
     X: pl.DataFrame
     y: pl.Series
-    task: Task
+    task: TaskName
     task_reason: str
     verdicts: dict[str, Verdict]  # for every column but the target
     notes: Notes
     rows_without_target: int
-    target_kind: Kind
+    target_kind: CellKind
     rows_elsewhere: int = 0  # with shards: the number of training rows. X and y are then held-out rows.
     copies: np.ndarray | None = None  # with shards: how often each row of X occurs in the whole table
 
@@ -99,7 +99,7 @@ def _refuse_pattern(name: str) -> None:
         )
 
 
-def with_target(cells: pl.DataFrame, target: str, kind: Kind, reader: ColumnReader) -> pl.DataFrame:
+def with_target(cells: pl.DataFrame, target: str, kind: CellKind, reader: ColumnReader) -> pl.DataFrame:
     """The rows that have a target. The others are often notes, so drop them before judging any column."""
     is_gap = reader.gaps(cells[target], kind)
     if not is_gap.any():
@@ -129,11 +129,13 @@ def _stated_kinds(choices: ColumnSettings, names: list[str]) -> dict[str, Verdic
                 name = find_column(wanted, names)
                 if name in stated and stated[name].kind != kind:
                     raise InputError(f"Column {name!r} cannot be both {stated[name].kind} and {kind}.")
-                stated[name] = Verdict(cast(Kind, kind), "as you asked")
+                stated[name] = Verdict(cast(CellKind, kind), "as you asked")
     return stated
 
 
-def _target_kind(cells: pl.Series, stated: Verdict | None, task: Task | None, reader: ColumnReader) -> Kind:
+def _target_kind(
+    cells: pl.Series, stated: Verdict | None, task: TaskName | None, reader: ColumnReader
+) -> CellKind:
     verdict = stated or judge_kind(cells, reader)
     if verdict.kind == "ignored":
         raise InputError(
@@ -147,7 +149,7 @@ def _target_kind(cells: pl.Series, stated: Verdict | None, task: Task | None, re
     return "number" if task == "regression" else verdict.kind
 
 
-def _settle_task(y: pl.Series, task: Task | None) -> tuple[pl.Series, Task, str]:
+def _settle_task(y: pl.Series, task: TaskName | None) -> tuple[pl.Series, TaskName, str]:
     n_values, reason = y.n_unique(), "as you asked"
     if n_values == 1:
         raise InputError(f"The target {y.name!r} is {y[0]!r} in every row, so there is nothing to learn.")

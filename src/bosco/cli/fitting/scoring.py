@@ -1,10 +1,7 @@
-"""`Evaluation`: how good predictions are, how sure that figure is, and what guessing would have scored.
-
-The scores are computed here because `sklearn.metrics` brings in most of SciPy, which would delay every
-`bosco fit` of classes. The tests compare them with scikit-learn's.
-"""
+"""`Evaluation`: how good predictions are, how sure that figure is, and what guessing would have scored."""
 
 import math
+import warnings
 from dataclasses import asdict, dataclass
 from statistics import NormalDist
 from typing import Any
@@ -13,7 +10,7 @@ import numpy as np
 import polars as pl
 
 from bosco.cli.errors import InputError
-from bosco.cli.settings import Task
+from bosco.cli.settings import TaskName
 from bosco.explaining.display.outcomes import CONFIDENCE, wilson_interval
 
 Z = NormalDist().inv_cdf((1 + CONFIDENCE) / 2)
@@ -60,23 +57,25 @@ class Evaluation:
         return {name: value for name, value in asdict(self).items() if value is not None}
 
 
-def evaluate(truth: np.ndarray, predicted: np.ndarray, task: Task, method: str) -> Evaluation:
+def evaluate(truth: np.ndarray, predicted: np.ndarray, task: TaskName, method: str) -> Evaluation:
     return (_classification if task == "classification" else _regression)(truth, predicted, method)
 
 
 def _classification(truth: np.ndarray, predicted: np.ndarray, method: str) -> Evaluation:
+    from sklearn import metrics  # slow to import, and `bosco predict` does not need it
+
     both = pl.Series(np.concatenate([truth, predicted]).tolist())
     labels, n_rows = both.unique().sort().to_list(), len(truth)
-    true_codes, predicted_codes = (both.rank("dense").to_numpy().astype(np.intp) - 1).reshape(2, n_rows)
-    confusion = np.zeros((len(labels), len(labels)), np.int64)
-    np.add.at(confusion, (true_codes, predicted_codes), 1)
-    counts = np.column_stack([confusion.sum(axis=1), confusion.sum(axis=0), confusion.diagonal()])
-    classes = []
-    for label, (n_true, n_predicted, n_right) in zip(labels, counts.tolist(), strict=True):
-        recall = n_right / n_true if n_true else None
-        precision = n_right / n_predicted if n_predicted else None
-        classes.append(ClassFigures(label, n_true, recall, precision, 2 * n_right / (n_true + n_predicted)))
-    accuracy = int(confusion.trace()) / n_rows
+    codes = (both.rank("dense").to_numpy().astype(np.intp) - 1).reshape(2, n_rows)
+    with warnings.catch_warnings(action="ignore", category=UserWarning):  # of one class, or of very many
+        confusion = metrics.confusion_matrix(*codes)
+        pairs = confusion.nonzero()  # each once, with its count for a weight, which is far quicker
+        accuracy = metrics.accuracy_score(*pairs, sample_weight=confusion[pairs])
+        by_class = metrics.precision_recall_fscore_support(
+            *pairs, sample_weight=confusion[pairs], average=None, zero_division=np.nan
+        )
+    precision, recall, f1, rows = (pl.Series(values).fill_nan(None) for values in by_class)
+    classes = list(map(ClassFigures, labels, rows.cast(int), recall, precision, f1))
     low, high = map(float, wilson_interval(accuracy, n_rows))
     score = Score("accuracy", accuracy, low, high, method, n_rows)
     commonest = max(classes, key=lambda figures: figures.rows)
@@ -85,6 +84,8 @@ def _classification(truth: np.ndarray, predicted: np.ndarray, method: str) -> Ev
 
 def _regression(truth: np.ndarray, predicted: np.ndarray, method: str) -> Evaluation:
     """R2 is 1 minus a ratio of two means, so its interval comes from the delta method on the ratio's log."""
+    from sklearn import metrics
+
     unit = float(np.ptp(truth))  # so that squares neither overflow nor vanish
     if not unit:
         raise InputError("Every scored row has the same target, and R² needs at least two different ones.")
@@ -92,12 +93,12 @@ def _regression(truth: np.ndarray, predicted: np.ndarray, method: str) -> Evalua
     error, variance = float(np.mean(residuals**2)), float(np.mean(deviations**2))
     influence = residuals**2 / error - deviations**2 / variance if error else np.zeros(len(truth))
     factor = math.exp(Z * influence.std(ddof=1) / math.sqrt(len(truth)))
-    ratio = error / variance
-    score = Score("r2", 1 - ratio, 1 - ratio * factor, 1 - ratio / factor, method, len(truth))
+    guesses = {"": deviations - residuals, "baseline_": np.zeros(len(truth))}
+    r2 = metrics.r2_score(deviations, guesses[""])
+    score = Score("r2", r2, 1 - (1 - r2) * factor, 1 - (1 - r2) / factor, method, len(truth))
     errors = {
-        "mae": float(np.abs(residuals).mean()) * unit,
-        "rmse": math.sqrt(error) * unit,
-        "baseline_mae": float(np.abs(deviations).mean()) * unit,
-        "baseline_rmse": math.sqrt(variance) * unit,
+        prefix + name: metric(deviations, guess) * unit
+        for prefix, guess in guesses.items()
+        for name, metric in (("mae", metrics.mean_absolute_error), ("rmse", metrics.root_mean_squared_error))
     }
     return Evaluation(score, Baseline(float(truth.mean()), 0.0), errors=errors)

@@ -16,7 +16,7 @@ import polars as pl
 import bosco
 from bosco.cli.columns.kinds import Verdict
 from bosco.cli.columns.narrowing import narrow_to_integers
-from bosco.cli.columns.reader import ColumnReader, Kind
+from bosco.cli.columns.reader import CellKind, ColumnReader
 from bosco.cli.errors import InputError, in_terms_of_options
 from bosco.cli.files.grid import ROW
 from bosco.cli.files.parquet import ParquetTable, RowRange, is_parquet, open_parquet
@@ -140,7 +140,7 @@ class _Reading:
     """How a worker reads the rows that are not held out: in the same way as those that are."""
 
     reader: ColumnReader
-    kinds: dict[str, Kind]
+    kinds: dict[str, CellKind]
     target: pl.Series  # with no rows: its name and type
 
     @classmethod

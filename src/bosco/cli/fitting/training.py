@@ -12,7 +12,7 @@ from sklearn.base import is_classifier
 
 import bosco
 from bosco.cli.errors import InputError, in_terms_of_options
-from bosco.cli.settings import ModelSettings, Task
+from bosco.cli.settings import ModelSettings, TaskName
 from bosco.cli.terminal import progress, shows_progress
 from bosco.data import spelling_unchecked
 from bosco.fitting.folds import deal_folds
@@ -35,14 +35,14 @@ class Trained:
     """For a single tree: the tree of each fold, with a mask of its held-out rows."""
 
 
-def check_task(task: Task, settings: ModelSettings) -> None:
+def check_task(task: TaskName, settings: ModelSettings) -> None:
     if task == "regression" and "class_weight" in settings.parameters:
         raise InputError(
             "--balanced weighs classes, and the task is regression. Leave it out, or change --task."
         )
 
 
-def train(X: pl.DataFrame, y: pl.Series, task: Task, settings: ModelSettings) -> Trained:
+def train(X: pl.DataFrame, y: pl.Series, task: TaskName, settings: ModelSettings) -> Trained:
     check_task(task, settings)
     if settings.family == "forest" and not settings.tune:
         verbose = shows_progress() and X.height * X.width > SLOW_CELLS
@@ -51,7 +51,7 @@ def train(X: pl.DataFrame, y: pl.Series, task: Task, settings: ModelSettings) ->
     return _cross_validate(X, y, task, settings)
 
 
-def _cross_validate(X: pl.DataFrame, y: pl.Series, task: Task, settings: ModelSettings) -> Trained:
+def _cross_validate(X: pl.DataFrame, y: pl.Series, task: TaskName, settings: ModelSettings) -> Trained:
     """For a tree, which has no out-of-bag rows, or a tuned forest, whose out-of-bag score is optimistic."""
     candidates = _candidates(X.width, settings) if settings.tune else [{}]
     folds = deal_folds(y.rank("dense").to_numpy()[:, None], task == "classification", N_FOLDS, settings.seed)
@@ -84,7 +84,7 @@ def _cross_validate(X: pl.DataFrame, y: pl.Series, task: Task, settings: ModelSe
     return Trained(model, np.concatenate(truth), np.concatenate(predicted), method, tuned, fold_trees)
 
 
-def fit_tree(X: pl.DataFrame, y: pl.Series, task: Task, settings: ModelSettings) -> Any:
+def fit_tree(X: pl.DataFrame, y: pl.Series, task: TaskName, settings: ModelSettings) -> Any:
     parameters: dict[str, Any] = {"ccp_alpha": "1se", "random_state": settings.seed}
     if not {"max_depth", "ccp_alpha"} & settings.parameters.keys():
         parameters["max_leaf_nodes"] = SMALL_TREE_LEAVES
@@ -96,12 +96,12 @@ def fit_tree(X: pl.DataFrame, y: pl.Series, task: Task, settings: ModelSettings)
     return _fitted(kind(**parameters | settings.parameters), X, y)
 
 
-def new_forest(task: Task, settings: ModelSettings, **chosen: Any) -> Any:
+def new_forest(task: TaskName, settings: ModelSettings, **chosen: Any) -> Any:
     kind = bosco.RandomForestClassifier if task == "classification" else bosco.RandomForestRegressor
     return kind(random_state=settings.seed, **settings.parameters | chosen)
 
 
-def _fit_forest(X: pl.DataFrame, y: pl.Series, task: Task, settings: ModelSettings, **chosen: Any) -> Any:
+def _fit_forest(X: pl.DataFrame, y: pl.Series, task: TaskName, settings: ModelSettings, **chosen: Any) -> Any:
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Some inputs do not have OOB scores")  # The score counts its rows.
         return _fitted(new_forest(task, settings, oob_score=True, **chosen), X, y, settings.scheduler)

@@ -23,7 +23,7 @@ from numba.core.typing.templates import AbstractTemplate, infer_global, signatur
 
 from bosco.engine.jit.caching import KernelCache
 from bosco.engine.jit.checks import CheckSubscripts
-from bosco.engine.jit.memory import kind_of, type_of
+from bosco.engine.jit.memory import type_key, type_of
 
 Arguments = ParamSpec("Arguments")
 Feature = TypeVar("Feature")
@@ -176,7 +176,7 @@ class Kernel(Generic[Arguments, Result]):
         functools.update_wrapper(self, function)
 
     def __call__(self, *args: Arguments.args, **kwargs: Arguments.kwargs) -> Result:
-        key = tuple(map(kind_of, args))
+        key = tuple(map(type_key, args))
         if key not in self._entries:
             with _compiler():
                 self._entries[key] = self._dispatcher.compile(tuple(map(type_of, key)))

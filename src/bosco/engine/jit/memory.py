@@ -104,7 +104,7 @@ class _StructKind:
 _struct_kinds = dict[Hashable, _StructKind]()
 
 
-def kind_of(value: Any) -> Any:
+def type_key(value: Any) -> Any:
     """What decides a value's type in a kernel. It is far quicker to hash than Numba's types are."""
     if isinstance(value, np.ndarray):
         if not value.flags.c_contiguous:
@@ -167,7 +167,7 @@ class Struct:
                 kinds.append(NoneType)
                 words += 0, 0
             else:
-                kinds.append(kind_of(value))
+                kinds.append(type_key(value))
                 owned.append(value)
                 if isinstance(value, tuple):
                     owned.append(value := np.array([item._address for item in value], np.int64))

@@ -9,8 +9,6 @@ from bosco.engine.ranking.dense import rank_dense
 from bosco.engine.ranking.sparse import rank_sparse
 from bosco.engine.ranking.table import COLUMN, RankedTable, SparseRanks
 
-__all__ = ["RankedTable", "SparseRanks", "rank_table"]
-
 
 def rank_table(matrix: Any, n_levels: Span, n_threads: int, borrows: bool = False) -> RankedTable:
     """Rank a 2-D array or a sparse matrix. Columns with levels hold codes from 0, or NaN.

@@ -10,7 +10,7 @@ from bosco.engine.jit.bits import bit_length, bits_of
 from bosco.engine.jit.compiling import inlined, kernel, step
 from bosco.engine.jit.memory import Span, prefetch
 from bosco.engine.jit.vectors import maximum, minimum, where
-from bosco.engine.ranking.table import NO_SOURCE, RankedTable, Source
+from bosco.engine.ranking.table import NO_SOURCE, RankedTable, SourceMatrix
 from bosco.engine.sorting import sort_entries, spare_size
 from bosco.engine.threads import blocks, parallel_loop, parallel_map
 
@@ -62,12 +62,12 @@ def rank_dense(matrix: Span, columns: Span, n_threads: int, borrows: bool) -> Ra
     )
 
 
-def _source_of(matrix: Span) -> Source:
+def _source_of(matrix: Span) -> SourceMatrix:
     if matrix.dtype not in (np.float64, np.float32) or not (matrix.flags.forc and matrix.flags.aligned):
         return NO_SOURCE
     cells = matrix.ravel("K")
     spans = (cells, NO_SOURCE.singles) if matrix.dtype == np.float64 else (NO_SOURCE.doubles, cells)
-    return Source(*spans, *(stride // matrix.itemsize for stride in matrix.strides))
+    return SourceMatrix(*spans, *(stride // matrix.itemsize for stride in matrix.strides))
 
 
 def _by_row(columns: Span, cells: Span, n_rows: int, n_threads: int) -> tuple[Span, int]:

@@ -31,7 +31,7 @@ class SparseRanks(Struct):
     columns: Span
 
 
-class Source(Struct):
+class SourceMatrix(Struct):
     """The matrix that was ranked, in one of two precisions; or neither, if the table has all its values."""
 
     doubles: Span
@@ -40,7 +40,7 @@ class Source(Struct):
     column_step: int
 
 
-NO_SOURCE = Source(np.empty(0), np.empty(0, np.float32), 0, 0)
+NO_SOURCE = SourceMatrix(np.empty(0), np.empty(0, np.float32), 0, 0)
 
 
 class RankedTable(Struct):
@@ -50,5 +50,5 @@ class RankedTable(Struct):
     cells_by_row: Span  # the same again, or empty
     row_bytes: int
     values: Span  # each column's distinct ones, in order
-    source: Source
+    source: SourceMatrix
     sparse: SparseRanks | None

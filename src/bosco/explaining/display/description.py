@@ -49,7 +49,7 @@ def describe_columns(model: Any) -> Table:
 
 
 def describe_tree(tree: Any, *, max_depth: int | None = None) -> Table:
-    """Describe each question and leaf of a tree.
+    """Describe each split and leaf of a tree.
 
     Parameters
     ----------
@@ -61,11 +61,11 @@ def describe_tree(tree: Any, *, max_depth: int | None = None) -> Table:
     Returns
     -------
     table : dict of ndarray
-        A row for each question and leaf, each before those below it, and from left to right.
+        A row for each split and leaf, each before those below it, and from left to right.
 
         - `node`: its number in `tree_`.
         - `depth`: 0 at the root.
-        - `condition`: the answer that leads to it, in words.
+        - `condition`: the branch that leads to it, in words.
         - `prediction`: what it would predict as a leaf, in words.
         - `n`: the number of its training rows.
         - `leaves`: the number of leaves under it.

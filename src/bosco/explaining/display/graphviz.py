@@ -81,7 +81,7 @@ def export_graphviz(
     max_levels : int or None, default=6
         Longer lists of a category's levels are shortened. None lists them all.
     show_missing : bool or None, default=None
-        Whether to say which answer takes missing values. None says so only for columns in which a split
+        Whether to say which branch takes missing values. None says so only for columns in which a split
         saw some.
 
     Returns

@@ -53,7 +53,7 @@ def rules(
         The decimals of thresholds. One gets more if it needs them to part the training rows as the tree
         does.
     show_missing : bool or None, default=None
-        Whether to say which answer takes missing values. None says so only for columns in which a split
+        Whether to say which branch takes missing values. None says so only for columns in which a split
         saw some. With True, one rule holds for any row, even with missing values where training had
         none.
 

@@ -20,7 +20,7 @@ def export_text(
     max_levels: int | None = LEVELS_SHOWN,
     show_missing: bool | None = None,
 ) -> str:
-    """Export a tree as text, with a line for each answer and each leaf.
+    """Export a tree as text, with a line for each branch and each leaf.
 
     Parameters
     ----------
@@ -31,7 +31,7 @@ def export_text(
     class_names : list of str, dict or None, default=None
         Names for the classes: a list, or a dict from the model's labels to new names.
     max_depth : int or None, default=None
-        Questions deeper than this are folded into a count. The root's depth is 0. None is no limit.
+        Splits deeper than this are folded into a count. The root's depth is 0. None is no limit.
     spacing : int, default=3
         The width of an indent.
     decimals : int, default=4
@@ -42,7 +42,7 @@ def export_text(
     max_levels : int or None, default=6
         Longer lists of a category's levels are shortened. None lists them all.
     show_missing : bool or None, default=None
-        Whether to say which answer takes missing values. None says so only for columns in which a split
+        Whether to say which branch takes missing values. None says so only for columns in which a split
         saw some.
 
     Returns

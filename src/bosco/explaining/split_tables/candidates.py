@@ -7,6 +7,7 @@ from functools import partial
 import numpy as np
 
 from bosco.data import Column
+from bosco.engine.nodes import find_midpoints, midpoint
 from bosco.engine.splitting.levels import EXHAUSTIVE_LIMIT
 from bosco.explaining.split_tables.impurities import FirstGroups, Groups, NodeTargets, Prefixes, Subsets
 from bosco.model import Between, Condition, Listed, Threshold
@@ -27,21 +28,12 @@ def _cuts(order: np.ndarray, ends: np.ndarray) -> tuple[Prefixes, Prefixes]:
     return Prefixes(order, ends), Prefixes(order[::-1], len(order) - 2 - ends)
 
 
-def _midpoints(low: np.ndarray, high: np.ndarray) -> np.ndarray:
-    """As `engine.nodes.midpoint`."""
-    with np.errstate(invalid="ignore", over="ignore"):
-        middle = low / 2 + high / 2
-        if len(low) and low[0] == -np.inf:
-            middle[0] = 0.0 if high[0] == np.inf else high[0] - max(abs(high[0]), 1.0)
-        return np.where((low <= middle) & (middle < high), middle, low)
-
-
 def _up_to(index: int, column: Column, missing: bool, values: np.ndarray, at: int) -> Between:
     """The condition of one cut among a column's distinct values. The last parts missing from the rest."""
     if at == len(values) - 1:
         return Between(index, column, missing, up_to=Threshold(np.inf))
     low, high = values[at : at + 2].tolist()
-    middle = float(_midpoints(np.array([low]), np.array([high]))[0])
+    middle = midpoint(low, high)
     return Between(index, column, missing, up_to=Threshold(middle, min(middle - low, high - middle) / 2))
 
 
@@ -54,7 +46,8 @@ def number_splits(index: int, column: Column, values: np.ndarray) -> Iterator[Ca
     ordered = values.take(order)
     ends = np.append(np.flatnonzero(ordered[1:] != ordered[:-1]), len(order) - 1)
     distinct = ordered.take(ends)
-    thresholds, words = _midpoints(distinct[:-1], distinct[1:]), partial(_up_to, index, column)
+    thresholds, words = np.empty(len(distinct) - 1), partial(_up_to, index, column)
+    find_midpoints(distinct, thresholds)
     if len(missing) == 0:
         yield Candidates(index, thresholds, *_cuts(order, ends[:-1]), partial(words, False, distinct))
         return

@@ -6,7 +6,7 @@ from typing import Any, TypeAlias, TypeVar
 import numpy as np
 
 Record: TypeAlias = dict[str, Any]
-Kind = TypeVar("Kind")
+Value = TypeVar("Value")
 
 LARGEST = 2**31 - 1
 
@@ -55,7 +55,7 @@ class Fields:
             raise self.error(name, "is missing")
         return self.record[name]
 
-    def get(self, name: str, kind: type[Kind]) -> Kind:
+    def get(self, name: str, kind: type[Value]) -> Value:
         value = self.any(name)
         if not isinstance(value, kind) or (type(value) is bool and kind is not bool):
             raise self.error(name, f"is not of the type {kind.__name__}")
@@ -73,7 +73,7 @@ class Fields:
             raise self.error(name, f"is {value[:50]!r}, which this release does not know")
         return value
 
-    def items(self, name: str, kind: type[Kind]) -> list[Kind]:
+    def items(self, name: str, kind: type[Value]) -> list[Value]:
         values = self.get(name, list)
         self.check(
             all(isinstance(value, kind) for value in values), name, f"is not a list of {kind.__name__}"
