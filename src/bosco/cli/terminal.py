@@ -52,7 +52,7 @@ def notice(text: str, label: str = "Note", colour: str = "yellow") -> None:
 
 
 def shows_progress() -> bool:
-    return _notices.is_terminal
+    return _notices.is_terminal and not _notices.is_dumb_terminal
 
 
 @contextmanager
@@ -66,9 +66,11 @@ def progress(title: str, known: bool = True, shown: bool = True) -> Iterator[Cal
         return
     from tqdm.contrib import DummyTqdmFile, tqdm  # It is slow to load, and a script never needs it.
 
-    layout = "{desc} {bar:40} {percentage:3.0f}% {remaining}" if known else "{desc} {elapsed}"
+    layout = "{desc} {bar} {percentage:3.0f}% {remaining}" if known else "{desc} {elapsed}"
     with (
-        tqdm(desc=title, total=1, bar_format=layout, leave=False, dynamic_ncols=True) as bar,
+        tqdm(
+            desc=title, total=1, bar_format=layout, leave=False, ncols=min(_notices.width, 70), nrows=2
+        ) as bar,
         redirect_stderr(DummyTqdmFile(sys.stderr)),  # notices go above the bar
         ThreadPoolExecutor(1) as clock,
     ):

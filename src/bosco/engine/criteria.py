@@ -33,9 +33,9 @@ class Criterion:
     aliases: tuple[str, ...] = ()
     loss_title: str = ""  # of a regressor's cross-validated error
     unit: float = 1.0  # turns the divergence's units into the impurity's
-    degree: int = 1  # multiplying the targets by c multiplies the divergence by c to this power
+    degree: int = 1  # multiplying y by c multiplies the divergence by c to this whole power
     rounding: float = 0.0  # in a gain, as a share of the node's totals, if it is a difference of such terms
-    models_counts: bool = False  # targets are not negative and are not centred, and no leaf's mean is 0
+    positive_targets: bool = False  # y may not be negative and is not centred, and no leaf's mean may be 0
 
     @property
     def uses_medians(self) -> bool:
@@ -82,7 +82,7 @@ _ALL = [
         "y log(y / {centre})",
         loss_title="Mean Poisson deviance",
         rounding=_LOG_ROUNDING,
-        models_counts=True,
+        positive_targets=True,
     ),
 ]
 CRITERIA = {name: criterion for criterion in _ALL for name in (criterion.name, *criterion.aliases)}
@@ -100,7 +100,7 @@ def diverge(divergence: int, value: Any, centre: Any) -> Any:
     """How far a value is from a centre. It runs in kernels on numbers, and in Python on arrays too."""
     if divergence == SQUARED_DISTANCE:
         return (value - centre) * (value - centre)
-    if divergence == RELATIVE_ENTROPY:
+    if divergence == RELATIVE_ENTROPY:  # without its term `centre - value`, which sums to 0 over a node
         return value * np.log((value + (value == 0)) / (centre + (value == 0)))  # 0 log 0 is 0
     if divergence == ABSOLUTE_DISTANCE:
         return abs(value - centre)
@@ -111,7 +111,8 @@ def diverge(divergence: int, value: Any, centre: Any) -> Any:
 def branch_gain(divergence: int, branch_sum: Vector, branch_weight: Vector, mean: float) -> Vector:
     """The branch's weight times the divergence of its mean from the node's, or 0 if it has no weight.
 
-    It must be convex in (sum, weight), which `splitting.bounds` relies on.
+    It must be convex in (sum, weight), which `splitting.bounds` relies on. That also calls it with a sum
+    of 0, where it may be infinite but not NaN.
     """
     expected = branch_weight * mean
     if divergence == SQUARED_DISTANCE:
@@ -127,8 +128,15 @@ def branch_gain(divergence: int, branch_sum: Vector, branch_weight: Vector, mean
 
 @inlined
 def relative_entropy(seen: Vector, expected: Vector) -> Vector:
-    """seen * log(seen / expected), which is 0 where nothing was seen."""
+    """seen * log(seen / expected), or 0 where either is 0."""
     return where((seen > _TINY) & (expected > _TINY), seen * log(seen / expected), 0.0)
+
+
+@inlined
+def row_loss(divergence: int, value: float, predicted: float) -> float:
+    """A held-out row's error. For relative entropy it is the Poisson deviance, as statistics defines it."""
+    loss = diverge(divergence, value, predicted)
+    return 2 * (predicted - value + loss) if divergence == RELATIVE_ENTROPY else loss
 
 
 @inlined

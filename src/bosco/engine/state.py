@@ -38,7 +38,7 @@ class Settings(Struct):
     unit: float
     degree: int
     rounding: float
-    models_counts: bool
+    positive_targets: bool
     n_outputs: int
     max_depth: int
     max_leaves: int  # NONE grows depth first; a limit grows best first

@@ -47,14 +47,15 @@ class TreeFactory:
                 if on_tree:
                     on_tree()
 
-        parallel_loop(grow_trees, range(len(seeds)), *self.sharing(n_threads))
+        parallel_loop(grow_trees, range(len(seeds)), *self.threading_plan(n_threads))
         return [trees[job] for job in range(len(seeds))]
 
-    def sharing(self, n_threads: int) -> tuple[int, bool]:
-        """How many of the threads trees of this size can use, and whether each tree is brief."""
+    def threading_plan(self, n_threads: int) -> tuple[int, bool]:
+        """How many of the threads trees of this size can use, and whether Ctrl-C can wait for a tree."""
         table = self.problem.table
         cells = table.n_rows * len(table.columns)
-        return n_threads if cells >= THREAD_CELLS else 1, table.n_rows <= BRIEF_ROWS and cells <= BRIEF_CELLS
+        is_brief = table.n_rows <= BRIEF_ROWS and cells <= BRIEF_CELLS
+        return (n_threads if cells >= THREAD_CELLS else 1), is_brief
 
     def tree_maker(self, stop: np.ndarray) -> Callable[[int], Tree | None]:
         """One thread's function from a seed to its tree, or to None if it was stopped."""

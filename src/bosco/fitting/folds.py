@@ -87,7 +87,7 @@ class TreeFit:
                 losses = scored.by_node(model, by_rows(read_as.given_matrix)[given_rows[held]], held)
                 moments[fold] = by_step(grown, fold_steps(grown), n_steps, losses)
 
-        parallel_loop(score_folds, range(folds.max() + 1), *self.factory.sharing(self.n_threads))
+        parallel_loop(score_folds, range(folds.max() + 1), *self.factory.threading_plan(self.n_threads))
         cv_error, std_error = scored.errors(np.sum([moments[fold] for fold in sorted(moments)], axis=0))
         own = by_step(tree, steps, n_steps, scored.by_node(self.model(tree), training.matrix))
         return {
@@ -102,7 +102,7 @@ class TreeFit:
         estimator, training, n_given = self.estimator, self.training, self.training.given_matrix.shape[0]
         given = read_weights(self.sample_weight, n_given)
         weights = kept * (1.0 if given is None else given[given_rows])
-        if self._numbers_levels():
+        if self._cuts_depend_on_levels():
             all_weights = np.zeros(n_given)
             all_weights[given_rows] = weights
             training = read_training(estimator, self.X, self.y, all_weights)
@@ -114,7 +114,7 @@ class TreeFit:
         problem = plan_for_rows(self.factory.problem, estimator, training, kept)
         return replace(self.factory, problem=problem, weights=weights), training
 
-    def _numbers_levels(self) -> bool:
+    def _cuts_depend_on_levels(self) -> bool:
         """Whether cuts fall between levels' numbers. Those depend on which levels a fold has."""
         as_codes = self.estimator.categorical_features is None
         has_levels = any(column.levels for _, column in self.training.schema.described)

@@ -39,7 +39,7 @@ def plan(tree: Any, training: Training, n_threads: int, in_forest: bool, borrows
         unit=criterion.unit,
         degree=criterion.degree,
         rounding=criterion.rounding,
-        models_counts=criterion.models_counts,
+        positive_targets=criterion.positive_targets,
         n_outputs=training.y.shape[1],
         max_depth=min(tree.max_depth or _UNLIMITED, _UNLIMITED),
         max_leaves=min(tree.max_leaf_nodes or NONE, _UNLIMITED),

@@ -32,14 +32,12 @@ class NodeLosses:
         (tree,), leaves = model.trees, model.leaves(matrix)
         moments, predictions = np.zeros((tree.n_nodes, pruning.N_MOMENTS)), tree.predictions() / self.unit
         divergence = NONE if self.criterion.classifies else self.criterion.divergence
-        models_counts, y, weights = self.criterion.models_counts, self.y[rows], self.weights[rows]
-        pruning.add_losses(
-            divergence, models_counts, tree.parents(), predictions, leaves, y, weights, moments
-        )
-        if models_counts and not np.isfinite(moments).all():
+        y, weights = self.y[rows], self.weights[rows]
+        pruning.add_losses(divergence, tree.parents(), predictions, leaves, y, weights, moments)
+        if self.criterion.positive_targets and not np.isfinite(moments).all():
             raise ValueError(
-                "The Poisson deviance of the held-out rows is infinite: the tree saw only zeros in y, "
-                "and they have more. y needs more values above 0."
+                f"The {self.criterion.name.title()} deviance of the held-out rows is infinite: the tree "
+                "saw only zeros in y, and they have more. y needs more values above 0."
             )
         return moments
 

@@ -57,8 +57,10 @@ class RegressionTree(Tree):
 
 
 def check_not_negative(y: np.ndarray, criterion: Criterion) -> None:
-    if criterion.models_counts and (y < 0).any():
-        raise ValueError("Some value(s) of y are negative, which the Poisson criterion does not allow.")
+    if criterion.positive_targets and (y < 0).any():
+        raise ValueError(
+            f"Some value(s) of y are negative, which the {criterion.name.title()} criterion does not allow."
+        )
 
 
 class Regression(Task):
@@ -99,8 +101,8 @@ class Regression(Task):
         if np.abs(y).max() > LARGEST_TARGET:
             raise ValueError(f"y has values too large to work with, beyond {LARGEST_TARGET}. Scale it down.")
         check_not_negative(y, criterion)
-        if criterion.models_counts and not y.any():
-            raise ValueError("Sum of y is not positive, which the Poisson criterion needs.")
+        if criterion.positive_targets and not y.any():
+            raise ValueError(f"Sum of y is not positive, which the {criterion.name.title()} criterion needs.")
 
     def oob_attributes(self, values: np.ndarray) -> dict[str, Any]:
         return {"oob_prediction_": self.decode(values)}

@@ -36,6 +36,11 @@ def test_r2_equals_the_reference_in_any_unit(unit):
     assert found.errors["mae"] / unit == pytest.approx(np.abs(noise / 2).mean())
 
 
+def test_one_huge_target_hides_no_error():
+    truth = np.append(np.arange(9.0), 1e18)
+    assert evaluate(truth, truth + 1, "regression", "").errors["mae"] == pytest.approx(0.9)
+
+
 def test_the_interval_of_r2_holds_the_true_value_95_times_in_100():
     draws = np.random.default_rng(0).normal(size=(1000, 2, 200))
     scores = [evaluate(signal + noise, signal, "regression", "").score for signal, noise in draws]

@@ -89,16 +89,15 @@ def _regression(truth: np.ndarray, predicted: np.ndarray, method: str) -> Evalua
     unit = float(np.ptp(truth))  # so that squares neither overflow nor vanish
     if not unit:
         raise InputError("Every scored row has the same target, and R² needs at least two different ones.")
-    residuals, deviations = (truth - predicted) / unit, (truth - truth.mean()) / unit
+    residuals, deviations = np.nan_to_num((truth - predicted) / unit), (truth - truth.mean()) / unit
     error, variance = float(np.mean(residuals**2)), float(np.mean(deviations**2))
     influence = residuals**2 / error - deviations**2 / variance if error else np.zeros(len(truth))
     factor = math.exp(Z * influence.std(ddof=1) / math.sqrt(len(truth)))
-    guesses = {"": deviations - residuals, "baseline_": np.zeros(len(truth))}
-    r2 = metrics.r2_score(deviations, guesses[""])
+    r2, zeros = metrics.r2_score(deviations, deviations - residuals), np.zeros(len(truth))
     score = Score("r2", r2, 1 - (1 - r2) * factor, 1 - (1 - r2) / factor, method, len(truth))
     errors = {
-        prefix + name: metric(deviations, guess) * unit
-        for prefix, guess in guesses.items()
+        prefix + name: metric(misses, zeros) * unit
+        for prefix, misses in (("", residuals), ("baseline_", deviations))
         for name, metric in (("mae", metrics.mean_absolute_error), ("rmse", metrics.root_mean_squared_error))
     }
     return Evaluation(score, Baseline(float(truth.mean()), 0.0), errors=errors)

@@ -9,7 +9,7 @@ A subtree's blocks wait in a skew heap, which makes the whole path n log n on an
 import numpy as np
 
 from bosco.engine.constants import NONE, TIE
-from bosco.engine.criteria import diverge
+from bosco.engine.criteria import row_loss
 from bosco.engine.jit.compiling import inlined, kernel, step
 from bosco.engine.jit.memory import Span
 from bosco.engine.jit.vectors import minimum
@@ -79,17 +79,13 @@ def keep_helpful(nodes: Span, flags: Span, losses: Span, splits: Span) -> None:
 
 
 @inlined
-def _loss(divergence: int, models_counts: bool, truth: float, predicted: float) -> float:
-    if divergence == NONE:
-        return 1.0 if truth != predicted else 0.0
-    loss = diverge(divergence, truth, predicted)
-    return 2 * (predicted - truth + loss) if models_counts else loss  # the deviance, as statistics defines it
+def _loss(divergence: int, truth: float, predicted: float) -> float:
+    return 1.0 * (truth != predicted) if divergence == NONE else row_loss(divergence, truth, predicted)
 
 
 @kernel
 def add_losses(
     divergence: int,
-    models_counts: bool,
     parents: Span,
     predictions: Span,
     leaves: Span,
@@ -109,7 +105,6 @@ def add_losses(
             for output in range(n_outputs):
                 loss += _loss(
                     divergence,
-                    models_counts,
                     y[row * n_outputs + output],
                     predictions[at * n_outputs + output],
                 )

@@ -48,9 +48,10 @@ def grow(work: Work, weights: Span, labels: Span | None, targets: Span | None, s
             _take_best(work)
             pending = work.stack[0]
             fits = n_leaves + pending.branches - 1 <= work.settings.max_leaves
-            # Where a multiway split has too many branches, the node's next best may still fit.
-            pending.status = CHOSEN if fits else UNSEARCHED if n_leaves < work.settings.max_leaves else LEAF
-            n_leaves += (pending.branches - 1) * fits
+            if fits:
+                pending.status, n_leaves = CHOSEN, n_leaves + pending.branches - 1
+            else:  # if a multiway split has too many branches, the node's next best may still fit
+                pending.status = UNSEARCHED if n_leaves < work.settings.max_leaves else LEAF
         _process_node(work)
     if not work.stop[0]:
         write_thresholds(work.settings, work.table, work.tree)
@@ -108,7 +109,7 @@ def _enter(work: Work, pending: Element) -> None:
     node.start, node.size, node.seed = pending.start, pending.size, pending.seed
     node.floor, node.ceiling = pending.floor, pending.ceiling
     limits_leaves = settings.min_leaf_rows > 1 or settings.min_leaf_share > 0
-    node.constrained = limits_leaves or len(settings.monotonic_cst) > 0 or settings.models_counts
+    node.constrained = limits_leaves or len(settings.monotonic_cst) > 0 or settings.positive_targets
     summarise(work)
     find_medians(work.medians, work.table, work.sample, node)
     if len(tree.node_impurity):

@@ -137,7 +137,7 @@ def multiway_gain(levels: Levels, work: Work) -> tuple[float, float]:
                     node, work.histogram, target, at
                 )
                 gains += branch_gain(divergence, sums, weights, whole / weight)
-                if work.settings.models_counts:
+                if work.settings.positive_targets:
                     allowed &= sums >= TIE * whole
             if mask_bits(real) & ~mask_bits(allowed):
                 return -np.inf, 0.0

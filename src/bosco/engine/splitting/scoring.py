@@ -49,7 +49,7 @@ def _apply_constraints(work: Work, last: int) -> float:
         left_value, right_value = side_values(node, work.histogram, at)
         left_weight = left_of(work.histogram, WEIGHT, at)
         allowed = is_allowed(work, left_of(work.histogram, COUNT, at), left_weight, left_value, right_value)
-        for target in range(node.n_targets if work.settings.models_counts else 0):
+        for target in range(node.n_targets if work.settings.positive_targets else 0):
             whole, part = node.totals[FIRST_TARGET + target], left_sum(node, work.histogram, target, at)
             allowed &= minimum(part, whole - part) >= where(whole > 0, TIE * whole, 0.0)
         gain = where(allowed, load_narrow(scores, at), -np.inf)
@@ -106,7 +106,7 @@ def first_tied(scores: Span, gain: float, slack: float) -> int:
 
 @inlined
 def offer(work: Work, gain: float, index: int, ordering: int, cut: int, left_weight: float) -> bool:
-    """Keep a contender if it is better, or tied and earlier: by column, then ordering, then cut."""
+    """Keep a split that passed `is_contender`, unless it ties with an earlier column, ordering or cut."""
     best = work.best
     if best.column != NONE and gain <= best.gain + work.node.slack:
         if index == best.column:

@@ -112,7 +112,7 @@ def _summarise_targets(targets: Span, work: Work) -> None:
         return
     # Only bucket bounds need the two signs apart.
     has_buckets = size > work.settings.pair_limit and not work.settings.random_cuts
-    node.sums_signs_apart = has_buckets and not settings.models_counts
+    node.sums_signs_apart = has_buckets and not settings.positive_targets
     for output in range(node.n_targets):
         _fill_amounts(node.amounts, in_node(work.sample, node, targets, output), work, output)
     node.gain_unit, node.slack = settings.unit, TIE * node.impurity
@@ -133,7 +133,7 @@ def _find_centre(targets: Span, settings: Settings, sample: Sample, node: Node, 
         low, high = minimum(low, y), maximum(high, y)
     lowest, highest = smallest(low), largest(high)
     node.values[output] = minimum(maximum(first + total(shift), lowest), highest)
-    centre = 0.0 if settings.models_counts else node.values[output]
+    centre = 0.0 if settings.positive_targets else node.values[output]
     node.centres[output], node.rise[output], node.fall[output] = centre, highest - centre, centre - lowest
     node.unit = maximum(node.unit, maximum(highest - centre, centre - lowest))
     node.pure &= lowest == highest

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from scipy import special
 
+from bosco.engine.criteria import RELATIVE_ENTROPY
 from bosco.engine.threads import blocks
 from bosco.explaining.display.naming import class_labels
 from bosco.model import TreeView
@@ -93,13 +94,15 @@ class Outcomes:
         estimates, n = self.estimates(nodes), self.rows[nodes, None]
         if self.labels:
             return wilson_interval(estimates, n)
-        if self.view.tree.criterion.models_counts:  # Garwood's
+        criterion = self.view.tree.criterion
+        if criterion.divergence == RELATIVE_ENTROPY:  # Garwood's, for counts
             low = np.where(estimates > 0, special.gammaincinv(n * estimates, 1 - _UPPER), 0)
             return low / n, special.gammaincinv(n * estimates + 1, _UPPER) / n
         # Student's. For a median, the mean absolute error replaces the standard deviation, as is right
         # for Laplace errors.
-        impurity = self.view.impurity[nodes, None] if self.view.n_outputs == 1 else np.nan
-        spread = impurity if self.view.tree.criterion.uses_medians else np.sqrt(impurity)
+        has_spread = self.view.n_outputs == 1 and not criterion.positive_targets
+        impurity = self.view.impurity[nodes, None] if has_spread else np.nan
+        spread = impurity if criterion.uses_medians else np.sqrt(impurity)
         margin = special.stdtrit(n - 1, _UPPER) * spread / np.sqrt(np.maximum(n - 1, 1))
         return estimates - margin, estimates + margin
 

@@ -125,7 +125,7 @@ class NodeTargets:
                 yield self.weights * self._values(output)
 
     def _values(self, output: int) -> np.ndarray:
-        return self.y[:, output] if self.criterion.models_counts else self.centred[output]
+        return self.y[:, output] if self.criterion.positive_targets else self.centred[output]
 
     def whole(self) -> Sides:
         """All the rows, as one set."""
@@ -151,7 +151,7 @@ class NodeTargets:
         """
         divergence = self.criterion.divergence
         values = self._values(output)
-        point = 1.0 if self.criterion.models_counts else 0.0
+        point = (values.max() or 1.0) if self.criterion.positive_targets else 0.0
         whole = sets.add(self.weights * diverge(divergence, values, point)) / weight
         explained = diverge(divergence, sets.add(self.weights * values) / weight, point)
         return np.where(whole - explained > TIE * np.abs(whole), whole - explained, 0)

@@ -54,7 +54,7 @@ class SplitEvaluator:
             total = tree.tree_.weighted_n_node_samples[0]
             slack = TIE * self.targets.weights.sum()
             allowed &= sides.weight >= tree.min_weight_fraction_leaf * total - slack
-        if self.targets.criterion.models_counts:
+        if self.targets.criterion.positive_targets:
             for amounts in self.targets.summands():
                 allowed &= (sets.add(amounts) > 0) | (not amounts.any())
         return allowed

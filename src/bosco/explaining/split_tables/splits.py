@@ -110,7 +110,8 @@ def _impurity_if_trained_on(targets: NodeTargets, outline: Outline, node: int) -
         fault = f"{n_rows} of them reach node {node}, where it had {view.n_node_samples[node]}"
     else:
         found, stored = targets.whole().impurity[0], view.impurity[node]
-        noise = 1e-9 * max(view.impurity[0], np.abs(targets.y).max() * targets.criterion.models_counts)
+        size = targets.y.max() ** targets.criterion.degree if targets.criterion.positive_targets else 0
+        noise = 1e-9 * max(view.impurity[0], size)
         if math.isclose(found, stored, rel_tol=1e-3, abs_tol=noise):
             return found
         fault = f"they give node {node} an impurity of {found:.4g}, where it had {stored:.4g}"
