@@ -17,11 +17,12 @@ settings.register_profile(
 settings.load_profile("bosco")
 
 STRATEGIES = {
-    "tuned": {name: getattr(grower, name) for name in ("TILE_LIMIT", "PAIR_LIMIT", "MAX_BINS")},
-    "tiles": {"TILE_LIMIT": 10**9, "PAIR_LIMIT": 120, "MAX_BINS": 2048},
-    "pairs": {"TILE_LIMIT": 0, "PAIR_LIMIT": 120, "MAX_BINS": 2048},
-    "histogram": {"TILE_LIMIT": 0, "PAIR_LIMIT": 0, "MAX_BINS": 2048},
-    "buckets": {"TILE_LIMIT": 0, "PAIR_LIMIT": 0, "MAX_BINS": 16},
+    "tuned": {name: getattr(grower, name) for name in ("TILE_LIMIT", "PAIR_LIMIT", "MAX_BINS", "SORT_LIMIT")},
+    "tiles": {"TILE_LIMIT": 10**9, "PAIR_LIMIT": 120, "MAX_BINS": 2048, "SORT_LIMIT": 0},
+    "pairs": {"TILE_LIMIT": 0, "PAIR_LIMIT": 120, "MAX_BINS": 2048, "SORT_LIMIT": 0},
+    "presorted": {"TILE_LIMIT": 0, "PAIR_LIMIT": 0, "MAX_BINS": 64, "SORT_LIMIT": 40},
+    "histogram": {"TILE_LIMIT": 0, "PAIR_LIMIT": 0, "MAX_BINS": 2048, "SORT_LIMIT": 0},
+    "buckets": {"TILE_LIMIT": 0, "PAIR_LIMIT": 0, "MAX_BINS": 16, "SORT_LIMIT": 0},
 }
 
 

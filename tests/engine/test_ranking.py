@@ -2,7 +2,10 @@ import numpy as np
 import pytest
 import scipy.sparse
 
+import bosco
 from bosco.engine import ranking
+from bosco.engine.ranking import dense
+from bosco.fitting import planning
 
 RNG = np.random.default_rng(0)
 COLUMNS = {
@@ -25,7 +28,7 @@ def table_with_gaps(n_rows, share):
 @pytest.mark.parametrize("missing", [0, 0.1, 1])
 def test_ranks_are_those_of_numpy(n_rows, missing):
     X = table_with_gaps(n_rows, missing)
-    table = ranking.rank_table(X, np.zeros(X.shape[1], np.int32), n_threads=2)
+    table, _ = ranking.rank_table(X, np.zeros(X.shape[1], np.int32), n_threads=2)
     for x, column in zip(X.T, table.columns, strict=True):
         values, ranks = np.unique(x, return_inverse=True)
         cells = table.cells[column["start"] :][: n_rows * column["width"]].reshape(n_rows, -1)
@@ -38,9 +41,33 @@ def test_ranks_are_those_of_numpy(n_rows, missing):
 
 def test_sparse_ranks_leave_a_place_for_zero():
     X = table_with_gaps(300, 0.1)
-    table = ranking.rank_table(scipy.sparse.csr_array(X), np.zeros(X.shape[1], np.int32), n_threads=1)
+    table, _ = ranking.rank_table(scipy.sparse.csr_array(X), np.zeros(X.shape[1], np.int32), n_threads=1)
     for index, column in enumerate(table.columns):
         entries = slice(*table.sparse.column_starts[index : index + 2])
         ranks = np.full(300, column["common"])
         ranks[table.sparse.rows[entries]] = table.sparse.ranks[entries]
         assert np.array_equal(ranks, np.unique(np.append(X[:, index], 0), return_inverse=True)[1][:-1])
+
+
+@pytest.mark.parametrize(
+    "model",
+    [
+        bosco.RandomForestClassifier(6, max_depth=3, n_jobs=3, random_state=0),
+        bosco.ExtraTreesRegressor(3, max_features=9, categorical_features=[1, 8], random_state=0),
+        bosco.DecisionTreeClassifier(
+            criterion="gain_ratio", max_features=5, max_leaf_nodes=9, random_state=0
+        ),
+        bosco.DecisionTreeRegressor(max_features=4, ccp_alpha="cv", categorical_features=[1], random_state=0),
+    ],
+    ids=lambda model: type(model).__name__,
+)
+def test_ranking_columns_when_they_are_drawn_gives_the_same_model(model, monkeypatch):
+    X, y = np.hstack([table_with_gaps(80, 0.1 * (turn % 2)) for turn in range(200)]), np.arange(80) % 3
+    asked, rank_now = [], dense.DenseRanker.rank_now
+    monkeypatch.setattr(dense.DenseRanker, "rank_now", lambda *args: asked.append(1) or rank_now(*args))
+    monkeypatch.setattr(planning, "_draws_few_columns", lambda *_: False)
+    expected = bosco.to_dict(model.fit(X, y))
+    monkeypatch.setattr(planning, "_draws_few_columns", lambda *_: True)
+    assert not asked
+    assert bosco.to_dict(model.fit(X, y)) == expected
+    assert asked

@@ -7,7 +7,7 @@ import threading
 import numpy as np
 import pytest
 
-from bosco import DecisionTreeClassifier
+from bosco import DecisionTreeClassifier, DecisionTreeRegressor
 from bosco.engine import threads
 from bosco.engine.growing import grower
 from bosco.engine.threads import parallel_loop
@@ -78,24 +78,25 @@ def ctrl_c():
     signal.signal(signal.SIGINT, earlier)
 
 
-def test_ctrl_c_stops_the_kernel_and_keeps_the_fitted_model(monkeypatch, ctrl_c):
+@pytest.mark.parametrize("n_jobs", [1, 2])
+@pytest.mark.parametrize(
+    "tree", [DecisionTreeClassifier(), DecisionTreeRegressor(criterion="absolute_error")]
+)
+def test_ctrl_c_stops_the_kernel_and_keeps_the_fitted_model(monkeypatch, ctrl_c, tree, n_jobs):
     X = np.arange(200_000.0)[:, None]  # alternating labels make the deepest tree there is
-    tree, grow, returned, n_nodes = (
-        DecisionTreeClassifier().fit(X[:2], [0, 1]),
-        grower.grow,
-        threading.Event(),
-        [],
-    )
+    tree.set_params(n_jobs=n_jobs, max_depth=1).fit(X, X[:, 0] % 2)
+    grow, stopped, timers = grower.grow, threading.Event(), [threading.Timer(0.05, ctrl_c)]
 
-    def grow_until_interrupted(work, *arguments):
-        threading.Timer(0.05, ctrl_c).start()
-        grow(work, *arguments)
-        n_nodes.append(work.tree.counts[0])
-        returned.set()
+    def grow_until_interrupted(work):
+        if timers:
+            timers.pop().start()
+        reason = grow(work)
+        if work.stop[0]:
+            stopped.set()
+        return reason
 
     monkeypatch.setattr(grower, "grow", grow_until_interrupted)
     with pytest.raises(KeyboardInterrupt):
-        tree.fit(X, X[:, 0] % 2)
-    assert returned.wait(60)
-    assert 1 < n_nodes[0] < len(X)
+        tree.set_params(max_depth=None).fit(X, X[:, 0] % 2, np.where(X[:, 0] % 4 < 2, 1, 99))
+    assert stopped.wait(60)
     assert tree.get_n_leaves() == 2

@@ -8,6 +8,9 @@ import scipy.sparse
 
 import bosco
 from bosco.engine.growing import grower
+from bosco.engine.predicting import coding
+from bosco.engine.predicting.routing import Chunk
+from bosco.engine.predicting.traversal import new_traversal
 from bosco.estimators.base import model_of
 from bosco.model import branches, chunks
 from tables import awkward_columns, target_for
@@ -123,3 +126,34 @@ def test_sparse_rows_are_explained_as_dense_ones_by_a_forest_with_categories(mon
     monkeypatch.setattr(chunks, "CHUNK_ROWS", 20)
     expected = bosco.shap_values(forest, X).values
     assert np.array_equal(bosco.shap_values(forest, scipy.sparse.csr_array(X)).values, expected)
+
+
+@pytest.mark.parametrize("has_gaps", [False, True])
+@pytest.mark.parametrize("n_rows", [20, 1001])
+def test_coded_steps_are_exact_on_and_beside_every_threshold(has_gaps, n_rows, monkeypatch):
+    rng = np.random.default_rng(0)
+    extremes = [-np.inf, -1e308, -5e-324, -0.0, 0.0, 5e-324, 1e308, np.inf]
+    X = np.column_stack(
+        [rng.normal(size=400).round(1), 1.7e15 + rng.integers(0, 99, 400), rng.choice(extremes, 400)]
+    )
+    X[rng.random(X.shape) < 0.1] = np.nan
+    forest = bosco.RandomForestRegressor(5, random_state=0).fit(X, rng.normal(size=400))
+    nodes = forest.estimators_[0].tree_
+    rows = np.column_stack([rng.choice(nodes.threshold[nodes.feature == k], n_rows) for k in range(3)])
+    rows = np.where(rng.random(rows.shape) < 0.4, rows, np.nextafter(rows, rng.choice(extremes, rows.shape)))
+    rows[-1, 1] = np.nan if has_gaps else 0
+    monkeypatch.setattr(coding, "NODES_PER_ROW", 1000)
+    model = model_of(forest)
+    assert len(new_traversal(model.packed, Chunk(rows, n_rows, 3, 1)).coding.nodes) >= nodes.node_count
+    assert np.array_equal(forest.apply(rows).T, [plain_walk(tree.tree_, rows) for tree in forest])
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.int8])
+def test_a_small_tree_reads_only_its_own_columns_of_sparse_rows(dtype, monkeypatch):
+    rng = np.random.default_rng(0)
+    X = (rng.integers(-3, 4, (300, 2000)) * (rng.random((300, 2000)) < 0.02)).astype(dtype)
+    X[7] = 0
+    tree = bosco.DecisionTreeClassifier().fit(X, rng.integers(0, 3, 300))
+    assert len(model_of(tree)._packed_for_sparse[1]) < 300
+    monkeypatch.setattr(chunks, "CHUNK_ROWS", 37)
+    assert np.array_equal(tree.apply(scipy.sparse.csr_array(X)), plain_walk(tree.tree_, X.astype(float)))

@@ -14,6 +14,7 @@ from bosco.engine.ranking import RankedTable, SparseRanks
 COUNT, WEIGHT, FIRST_TARGET = 0, 1, 2  # statistics
 MISSING_LAST, MISSING_FIRST = 0, 1  # the orderings of a column with ordered values
 
+UNRANKED, RANKED, WANTED = range(3)
 N_NODES, N_LEAVES, N_SUBSETS = range(3)  # places in `GrowingTree.counts`
 
 # What is known of a pending node: nothing yet, its best column, that it must be a leaf, or that it is the
@@ -21,11 +22,11 @@ N_NODES, N_LEAVES, N_SUBSETS = range(3)  # places in `GrowingTree.counts`
 UNSEARCHED, CHOSEN, LEAF, BRANCH = range(4)
 PENDING = np.dtype(
     [
-        *[(name, "i8") for name in ("start", "seed")],
+        *[(name, "i8") for name in ("start", "seed", "is_fork")],
         *[(name, "f8") for name in ("floor", "ceiling", "gain")],
         *[
             (name, "i4")
-            for name in ("size", "node", "depth", "n_constant", "status", "column", "branches", "_")
+            for name in ("size", "node", "depth", "n_constant", "status", "column", "branches", "block_start")
         ],
     ]
 )
@@ -52,10 +53,12 @@ class Settings(Struct):
     multiway: bool
     gain_ratio: bool
     monotonic_cst: Span  # for each column, +1 or -1 if the first target may only rise or fall; or empty
+    fork_share: float  # the children of a node with more of the tree's weight can grow on separate threads
     ignored: Span  # columns that are never tried
     # Switch points between ways of searching. They change the speed, and never the tree.
     tile_limit: int
     pair_limit: int
+    sort_limit: int
     max_bins: int
 
 
@@ -84,12 +87,14 @@ class Node(Struct):
     start: int = 0
     size: int = 0
     seed: int = 0
+    block_start: int = NONE  # in `Presorted.blocks`, if it has a block
     n_targets: int = 0
     n_scored: int = 0  # two classes have the same squared gain, so one stands for both
     n_statistics: int = 0
     sums_signs_apart: bool = False
     constrained: bool = False
     pure: bool = False
+    lacks_ranks: bool = False
     impurity: float = 0.0  # times the weight, summed over outputs, in the units of a gain
     unit: float = 1.0
     gain_unit: float = 1.0  # turns a gain into the user's units
@@ -160,6 +165,20 @@ class ColumnDraw(Struct):
     ratios: Span
 
 
+class Presorted(Struct):
+    """The rows of some nodes in the order of each column. See `splitting.presorted`."""
+
+    blocks: Span  # of the current node and of pending ones
+    waiting: Span  # a left child's block
+    positions: Span  # by column: which of a block's columns it is
+    new_places: Span  # by row, in its child
+    lanes: Span  # these two by turn, for the drawn columns that vary
+    starts: Span
+    entries: Span
+    spare: Span
+    n_columns: int = 0  # in a block
+
+
 class SparseNode(Struct):
     """Which rows and columns of a sparse table the current node has."""
 
@@ -201,7 +220,8 @@ class Medians(Struct):
     spare: Span
     places: Span  # the rows in a column's order, as places in that order
     ranks: Span  # and their ranks
-    links: Span
+    links: Span  # these two for `deviations`
+    tree: Span
     side_costs: Span
     costs: Span  # these two by cut
     left_weights: Span
@@ -245,9 +265,14 @@ class Work(Struct):
     frontier: Span  # a heap of them, when growing best first
     tree: GrowingTree
     stop: Span
+    has_idle_thread: Span
+    is_ranked: Span  # by column: RANKED, UNRANKED or WANTED; empty if all are ranked
     sparse_node: SparseNode | None
+    presorted: Presorted | None
     orders: Orders
     levels: Levels | None
     medians: Medians | None
+    n_leaves: int = 0  # once the nodes on the stack are split
+    stack_bottom: int = 0  # the nodes below it were given away
     stack_size: int = 0
     frontier_size: int = 0

@@ -16,7 +16,7 @@ Job = TypeVar("Job")
 Result = TypeVar("Result")
 Worker = Callable[[Iterator[Job], Span], None]
 
-_SIGNAL_SECONDS = 0.1  # Windows delivers Ctrl-C only between waits
+SIGNAL_SECONDS = 0.1  # Windows delivers Ctrl-C only between waits
 
 
 # Threads are kept between calls, since starting one takes as long as predicting a small batch. Each is
@@ -72,7 +72,7 @@ def parallel_loop(worker: Worker[Job], jobs: Iterable[Job], n_threads: int, brie
             worker(take_jobs(), stop)
             running = {future for future in running if not future.cancel()}
         while running:
-            finished, running = wait(running, _SIGNAL_SECONDS, FIRST_EXCEPTION)
+            finished, running = wait(running, SIGNAL_SECONDS, FIRST_EXCEPTION)
             for future in finished:
                 future.result()
         _idle.extend(helpers)  # after an error they may be busy, and are left to end

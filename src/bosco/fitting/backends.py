@@ -37,7 +37,9 @@ def forest_factory(forest: Any, training: Training, n_threads: int, borrows: boo
     sampler = (
         Bootstrap.of(training.n_rows, forest.max_samples, training.weights) if forest.bootstrap else None
     )
-    problem = plan(forest.estimator, training, n_threads, in_forest=True, borrows=borrows)
+    problem = plan(
+        forest.estimator, training, n_threads, in_forest=True, borrows=borrows, n_trees=forest.n_estimators
+    )
     seen = SeenRows.of(training.matrix, training.y)
     if sampler is None:
         return TreeFactory(problem, training.task, training.weights, seen=seen)

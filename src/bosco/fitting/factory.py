@@ -7,6 +7,7 @@ import numpy as np
 
 from bosco.engine.constants import NONE
 from bosco.engine.growing.grower import Grower, TreeArrays
+from bosco.engine.growing.teamwork import grow_together
 from bosco.engine.growing.workspace import Problem
 from bosco.engine.threads import parallel_loop
 from bosco.fitting.samplers import Sampler
@@ -50,25 +51,42 @@ class TreeFactory:
         parallel_loop(grow_trees, range(len(seeds)), *self.threading_plan(n_threads))
         return [trees[job] for job in range(len(seeds))]
 
+    def grow_one(self, seed: int, n_threads: int) -> Tree:
+        """A single tree, on all the threads if it is large enough."""
+        if n_threads > 1 and self.problem.settings.fork_share < 1:
+            weights, unit = self._typed_weights()
+            if grown := grow_together(self.problem, weights, seed, n_threads):
+                return self._finish(grown, unit)
+        return self.grow([seed], n_threads)[0]
+
     def threading_plan(self, n_threads: int) -> tuple[int, bool]:
         """How many of the threads trees of this size can use, and whether Ctrl-C can wait for a tree."""
-        table = self.problem.table
-        cells = table.n_rows * len(table.columns)
+        table, cells = self.problem.table, self.problem.n_cells
         is_brief = table.n_rows <= BRIEF_ROWS and cells <= BRIEF_CELLS
         return (n_threads if cells >= THREAD_CELLS else 1), is_brief
 
     def tree_maker(self, stop: np.ndarray) -> Callable[[int], Tree | None]:
         """One thread's function from a seed to its tree, or to None if it was stopped."""
-        weights, unit = self._fixed_weights()
-        whole = weights.dtype == np.int32 and not self.balances_draws
-        weight_type = np.int32 if whole and self.problem.targets is None else np.float64
-        weights, grower = weights.astype(weight_type, copy=False), Grower(self.problem, weight_type, stop)
+        weights, unit = self._typed_weights()
+        weight_type = weights.dtype.type
+        grower = Grower(self.problem, weight_type, stop)
 
         def make_tree(seed: int) -> Tree | None:
             grown = grower.grow(self._drawn_weights(seed, weight_type) if self.sampler else weights, seed)
             return None if grown is None else self._finish(grown, unit)
 
         return make_tree
+
+    def _typed_weights(self) -> tuple[np.ndarray, float]:
+        weights, unit = self._fixed_weights()
+        return weights if self._counts_in_integers() else weights.astype(np.float64, copy=False), unit
+
+    def _counts_in_integers(self) -> bool:
+        """That is quicker and gives the same trees, but for a small tree it is not worth another kernel."""
+        problem = self.problem
+        if problem.targets is not None or self.balances_draws or problem.most_levels:
+            return False
+        return problem.in_forest or problem.table.sparse is not None or problem.n_cells > BRIEF_CELLS
 
     def _fixed_weights(self) -> tuple[np.ndarray, float]:
         """Weights in a unit of their own, so that their scale cannot matter: whole numbers if possible."""

@@ -63,7 +63,7 @@ class TreeFit:
         return TreeFactory(problem, training.task, training.weights, seen=seen)
 
     def grow(self) -> Tree:
-        return self.factory.grow([self.seed], self.n_threads)[0]
+        return self.factory.grow_one(self.seed, self.n_threads)
 
     def model(self, tree: Tree) -> Model:
         return Model(self.training.schema, self.training.task, [tree])

@@ -18,9 +18,14 @@ from bosco.fitting.identifiers import find_identifiers
 from bosco.fitting.training import Training
 
 _UNLIMITED = 2**31 - 1
+FORKED_CELLS = 100_000  # a smaller tree is grown before a second thread could help
+PAUSE_CELLS = 15_000  # can be ranked in the time that it takes a kernel to ask Python for more
+FORK_SHARE = 0.0077  # no round share, which rounding could put on either side
 
 
-def plan(tree: Any, training: Training, n_threads: int, in_forest: bool, borrows: bool = False) -> Problem:
+def plan(
+    tree: Any, training: Training, n_threads: int, in_forest: bool, borrows: bool = False, n_trees: int = 1
+) -> Problem:
     """Rank the table, and settle what the parameters of an unfitted tree mean for it.
 
     A problem that `borrows` refers to the matrix, so it is not one to send to another machine.
@@ -34,6 +39,9 @@ def plan(tree: Any, training: Training, n_threads: int, in_forest: bool, borrows
     plain = not (criterion.uses_medians or gain_ratio) and tree.monotonic_cst is None
     suits_tiles = plain and isinstance(training.matrix, np.ndarray)
     suits_tiles &= len(n_classes) <= 1
+    tries_most = 2 * max_columns > len(n_levels) and not random_cuts and tree.max_leaf_nodes is None
+    max_bins = grower.bin_limit(sum(n_classes) or 2 * training.y.shape[1])
+    sort_limit = min(grower.SORT_LIMIT, max_bins, grower.SORTED_CELLS // len(n_levels))
     settings = state.Settings(
         divergence=criterion.divergence,
         unit=criterion.unit,
@@ -52,30 +60,50 @@ def plan(tree: Any, training: Training, n_threads: int, in_forest: bool, borrows
         multiway=tree.multiway,
         gain_ratio=gain_ratio,
         monotonic_cst=_monotonic_cst(tree.monotonic_cst, training),
+        fork_share=np.inf if in_forest else _fork_share(tree, n_rows * len(n_levels)),
         ignored=np.empty(0, np.int64) if in_forest else find_identifiers(training),
         tile_limit=grower.TILE_LIMIT if suits_tiles else 0,
         pair_limit=grower.PAIR_LIMIT,
-        max_bins=grower.bin_limit(sum(n_classes) or 2 * training.y.shape[1]),
+        sort_limit=sort_limit if suits_tiles and tries_most else 0,
+        max_bins=max_bins,
     )
+    is_lazy = borrows and _draws_few_columns(tree, n_trees, n_rows, max_columns, len(n_levels))
+    table, ranker = rank_table(training.matrix, n_levels, n_threads, borrows and not random_cuts, is_lazy)
     labels, targets = training.task.engine_outputs(training.y, criterion)
     return Problem(
-        table=rank_table(training.matrix, n_levels, n_threads, borrows and not random_cuts),
+        table=table,
+        ranker=ranker,
         criterion=criterion,
         settings=settings,
         labels=labels,
         targets=targets,
         n_classes=sum(n_classes),
         ordered=(n_levels > 0) & one_order,
+        in_forest=in_forest,
         ccp_alpha=float(tree.ccp_alpha) if in_forest else 0.0,  # a single tree is pruned apart
     )
 
 
 def plan_for_rows(problem: Problem, tree: Any, training: Training, kept: np.ndarray) -> Problem:
     """A single tree's problem as it would be with only the rows of a mask. The ranks are shared."""
-    limits = _row_limits(tree, int(np.count_nonzero(kept)))
+    n_rows = int(np.count_nonzero(kept))
+    limits = _row_limits(tree, n_rows)
+    limits["fork_share"] = _fork_share(tree, n_rows * training.schema.n_columns)
     return replace(
         problem, settings=replace(problem.settings, ignored=find_identifiers(training, kept), **limits)
     )
+
+
+def _fork_share(tree: Any, n_cells: int) -> float:
+    return FORK_SHARE if n_cells > FORKED_CELLS and tree.max_leaf_nodes is None else np.inf
+
+
+def _draws_few_columns(tree: Any, n_trees: int, n_rows: int, max_columns: int, n_columns: int) -> bool:
+    """Whether ranking columns as they are drawn will probably take less time than ranking them all."""
+    n_splits = min(
+        2 ** min(tree.max_depth or 31, 31) - 1, tree.max_leaf_nodes or _UNLIMITED, n_rows // 12 + 1
+    )
+    return n_trees * n_splits * (max_columns * n_rows + PAUSE_CELLS) < n_columns * n_rows - FORKED_CELLS
 
 
 def _row_limits(tree: Any, n_rows: int) -> dict[str, Any]:

@@ -5,7 +5,9 @@ from collections.abc import Iterator
 import numpy as np
 
 from bosco.data import Matrix
+from bosco.engine.constants import NONE
 from bosco.engine.predicting.routing import Chunk
+from bosco.engine.predicting.scattering import scatter_rows, wipe
 from bosco.engine.threads import blocks
 
 CHUNK_CELLS = 1 << 19
@@ -27,9 +29,9 @@ def dense_rows(matrix: Matrix, rows: np.ndarray) -> np.ndarray:
     return np.ascontiguousarray(taken if isinstance(taken, np.ndarray) else taken.toarray(), np.float64)
 
 
-def rows_at_once(matrix: Matrix, n_trees: int) -> int:
+def rows_at_once(matrix: Matrix, n_trees: int, kept: np.ndarray | None = None) -> int:
     """The most rows in a chunk of this matrix."""
-    width, is_dense = matrix.shape[1], isinstance(matrix, np.ndarray)
+    width, is_dense = matrix.shape[1] if kept is None else len(kept), isinstance(matrix, np.ndarray)
     if is_dense and _needs_copy(matrix, n_trees):
         return CHUNK_CELLS // width
     wide_rows = WIDE_ROWS if is_dense else WIDE_SPARSE_ROWS
@@ -42,23 +44,31 @@ def even_chunks(n_rows: int, most_rows: int, n_threads: int) -> list[slice]:
     return blocks(n_rows, -(-n_rows // max(n_chunks, 1)))
 
 
-def read_chunks(matrix: Matrix, chunks: Iterator[slice], n_trees: int) -> Iterator[tuple[slice, Chunk]]:
-    """The chunks of a matrix from `by_rows`. Taking the next may wipe the last."""
+def read_chunks(
+    matrix: Matrix, chunks: Iterator[slice], n_trees: int, kept: np.ndarray | None = None
+) -> Iterator[tuple[slice, Chunk]]:
+    """The chunks of a matrix from `by_rows`, each valid until the next. A sparse one may keep few columns."""
     if isinstance(matrix, np.ndarray):
         for rows in chunks:
             yield rows, _dense_chunk(matrix, rows, n_trees)
         return
-    cells = np.zeros((0, matrix.shape[1]))
+    kept = np.arange(matrix.shape[1]) if kept is None else kept
+    offsets, stride = np.full(matrix.shape[1], NONE, np.int32), 0
     for rows in chunks:
-        starts = matrix.indptr[rows.start : rows.stop + 1]
+        starts = matrix.indptr[rows.start : rows.stop + 1].astype(np.int64)
         n_rows, entries = len(starts) - 1, slice(starts[0], starts[-1])
-        if n_rows > len(cells):
-            cells = np.zeros((n_rows, matrix.shape[1]), order="F")  # by column, as batches read it
+        if n_rows > stride:  # by column, as batches read it
+            cells, offsets[kept], stride = (
+                np.zeros(n_rows * len(kept) + 1),
+                np.arange(len(kept)) * n_rows,
+                n_rows,
+            )
         # Writing and wiping the stored entries costs far less than zeroing a wide chunk.
-        places = np.repeat(np.arange(n_rows), np.diff(starts)), matrix.indices[entries]
-        cells[places] = matrix.data[entries]
-        yield rows, Chunk(cells.T, n_rows, 1, len(cells))
-        cells[places] = 0
+        columns = np.ascontiguousarray(matrix.indices[entries], np.int32)
+        values, written = np.ascontiguousarray(matrix.data[entries], np.float64), np.empty_like(columns)
+        count = scatter_rows(starts, columns, values, offsets, cells, written)
+        yield rows, Chunk(cells, n_rows, 1, stride)
+        wipe(cells, written[:count])
 
 
 def _repays_transposing(matrix: Matrix, n_trees: int) -> bool:

@@ -10,8 +10,9 @@ import numpy as np
 
 from bosco.data import Matrix, Schema, spelling_unchecked
 from bosco.data.spelling import SpellingError
-from bosco.engine.predicting.leaves import SHARES, VALUES, VOTES, PackedForest, visit_leaves, visit_one_row
-from bosco.engine.predicting.routing import Chunk, PackedTree
+from bosco.engine.growing.grower import TreeArrays
+from bosco.engine.predicting.leaves import SHARES, VALUES, VOTES, visit_leaves, visit_one_row
+from bosco.engine.predicting.routing import Chunk, PackedForest, PackedTree
 from bosco.engine.predicting.traversal import new_traversal
 from bosco.engine.threads import parallel_loop
 from bosco.model.chunks import by_rows, even_chunks, read_chunks, rows_at_once
@@ -52,14 +53,35 @@ class Model:
     @cached_property
     def packed(self) -> PackedForest:
         """The trees as kernels see them. Threads that come at once may each build their own."""
+        return self._pack([tree.arrays for tree in self.trees], self.schema.n_columns)
+
+    @cached_property
+    def _packed_for_sparse(self) -> tuple[PackedForest, np.ndarray | None]:
+        """If the trees use few of the columns: trees that number only those, and which they are."""
+        if sum(tree.n_nodes for tree in self.trees) > self.schema.n_columns:
+            return self.packed, None
+        used, renumbered = np.union1d(self._used_columns(), [0]), []  # a leaf reads column 0
+        for tree in self.trees:
+            nodes = tree.arrays.nodes.copy()
+            nodes["column"] = np.searchsorted(used, nodes["column"])
+            renumbered.append(tree.arrays._replace(nodes=nodes, order_starts=tree.arrays.order_starts[used]))
+        return self._pack(renumbered, len(used)), used
+
+    def _used_columns(self) -> np.ndarray:
+        return np.unique(
+            np.concatenate([tree.arrays.nodes["column"][~tree.is_leaf()] for tree in self.trees])
+        )
+
+    def _pack(self, trees: list[TreeArrays], width: int) -> PackedForest:
         first, combination = self.trees[0], self.combination
         return PackedForest(
             trees=tuple(
-                PackedTree(combination.weight(index), *_PREDICTING_ARRAYS(tree.arrays))
-                for index, tree in enumerate(self.trees)
+                PackedTree(combination.weight(index), *_PREDICTING_ARRAYS(arrays))
+                for index, arrays in enumerate(trees)
             ),
-            width=self.schema.n_columns,
+            width=width,
             leaf_kind=(VOTES if combination.hard_voting else SHARES) if first.n_classes else VALUES,
+            most_nodes=max(len(arrays.nodes) for arrays in trees),
             n_sums=first.n_values,
             class_outputs=np.repeat(np.arange(len(first.n_classes)), first.n_classes),
         )
@@ -79,8 +101,7 @@ class Model:
         try:
             return self.schema.encode(X, owner)
         except SpellingError:
-            used = np.concatenate([tree.arrays.nodes["column"][~tree.is_leaf()] for tree in self.trees])
-            names = {self.schema.column(index).name for index in np.unique(used).tolist()}
+            names = {self.schema.column(index).name for index in self._used_columns().tolist()}
         with spelling_unchecked(except_in=names):
             return self.schema.encode(X, owner)
 
@@ -98,12 +119,12 @@ class Model:
             visit_one_row(self.packed, np.ascontiguousarray(matrix, np.float64), places, sums)
             return self._values(sums / len(self.trees))
 
-        def visit(rows: slice, chunk: Chunk) -> None:
+        def visit(forest: PackedForest, rows: slice, chunk: Chunk) -> None:
             skipped = _NOTHING[np.uint8]
             if in_bag is not None:
                 bits = np.unpackbits(in_bag[:, rows.start // 8 : (rows.stop + 7) // 8], axis=1)
                 skipped = np.ascontiguousarray(bits[:, rows.start % 8 :][:, : chunk.n_rows])
-            self._average(chunk, skipped, sums[rows])
+            self._average(forest, chunk, skipped, sums[rows])
 
         self._for_chunks(matrix, n_threads, visit)
         return self._values(sums)
@@ -114,9 +135,9 @@ class Model:
             return self.task.predictions(self.predict_values(matrix, n_threads))
         numbers = np.empty((matrix.shape[0], self.n_outputs), np.intp)
 
-        def visit(rows: slice, chunk: Chunk) -> None:
+        def visit(forest: PackedForest, rows: slice, chunk: Chunk) -> None:
             sums = np.zeros((chunk.n_rows, self.packed.n_sums))
-            self._average(chunk, _NOTHING[np.uint8], sums)
+            self._average(forest, chunk, _NOTHING[np.uint8], sums)
             numbers[rows] = self.task.choose(self._values(sums))
 
         self._for_chunks(matrix, n_threads, visit)
@@ -125,8 +146,8 @@ class Model:
     def _values(self, means: np.ndarray) -> np.ndarray:
         return self.combination.linked(self.combination.raw(means))
 
-    def _average(self, chunk: Chunk, skipped: np.ndarray, sums: np.ndarray) -> None:
-        visit_leaves(self.packed, chunk, skipped, new_traversal(chunk), sums, _NOTHING[np.int32])
+    def _average(self, forest: PackedForest, chunk: Chunk, skipped: np.ndarray, sums: np.ndarray) -> None:
+        visit_leaves(forest, chunk, skipped, new_traversal(forest, chunk), sums, _NOTHING[np.int32])
         if len(skipped):
             seen_by = len(self.trees) - skipped.sum(axis=0, dtype=np.int32)[:, None]
             sums /= np.where(seen_by > 0, seen_by, np.nan)
@@ -137,9 +158,9 @@ class Model:
         """Rows x trees: the leaf that each row reaches, as a node in the engine's order."""
         found = np.empty((matrix.shape[0], len(self.trees)), np.int32)
 
-        def visit(rows: slice, chunk: Chunk) -> None:
+        def visit(forest: PackedForest, rows: slice, chunk: Chunk) -> None:
             no_skips, no_sums = _NOTHING[np.uint8], _NOTHING[np.float64]
-            visit_leaves(self.packed, chunk, no_skips, new_traversal(chunk), no_sums, found[rows])
+            visit_leaves(forest, chunk, no_skips, new_traversal(forest, chunk), no_sums, found[rows])
 
         self._for_chunks(matrix, n_threads, visit)
         return found
@@ -159,12 +180,18 @@ class Model:
         """Whether two models have the same columns, outputs and classes."""
         return self.schema.has_columns_of(other.schema) and self.task.is_like(other.task)
 
-    def _for_chunks(self, matrix: Matrix, n_threads: int, visit: Callable[[slice, Chunk], None]) -> None:
+    def _for_chunks(
+        self, matrix: Matrix, n_threads: int, visit: Callable[[PackedForest, slice, Chunk], None]
+    ) -> None:
         n_rows, source, n_trees = matrix.shape[0], by_rows(matrix), len(self.trees)
         n_threads = max(1, min(n_threads, n_rows * n_trees // THREAD_TRAVERSALS))
 
-        def visit_chunks(jobs: Iterator[slice], _: np.ndarray) -> None:
-            for rows, chunk in read_chunks(source, jobs, n_trees):
-                visit(rows, chunk)
+        forest, kept = (self.packed, None) if isinstance(source, np.ndarray) else self._packed_for_sparse
 
-        parallel_loop(visit_chunks, even_chunks(n_rows, rows_at_once(source, n_trees), n_threads), n_threads)
+        def visit_chunks(jobs: Iterator[slice], _: np.ndarray) -> None:
+            for rows, chunk in read_chunks(source, jobs, n_trees, kept):
+                visit(forest, rows, chunk)
+
+        parallel_loop(
+            visit_chunks, even_chunks(n_rows, rows_at_once(source, n_trees, kept), n_threads), n_threads
+        )

@@ -74,7 +74,7 @@ def _quantiles(
         for rows, chunk in read_chunks(source, jobs, n_trees):
             skipped = np.empty(0, np.uint8) if in_bag is None else np.ascontiguousarray(in_bag[:, rows])
             found = np.full((chunk.n_rows, n_trees), UNSEEN, np.int32)
-            find_heads(forest, held, chunk, skipped, new_traversal(chunk), found)
+            find_heads(forest, held, chunk, skipped, new_traversal(forest, chunk), found)
             read_quantiles(held, found, levels, by_rank, stop, out[rows])
 
     parallel_loop(read, chunks, n_threads, brief=n_rows == 1)

@@ -1,9 +1,11 @@
 """The vector instructions against NumPy."""
 
 import os
+import platform
 import subprocess
 import sys
 
+import llvmlite.binding as llvm
 import numpy as np
 import pytest
 
@@ -21,7 +23,7 @@ both_types = pytest.mark.parametrize("dtype", [np.int32, np.float64])
 def keep_positive(values, out):
     end = 0
     for at in range(0, len(values), v.WIDE):
-        end = append(out, end, v.load(values, at), v.load(values, at) > 0)
+        end = append(out, end, v.load(values, at), v.mask_bits(v.load(values, at) > 0))
     return end
 
 
@@ -39,11 +41,11 @@ def logarithms(values, out):
 
 
 @both_types
-def test_append_packs_the_chosen_lanes_and_touches_nothing_after(dtype):
-    values, out = RNG.integers(-9, 9, 1600).astype(dtype), np.full(1616, -99, dtype)
+def test_append_packs_the_chosen_lanes_and_touches_at_most_a_vector_after(dtype):
+    values, out = RNG.integers(-9, 9, 1600).astype(dtype), np.full(1632, -99, dtype)
     end = keep_positive(values, out)
     assert np.array_equal(out[:end], values[values > 0])
-    assert (out[end:] == -99).all()
+    assert (out[end + v.WIDE :] == -99).all()
 
 
 @both_types
@@ -79,8 +81,12 @@ def test_gathering_and_looking_up():
     assert np.array_equal(out, table[values[2 * rows[1:]].astype(int)])
 
 
-def test_append_works_on_a_processor_that_cannot_compress():
+@pytest.mark.skipif(platform.machine() != "x86_64", reason="names x86 processors")
+@pytest.mark.parametrize(("name", "features"), [("generic", ""), ("haswell", "+avx2")])
+def test_append_works_on_a_processor_that_cannot_compress(name, features):
+    if features and not llvm.get_host_cpu_features()["avx2"]:
+        pytest.skip("needs AVX2")
     command = [sys.executable, "-m", "pytest", __file__, "-k", "append_packs", "-p", "no:cacheprovider"]
-    plainest = os.environ | {"NUMBA_CPU_NAME": "generic", "NUMBA_CPU_FEATURES": ""}
-    run = subprocess.run(command, env=plainest, capture_output=True, text=True)
+    plainer = os.environ | {"NUMBA_CPU_NAME": name, "NUMBA_CPU_FEATURES": features}
+    run = subprocess.run(command, env=plainer, capture_output=True, text=True)
     assert run.returncode == 0, run.stdout

@@ -83,7 +83,7 @@ def test_reading_the_table_by_row_grows_the_same_tree(n_rows, monkeypatch):
     y, tree = target_for(rng, "gini", X), tree_for("gini")
     expected = splits(tree.fit(X, y))
     monkeypatch.setattr(dense, "CACHED_BYTES", 0)
-    assert rank_table(X, np.zeros(X.shape[1], np.int32), 1).row_bytes > 0
+    assert rank_table(X, np.zeros(X.shape[1], np.int32), 1)[0].row_bytes > 0
     assert splits(tree.fit(X, y)) == expected
 
 
@@ -98,7 +98,7 @@ def test_borrowing_the_values_grows_the_same_tree(order, dtype, rng):
     expected = pickle.dumps(tree.fit(X, y))
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(dense, "BORROWED_CELLS", 0)
-        assert len(rank_table(X, np.zeros(X.shape[1], np.int32), 1, borrows=True).values) < len(X)
+        assert len(rank_table(X, np.zeros(X.shape[1], np.int32), 1, borrows=True)[0].values) < len(X)
         assert pickle.dumps(tree.fit(X, y)) == expected
 
 

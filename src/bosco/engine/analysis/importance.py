@@ -12,8 +12,8 @@ from bosco.engine.jit.compiling import inlined, kernel, step
 from bosco.engine.jit.memory import Element, Span, Struct, prefetch
 from bosco.engine.jit.vectors import minimum, where
 from bosco.engine.nodes import MIXED, leaf_class, leaf_number
-from bosco.engine.predicting.leaves import SHARES, VALUES, PackedForest, leaf_value
-from bosco.engine.predicting.routing import PackedTree, next_node, splits_categories
+from bosco.engine.predicting.leaves import SHARES, VALUES, leaf_value
+from bosco.engine.predicting.routing import PackedForest, PackedTree, next_node, splits_categories
 
 BLOCK = 256  # rows
 # A row on its way down a tree. `turn` is the row's place in its block.

@@ -10,8 +10,7 @@ from bosco.engine.jit.bits import lowest_bit
 from bosco.engine.jit.compiling import inlined, kernel
 from bosco.engine.jit.memory import Span, Struct
 from bosco.engine.nodes import leaf_number
-from bosco.engine.predicting.leaves import PackedForest
-from bosco.engine.predicting.routing import Chunk
+from bosco.engine.predicting.routing import Chunk, PackedForest
 from bosco.engine.predicting.traversal import Traversal, traverse
 
 UNSEEN = -(2**31)  # in place of a head, for a tree that is not to see a row

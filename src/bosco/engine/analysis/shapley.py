@@ -23,8 +23,8 @@ from bosco.engine.jit.compiling import inlined, kernel, step
 from bosco.engine.jit.memory import Element, Span, Struct, aligned_empty
 from bosco.engine.jit.vectors import WIDE, lanes_of, load, maximum, minimum, store, where, wide
 from bosco.engine.nodes import MIXED, leaf_class, leaf_number
-from bosco.engine.predicting.leaves import VALUES, PackedForest, leaf_value
-from bosco.engine.predicting.routing import Chunk, PackedTree, find_sides
+from bosco.engine.predicting.leaves import VALUES, leaf_value
+from bosco.engine.predicting.routing import Chunk, PackedForest, PackedTree, going_right, splits_number
 
 BLOCK_ROWS = 64
 # `values` and `columns` are sets, with a bit for each number modulo 64.
@@ -53,7 +53,6 @@ class PathMemory(Struct):
     alive: Span  # by column
     covers: Span
     offsets: Span  # of the rows in hand
-    sides: Span
     stop: Span
 
 
@@ -95,7 +94,6 @@ def add_shapley_values(
         alive=np.full(forest.width, -1, np.int64),
         covers=np.ones(forest.width),
         offsets=np.zeros(BLOCK_ROWS, np.int32),
-        sides=np.empty(BLOCK_ROWS // WIDE, np.int32),
         stop=stop,
     )
     _credit_blocks(forest, tree, path, chunk, first, credits)
@@ -211,9 +209,9 @@ def _enter(tree: PackedTree, path: PathMemory, frame: Element, at: int, chunk: C
     column, right = tree.nodes[at].column, 0
     frame.node, frame.side, frame.has_sums = at, 0, 0
     frame.alive, frame.cover = path.alive[column], path.covers[column]
-    find_sides(tree, at, chunk, path.offsets, count, path.sides)
+    cells, threshold = chunk.cells[column * chunk.column_step :], tree.nodes[at].threshold
     for row in range(0, count, WIDE):
-        right |= path.sides[row // WIDE] << row
+        right |= going_right(tree, at, cells, path.offsets[row:], threshold, splits_number(tree, at)) << row
     frame.right = right
 
 

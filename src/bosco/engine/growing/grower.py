@@ -1,12 +1,13 @@
 """One thread's means of growing trees: it runs the kernel, and copies each tree out of its memory."""
 
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from bosco.engine import state
 from bosco.engine.growing.level_order import LEVEL_SUMS, order_levels
-from bosco.engine.growing.loop import grow
+from bosco.engine.growing.loop import CAN_SHARE, NEEDS_RANKS, grow, start_tree
 from bosco.engine.growing.workspace import Problem, lay_out
 from bosco.engine.jit.memory import Span
 from bosco.engine.nodes import NODE
@@ -15,9 +16,11 @@ from bosco.engine.splitting.levels import SUBSET_BINS
 
 TILE_LIMIT = 1500  # pairs of rows, times statistics
 PAIR_LIMIT = 64  # rows
+SORT_LIMIT, SORTED_CELLS = 2048, 1 << 17  # rows, and rows times columns
 MAX_BINS = 2048
 FEW_LEAVES = 1000  # the arrays of a smaller tree are not worth storing in narrow types
 HISTOGRAM_CELLS = 1 << 18  # with very many classes there are fewer bins
+_NEVER = np.zeros(1, bool)
 
 
 class TreeArrays(NamedTuple):
@@ -47,7 +50,7 @@ def bin_limit(n_targets: int) -> int:
     return min(MAX_BINS, max(SUBSET_BINS, 1 << (HISTOGRAM_CELLS // n_targets).bit_length() >> 1))
 
 
-def _narrowed(numbers: Span) -> Span:
+def narrowed(numbers: Span) -> Span:
     """A copy. Most leaves of a full tree have a row or two and no impurity, which takes a byte to say."""
     if len(numbers) > FEW_LEAVES and (highest := numbers.max()) < 1 << 16:
         narrow = numbers.astype(np.min_scalar_type(int(highest)))
@@ -57,25 +60,44 @@ def _narrowed(numbers: Span) -> Span:
 
 
 class Grower:
-    """Weights come as int32 where they are whole and the task is classification, and else as float64."""
+    """Weights come as float64, or as int32 for a classifier that splits no category by its levels."""
 
-    def __init__(self, problem: Problem, weight_type: type, stop: Span) -> None:
-        self.problem, self.weight_type, self.stop = problem, weight_type, stop
-        self.work = lay_out(problem, weight_type, stop, n_subset_levels=problem.table.n_rows)
+    def __init__(
+        self, problem: Problem, weight_type: type, stop: Span, has_idle_thread: Span = _NEVER
+    ) -> None:
+        self.problem = problem
+        self._lay_out = partial(lay_out, problem, weight_type, stop, has_idle_thread)
+        self.work = self._lay_out(n_subset_levels=problem.table.n_rows)
 
     def grow(self, weights: Span, seed: int) -> TreeArrays | None:
         """Grow a tree on the rows whose weight is above 0. None if it was stopped."""
-        problem, work = self.problem, self.work
-        if len(work.orders.positions):
-            self._order_levels(weights, seed)
-        grow(work, weights, problem.labels, problem.targets, seed)
-        if self.stop[0]:
+        self.start(weights, seed)
+        self.go_on()
+        if self.work.stop[0]:
             return None
-        needed = int(work.tree.subset_starts[work.tree.counts[state.N_SUBSETS]])
-        if needed > len(work.tree.subset_levels):
-            self.work = lay_out(problem, self.weight_type, self.stop, needed)
+        if self.lacks_room():
+            self.work = self._lay_out(self._n_subset_levels())
             return self.grow(weights, seed)
-        return self._copy_out()
+        return self.copy_out()
+
+    def start(self, weights: Span, seed: int) -> None:
+        if len(self.work.orders.positions):
+            self._order_levels(weights, seed)
+        start_tree(self.work, weights, self.problem.labels, self.problem.targets, seed)
+
+    def go_on(self) -> bool:
+        """Grow until the end, or until part of the tree can go to an idle thread, and then return True."""
+        while (reason := grow(self.work)) == NEEDS_RANKS:
+            assert self.problem.ranker is not None
+            self.work.is_ranked[:] = self.problem.ranker.rank_now(self.work.is_ranked == state.WANTED)
+        return reason == CAN_SHARE
+
+    def _n_subset_levels(self) -> int:
+        return int(self.work.tree.subset_starts[self.work.tree.counts[state.N_SUBSETS]])
+
+    def lacks_room(self) -> bool:
+        """Whether the splits' lists of levels did not all fit."""
+        return self._n_subset_levels() > len(self.work.tree.subset_levels)
 
     def _order_levels(self, weights: Span, seed: int) -> None:
         """With several classes or outputs, each tree orders by its own random blend of them."""
@@ -98,7 +120,7 @@ class Grower:
         )
         order_levels(self.work.orders, table, weights, scores, int(generator.integers(2**63)), *scratch)
 
-    def _copy_out(self) -> TreeArrays:
+    def copy_out(self) -> TreeArrays:
         out, orders, n_outputs = self.work.tree, self.work.orders, self.problem.settings.n_outputs
         n_nodes, n_leaves, n_subsets = out.counts.tolist()
         classifies = self.problem.targets is None
@@ -107,12 +129,12 @@ class Grower:
             nodes=out.nodes[:n_nodes].view(np.int64).copy().view(NODE),  # records are copied field by field
             flags=out.flags[:n_nodes].copy(),
             margins=out.margins[:n_nodes].copy(),
-            leaf_rows=_narrowed(out.leaf_rows[:n_leaves]),
-            leaf_weights=_narrowed(out.leaf_weights[:n_leaves]),
+            leaf_rows=narrowed(out.leaf_rows[:n_leaves]),
+            leaf_weights=narrowed(out.leaf_weights[:n_leaves]),
             leaf_values=out.leaf_values[:n_values].copy(),
             leaf_starts=out.leaf_starts[: (n_leaves + 1) * classifies].copy(),
             leaf_classes=out.leaf_classes[:n_values].copy(),
-            leaf_impurity=_narrowed(out.leaf_impurity[:n_leaves]),
+            leaf_impurity=narrowed(out.leaf_impurity[:n_leaves]),
             subset_starts=out.subset_starts[: n_subsets + 1].copy(),
             subset_levels=out.subset_levels[: out.subset_starts[n_subsets]].copy(),
             order_starts=orders.starts,

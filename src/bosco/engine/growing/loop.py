@@ -14,12 +14,19 @@ from bosco.engine.growing.partition import other_half, split, write_thresholds
 from bosco.engine.jit.bits import random_bits
 from bosco.engine.jit.compiling import inlined, kernel, optional, step
 from bosco.engine.jit.memory import Element, Span
-from bosco.engine.jit.vectors import maximum, minimum
+from bosco.engine.jit.vectors import maximum, minimum, zero_of
 from bosco.engine.nodes import CONTINUES, MIXED, leaf_class, leaf_mark
 from bosco.engine.splitting.column_search import next_branch
 from bosco.engine.splitting.columns import enter_node
 from bosco.engine.splitting.medians import find_medians
-from bosco.engine.splitting.search import begin_search, search_node, search_one_column, swap_places
+from bosco.engine.splitting.presorted import split_block
+from bosco.engine.splitting.search import (
+    begin_search,
+    forget_draws,
+    search_node,
+    search_one_column,
+    swap_places,
+)
 from bosco.engine.splitting.summary import summarise
 from bosco.engine.state import (
     BRANCH,
@@ -37,42 +44,63 @@ from bosco.engine.state import (
     Work,
 )
 
+# Why `grow` returned.
+FINISHED, CAN_SHARE, NEEDS_RANKS = range(3)
+SHARED_CELLS = 10_000  # less work than this is finished sooner than another thread can take some
+
 
 @kernel
-def grow(work: Work, weights: Span, labels: Span | None, targets: Span | None, seed: int) -> None:
-    """Grow a tree on the rows whose weight is above 0, into `work.tree`."""
-    _start_tree(work, weights, labels, targets, seed)
-    n_leaves = 1
-    while (work.stack_size or work.frontier_size) and not work.stop[0]:
+def grow(work: Work) -> int:
+    """Go on growing `work.tree`, until it is finished or Python has something to do."""
+    while (work.stack_size > work.stack_bottom or work.frontier_size) and not work.stop[0]:
         if work.stack_size == 0:
             _take_best(work)
             pending = work.stack[0]
-            fits = n_leaves + pending.branches - 1 <= work.settings.max_leaves
-            if fits:
-                pending.status, n_leaves = CHOSEN, n_leaves + pending.branches - 1
+            if work.n_leaves + pending.branches - 1 <= work.settings.max_leaves:
+                pending.status, work.n_leaves = CHOSEN, work.n_leaves + pending.branches - 1
             else:  # if a multiway split has too many branches, the node's next best may still fit
-                pending.status = UNSEARCHED if n_leaves < work.settings.max_leaves else LEAF
-        _process_node(work)
+                pending.status = UNSEARCHED if work.n_leaves < work.settings.max_leaves else LEAF
+        if work.has_idle_thread[0] and _can_share(work):
+            return CAN_SHARE
+        if not _process_node(work):
+            return NEEDS_RANKS
     if not work.stop[0]:
         write_thresholds(work.settings, work.table, work.tree)
+    return FINISHED
+
+
+@step
+def _can_share(work: Work) -> bool:
+    if work.stack_size - work.stack_bottom < 2 or not work.stack[work.stack_bottom].is_fork:
+        return False
+    n_rows = 0
+    for at in range(work.stack_bottom, work.stack_size):
+        n_rows += work.stack[at].size
+    return n_rows * len(work.table.columns) >= SHARED_CELLS
 
 
 @inlined
-def _process_node(work: Work) -> None:
+def _process_node(work: Work) -> bool:
+    """False if it stays on the stack, because it drew columns that have no ranks yet."""
     work.stack_size -= 1
     pending = work.stack[work.stack_size]
     _enter(work, pending)
-    if not _has_split(work, pending):
+    has_split = _has_split(work, pending)
+    if work.node.lacks_ranks:
+        work.stack_size += 1
+    elif not has_split:
         _make_leaf(work, pending)
     elif pending.status == UNSEARCHED and work.settings.max_leaves != NONE:
         _add_to_frontier(work, pending)
     else:
         _make_children(work, pending, split(work, pending.node))
+    return not work.node.lacks_ranks
 
 
-@step
-def _start_tree(work: Work, weights: Span, labels: Span | None, targets: Span | None, seed: int) -> None:
-    sample, draw, tree, size, weight = work.sample, work.draw, work.tree, 0, 0.0
+@kernel
+def start_tree(work: Work, weights: Span, labels: Span | None, targets: Span | None, seed: int) -> None:
+    """Put on the stack a root that has the rows whose weight is above 0."""
+    sample, draw, size, weight = work.sample, work.draw, 0, zero_of(weights)
     rows, kept = sample.rows, sample.weights
     for row in range(len(weights)):
         rows[size], kept[size] = row, weights[row]
@@ -87,11 +115,18 @@ def _start_tree(work: Work, weights: Span, labels: Span | None, targets: Span | 
         swap_places(draw, place, draw.places[work.settings.ignored[place]])
     root = work.stack[0]
     root.start, root.size, root.node, root.depth, root.seed = 0, size, 0, 0, seed
-    root.n_constant, root.status = len(work.settings.ignored), UNSEARCHED
-    root.floor, root.ceiling = -np.inf, np.inf
+    root.n_constant, root.status, root.block_start = len(work.settings.ignored), UNSEARCHED, NONE
+    root.floor, root.ceiling, root.is_fork = -np.inf, np.inf, False
+    clear_tree(work)
+
+
+@inlined
+def clear_tree(work: Work) -> None:
+    """Leave only the root, which is pending."""
+    tree = work.tree
     tree.counts[N_NODES], tree.counts[N_LEAVES], tree.counts[N_SUBSETS] = 1, 0, 0
     tree.flags[0] = tree.leaf_starts[0] = tree.subset_starts[0] = 0
-    work.stack_size, work.frontier_size = 1, 0
+    work.n_leaves, work.stack_bottom, work.stack_size, work.frontier_size = 1, 0, 1, 0
 
 
 @optional
@@ -107,9 +142,12 @@ def _copy_outputs(by_row: Span, by_output: Any, settings: Settings, sample: Samp
 def _enter(work: Work, pending: Element) -> None:
     node, settings, tree = work.node, work.settings, work.tree
     node.start, node.size, node.seed = pending.start, pending.size, pending.seed
-    node.floor, node.ceiling = pending.floor, pending.ceiling
+    node.floor, node.ceiling, node.block_start = pending.floor, pending.ceiling, pending.block_start
     limits_leaves = settings.min_leaf_rows > 1 or settings.min_leaf_share > 0
     node.constrained = limits_leaves or len(settings.monotonic_cst) > 0 or settings.positive_targets
+    node.lacks_ranks = False
+    if pending.is_fork:
+        forget_draws(work.draw, pending.n_constant)
     summarise(work)
     find_medians(work.medians, work.table, work.sample, node)
     if len(tree.node_impurity):
@@ -161,6 +199,8 @@ def _make_children(work: Work, pending: Element, n_left: int) -> None:
     left.depth, right.depth = left.depth + 1, right.depth + 1 - continues
     left.seed, right.seed = random_bits(seed, 0), random_bits(seed, 1)
     left.status, right.status, right.column = UNSEARCHED, BRANCH if continues else UNSEARCHED, best.column
+    left.is_fork = right.is_fork = work.node.totals[WEIGHT] > work.settings.fork_share * work.sample.weight
+    split_block(work.presorted, work, left, right)
     if len(monotonic_cst) and monotonic_cst[best.column] != 0 and best.orders_values:
         middle = work.node.centres[0] + best.middle * work.node.unit
         middle = minimum(maximum(middle, pending.floor), pending.ceiling)

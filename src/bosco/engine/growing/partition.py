@@ -7,7 +7,18 @@ from bosco.engine.jit.bits import bit_count, bits_of
 from bosco.engine.jit.compiling import inlined, optional, step
 from bosco.engine.jit.memory import Span
 from bosco.engine.jit.packing import append
-from bosco.engine.jit.vectors import WIDE, largest, load, mask_bits, maximum, minimum, smallest, where, wide
+from bosco.engine.jit.vectors import (
+    WIDE,
+    largest,
+    load,
+    mask_bits,
+    maximum,
+    minimum,
+    smallest,
+    store,
+    where,
+    wide,
+)
 from bosco.engine.nodes import EXACT, MISSING_LEFT, SAW_MISSING, SUBSET, midpoint
 from bosco.engine.ranking import RankedTable
 from bosco.engine.splitting.columns import fill_in
@@ -66,25 +77,29 @@ def split(work: Work, at: int) -> int:
         _write_subset(work.levels, work, at)
     else:
         _write_cut(work, at, below, above)
-    _move(sample.rows, work, 1, n_left)
-    _move(sample.weights, work, 1, n_left)
-    _move(sample.labels, work, work.settings.n_outputs, n_left)
-    _move(sample.targets, work, work.settings.n_outputs, n_left)
+    _move(sample.rows, work, 1)
+    _move(sample.weights, work, 1)
+    _move(sample.labels, work, work.settings.n_outputs)
+    _move(sample.targets, work, work.settings.n_outputs)
     return n_left
 
 
 @optional
-def _move(by_output: Span, work: Work, n_outputs: int, n_left: int) -> None:
-    """A stable partition without branches, so that a node's rows stay in the table's order."""
+def _move(by_output: Span, work: Work, n_outputs: int) -> None:
+    """A stable partition without branches, so that a node's rows stay in the table's order.
+
+    Whole vectors are stored, so the left side goes first, and what lies past the node is put back.
+    """
     ranks, cut, size = work.column.ranks, work.best.cut, work.node.size
     for output in range(n_outputs):
         values = by_output[2 * output * work.sample.half :]
-        source, left = values[work.node.start :], other_half(work.sample, work.node)
-        right = left + n_left
+        source, target, end = values[work.node.start :], values[other_half(work.sample, work.node) :], 0
+        after = load(target, size)
         for at in range(0, size, WIDE):
-            seen, moved = load(ranks, at), load(source, at)
-            left = append(values, left, moved, seen <= cut)
-            right = append(values, right, moved, (seen > cut) & (seen < BEYOND))
+            end = append(target, end, load(source, at), mask_bits(load(ranks, at) <= cut))
+        for at in range(0, size, WIDE):
+            end = append(target, end, load(source, at), mask_bits(load(ranks, at) > cut))
+        store(target, size, after)
 
 
 @inlined

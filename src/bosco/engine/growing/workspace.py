@@ -12,10 +12,12 @@ from bosco.engine.jit.memory import Span
 from bosco.engine.jit.vectors import NARROW, WIDE
 from bosco.engine.nodes import NODE
 from bosco.engine.ranking import RankedTable
+from bosco.engine.ranking.dense import DenseRanker
 from bosco.engine.sorting import spare_size
 from bosco.engine.splitting.column_search import RANK_RANGE_ROOM
-from bosco.engine.splitting.deviations import links_size
+from bosco.engine.splitting.deviations import links_size, tree_size
 from bosco.engine.splitting.levels import SUBSET_BINS
+from bosco.engine.splitting.presorted import COLUMNS_AT_ONCE
 
 
 @dataclass(frozen=True)
@@ -31,7 +33,18 @@ class Problem:
     targets: Span | None
     n_classes: int
     ordered: Span  # which categories get one order of levels for each tree, in place of subsets
+    in_forest: bool
+    ranker: DenseRanker | None = None  # if columns are ranked only when they are drawn
     ccp_alpha: float = 0.0  # the price of a leaf, at which each tree is pruned once it has grown
+
+    @property
+    def n_cells(self) -> int:
+        return self.table.n_rows * len(self.table.columns)
+
+    @cached_property
+    def most_levels(self) -> int:
+        """Of a category that is split by its levels; 0 if none is."""
+        return int(self.table.columns["n_levels"][~self.ordered].max(initial=0))
 
     @cached_property
     def present_classes(self) -> Span:
@@ -51,7 +64,9 @@ def _ints(size: int) -> Span:
     return np.empty(size, np.int32)
 
 
-def lay_out(problem: Problem, weight_type: type, stop: Span, n_subset_levels: int) -> state.Work:
+def lay_out(
+    problem: Problem, weight_type: type, stop: Span, has_idle_thread: Span, n_subset_levels: int
+) -> state.Work:
     """Arrays are sized for the worst case. Pages that are never written are never given memory."""
     table, settings, regresses = problem.table, problem.settings, problem.targets is not None
     n_outputs, n_columns, n_levels = settings.n_outputs, len(table.columns), table.columns["n_levels"]
@@ -59,7 +74,8 @@ def lay_out(problem: Problem, weight_type: type, stop: Span, n_subset_levels: in
     cells = rows * n_outputs
     n_statistics = state.FIRST_TARGET + (2 * n_outputs if regresses else problem.n_classes)
     absolute, sparse = problem.criterion.uses_medians, table.sparse is not None
-    most_levels = int(n_levels[~problem.ordered].max(initial=0))
+    # Each part that may be None doubles the kernels to compile. So the general ones always have this one.
+    has_levels = weight_type is np.float64 and not sparse
     return state.Work(
         table=table,
         settings=settings,
@@ -87,11 +103,14 @@ def lay_out(problem: Problem, weight_type: type, stop: Span, n_subset_levels: in
         draw=state.ColumnDraw(*np.empty((4, n_columns), np.int32), *np.empty((2, n_columns))),
         stack=np.empty(rows, state.PENDING),
         frontier=np.empty(rows * (settings.max_leaves != NONE), state.PENDING),
-        tree=_growing_tree(problem, rows, n_subset_levels if most_levels else 0),
+        tree=_growing_tree(problem, rows, n_subset_levels if problem.most_levels else 0),
         stop=stop,
+        has_idle_thread=has_idle_thread,
+        is_ranked=np.zeros(n_columns if problem.ranker else 0, np.uint8),
         sparse_node=_sparse_node(table),
+        presorted=_presorted(settings.sort_limit, n_columns) if regresses else None,
         orders=state.Orders(problem.order_starts, _ints((n_levels[problem.ordered] + 1).sum())),
-        levels=_levels(most_levels + 1) if most_levels else None,
+        levels=_levels(problem.most_levels + 1) if has_levels else None,
         medians=_medians(rows, cells, len(settings.monotonic_cst) > 0) if absolute else None,
     )
 
@@ -109,7 +128,7 @@ def _histogram(settings: state.Settings, rows: int, n_statistics: int, weight_ty
         tile=np.zeros((settings.pair_limit + NARROW) * NARROW, np.int32),
         random_cuts=_ints(2 * NARROW),
         thresholds=np.empty(NARROW),
-        class_weights=np.empty(settings.pair_limit + WIDE, weight_type),
+        class_weights=np.empty(max(settings.pair_limit, settings.sort_limit) + WIDE, weight_type),
         chosen_ranks=_ints(rows),
         chosen_places=_ints(rows),
         every_place=np.arange(rows, dtype=np.int32),
@@ -143,11 +162,25 @@ def _growing_tree(problem: Problem, rows: int, n_subset_levels: int) -> state.Gr
     )
 
 
+def _presorted(most_rows: int, n_columns: int) -> state.Presorted:
+    # Vectors read past a block, so what lies there must be entries too.
+    blocks, waiting = np.zeros((2, most_rows * n_columns + 2 * WIDE), np.int32)
+    lists = (
+        _ints(n_columns),
+        np.zeros(most_rows, np.int32),
+        _ints(COLUMNS_AT_ONCE + 1),
+        _ints(COLUMNS_AT_ONCE + 1),
+    )
+    return state.Presorted(
+        blocks, waiting, *lists, np.empty(most_rows, np.int64), np.empty(spare_size(most_rows), np.int64)
+    )
+
+
 def _sparse_node(table: RankedTable) -> state.SparseNode | None:
     if table.sparse is None:
         return None
     return state.SparseNode(
-        table.sparse, np.zeros(table.n_rows, np.int32), np.zeros(len(table.columns), np.int64)
+        table.sparse, np.zeros(table.n_rows, np.int64), np.zeros(len(table.columns), np.int64)
     )
 
 
@@ -174,6 +207,7 @@ def _medians(rows: int, cells: int, is_monotonic: bool) -> state.Medians:
         places=_ints(rows),
         ranks=_ints(rows),
         links=_ints(links_size(rows)),
+        tree=np.empty(tree_size(rows)),
         side_costs=np.zeros(rows),
         costs=np.empty(rows),
         left_weights=np.empty(rows),

@@ -8,7 +8,8 @@ from numba.core import types
 from numba.extending import intrinsic
 
 from bosco.engine.jit.compiling import inlined
-from bosco.engine.jit.memory import WORD
+from bosco.engine.jit.memory import WORD, call
+from bosco.engine.jit.vectors import WIDE, minimum
 
 _ZERO_ALLOWED = ir.IntType(1)(0)
 
@@ -28,6 +29,15 @@ bit_length = _unary(
 )
 bits_of = _unary(types.int64, types.float64, lambda builder, x: builder.bitcast(x, WORD))
 float_of = _unary(types.float64, types.int64, lambda builder, x: builder.bitcast(x, ir.DoubleType()))
+rarely = _unary(
+    types.boolean, types.boolean, lambda builder, x: call(builder, "llvm.expect.i1", x.type, x, x.type(0))
+)
+
+
+@intrinsic
+def top_bits(_: Any, word: Any, n_dropped: Any) -> Any:
+    """A shift to the right that brings zeros in."""
+    return types.int64(types.int64, types.int64), lambda _, builder, __, args: builder.lshr(*args)
 
 
 @intrinsic
@@ -41,6 +51,12 @@ def random_bits(_: Any, seed: Any, draw: Any) -> Any:
         return builder.lshr(builder.xor(x, builder.lshr(x, WORD(31))), WORD(1))
 
     return types.int64(types.int64, types.int64), emit
+
+
+@inlined
+def low_bits(count: int) -> int:
+    """So many bits set, or all of a wide vector's."""
+    return (1 << minimum(count, WIDE)) - 1
 
 
 @inlined

@@ -7,7 +7,7 @@ translated, and the kernel that uses it is optimised once as a whole.
 
 import contextlib
 import functools
-import sys
+import gc
 from collections.abc import Callable, Hashable, Iterator
 from graphlib import TopologicalSorter
 from typing import Any, Concatenate, Generic, ParamSpec, TypeVar, cast
@@ -24,11 +24,14 @@ from numba.core.typing.templates import AbstractTemplate, infer_global, signatur
 from bosco.engine.jit.caching import KernelCache
 from bosco.engine.jit.checks import CheckSubscripts
 from bosco.engine.jit.memory import type_key, type_of
+from bosco.engine.jit.waits import Waits
 
 Arguments = ParamSpec("Arguments")
 Feature = TypeVar("Feature")
 Result = TypeVar("Result")
 Function = TypeVar("Function", bound=Callable[..., Any])
+
+_waits = Waits()
 
 
 class _StepLibrary(codegen.JITCodeLibrary):
@@ -93,10 +96,12 @@ class _StepCompiler(compiler.CompilerBase):
 
 class _KernelCompiler(_StepCompiler):
     def compile_extra(self, function: Any) -> Any:
-        _announce_compilation()
+        _waits.begin()
         self.state.library = _KernelLibrary(self.state.targetctx.codegen(), function.__name__)
         self.state.library.enable_object_caching()
-        return super().compile_extra(function)
+        compiled = super().compile_extra(function)
+        _waits.end()
+        return compiled
 
 
 def _register_step(function: Function, inline: bool, optional: bool) -> Function:
@@ -104,6 +109,7 @@ def _register_step(function: Function, inline: bool, optional: bool) -> Function
     def translate(arguments: tuple[types.Type, ...]) -> Any:
         if optional and arguments[0] == types.none:
             return None
+        _waits.go_on()
         flags = compiler.Flags()
         flags.no_compile = flags.no_cpython_wrapper = flags.no_cfunc_wrapper = True
         flags.error_model, flags.forceinline = "numpy", inline
@@ -117,7 +123,10 @@ def _register_step(function: Function, inline: bool, optional: bool) -> Function
         key = staticmethod(function)
 
         def generic(self, args: Any, _: Any) -> Any:
-            arguments = tuple(map(types.unliteral, args))
+            # One translation serves all sizes of integer.
+            arguments = tuple(
+                types.int64 if isinstance(arg, types.Integer) else types.unliteral(arg) for arg in args
+            )
             translated = translate(arguments)
             return translated.signature if translated else signature(types.none, *arguments)
 
@@ -156,15 +165,14 @@ def _compiler() -> Iterator[None]:
     """Numba's compiler, for this thread alone and despite NUMBA_DISABLE_JIT: no kernel runs as Python."""
     with global_compiler_lock:
         disabled, numba.config.DISABLE_JIT = numba.config.DISABLE_JIT, False
+        collects = gc.isenabled()
+        gc.disable()  # the compiler makes millions of objects, and collecting them is a tenth of its time
         try:
             yield
         finally:
+            if collects:
+                gc.enable()
             numba.config.DISABLE_JIT = disabled
-
-
-@functools.cache
-def _announce_compilation() -> None:
-    print("Bosco is compiling its kernels for this processor: a wait of some seconds, once.", file=sys.stderr)
 
 
 class Kernel(Generic[Arguments, Result]):

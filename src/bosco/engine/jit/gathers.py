@@ -44,6 +44,23 @@ def gather_rows(_: Any, span: Any, rows: Any, at: Any, stride: Any) -> Any:
 
 
 @intrinsic
+def gather_by_low_half(_: Any, table: Any, entries: Any, at: Any) -> Any:
+    """For each of the entries from `at`, what the table has at the entry's low 16 bits."""
+
+    def emit(context: Any, builder: Any, _: Any, args: Any) -> Any:
+        first = element_pointer(context, builder, entries, args[1], args[2], WIDE)
+
+        def index_of(lane: int) -> Any:
+            return builder.and_(
+                builder.zext(builder.load(builder.gep(first, [WORD(lane)])), WORD), WORD(0xFFFF)
+            )
+
+        return _gather(context, builder, table, args[0], index_of)
+
+    return _gathered(table)(table, entries, types.int64), emit
+
+
+@intrinsic
 def look_up(_: Any, table: Any, codes: Any) -> Any:
     """The table's entry for each lane, which holds a whole number as a float."""
 

@@ -2,7 +2,8 @@
 
 A *span* is a contiguous NumPy array seen as a pointer and a length. Its indices never wrap
 around, and its integers are read as int64, so kernels need no unsigned casts. Layout and the
-read-only flag are not part of its type, so they never cause a second compilation.
+read-only flag are not part of its type, so they never cause a second compilation. Two spans
+of different types must not share memory that a kernel writes.
 
 A *struct* is a frozen dataclass of spans, numbers and other structs, passed as one pointer. Numba would
 pass a named tuple of arrays as seven words for each array, at every call. A field may also be a
@@ -205,6 +206,31 @@ def _unbox_span(span: SpanType, value: ir.Value, c: Any) -> NativeValue:
     return NativeValue(cgutils.make_anonymous_struct(c.builder, [pointer, size]), is_error=failed)
 
 
+def call(builder: Any, name: str, result: ir.Type, *args: Any) -> Any:
+    """Call one of LLVM's intrinsics."""
+    function = ir.FunctionType(result, [arg.type for arg in args])
+    return builder.call(cgutils.get_or_insert_function(builder.module, function, name), args)
+
+
+def tagged(builder: Any, access: Any, memory: object) -> Any:
+    """Say which kind of memory a load or a store touches: one field of a struct, or spans of one type.
+
+    LLVM then knows that a store to a span changes no field, and can keep fields in registers.
+    """
+    node = builder.module.add_metadata
+    kind = node([str(memory), node(["bosco"]), WORD(0)])
+    access.set_metadata("tbaa", node([kind, kind, WORD(0)]))
+    return access
+
+
+def _read(context: Any, builder: Any, kind: types.Type, pointer: Any, memory: object) -> Any:
+    return context.data_model_manager[kind].from_data(builder, tagged(builder, builder.load(pointer), memory))
+
+
+def _write(context: Any, builder: Any, kind: types.Type, value: Any, pointer: Any, memory: object) -> None:
+    tagged(builder, builder.store(context.data_model_manager[kind].as_data(builder, value), pointer), memory)
+
+
 def element_pointer(context: Any, builder: Any, kind: SpanType, span: Any, index: Any, count: int = 1) -> Any:
     """The address of `count` elements, checked when NUMBA_BOUNDSCHECK is set."""
     if context.enable_boundscheck:
@@ -255,7 +281,9 @@ def _get_item(context: Any, builder: Any, sig: Any, args: Any) -> Any:
     pointer = element_pointer(context, builder, span, *args)
     if isinstance(span.dtype, types.Record):
         return pointer
-    return context.cast(builder, context.unpack_value(builder, span.dtype, pointer), span.dtype, span.widened)
+    return context.cast(
+        builder, _read(context, builder, span.dtype, pointer, span.dtype), span.dtype, span.widened
+    )
 
 
 @lower_builtin(operator.getitem, SpanType, types.SliceType)
@@ -273,7 +301,9 @@ def _get_tail(context: Any, builder: Any, sig: Any, args: Any) -> Any:
 @lower_builtin(operator.setitem, SpanType, types.Integer, types.Any)
 def _set_item(context: Any, builder: Any, sig: Any, args: Any) -> None:
     span = sig.args[0]
-    context.pack_value(builder, span.dtype, args[2], element_pointer(context, builder, span, *args[:2]))
+    _write(
+        context, builder, span.dtype, args[2], element_pointer(context, builder, span, *args[:2]), span.dtype
+    )
 
 
 @infer_getattr
@@ -291,9 +321,8 @@ def _field_pointer(context: Any, builder: Any, kind: StructType, value: Any, nam
 
 @lower_getattr_generic(StructType)
 def _get_field(context: Any, builder: Any, kind: StructType, value: Any, name: str) -> Any:
-    return context.unpack_value(
-        builder, kind.fields[name], _field_pointer(context, builder, kind, value, name)
-    )
+    pointer = _field_pointer(context, builder, kind, value, name)
+    return _read(context, builder, kind.fields[name], pointer, (kind, name))
 
 
 @lower_setattr_generic(StructType)
@@ -302,7 +331,8 @@ def _set_field(context: Any, builder: Any, sig: Any, args: Any, name: str) -> No
     if field not in _SCALARS.values():
         raise errors.TypingError(f"A kernel cannot set {name!r}: the struct would not own it. Use swap.")
     value = context.cast(builder, args[1], sig.args[1], field)
-    context.pack_value(builder, field, value, _field_pointer(context, builder, sig.args[0], args[0], name))
+    pointer = _field_pointer(context, builder, sig.args[0], args[0], name)
+    _write(context, builder, field, value, pointer, (sig.args[0], name))
 
 
 @intrinsic(prefer_literal=True)
@@ -326,21 +356,21 @@ def word_at(_: Any, span: Any, index: Any) -> Any:
 
     def emit(context: Any, builder: Any, _: Any, args: Any) -> Any:
         pointer = element_pointer(context, builder, span, args[0], args[1], 4)
-        return builder.load(builder.bitcast(pointer, ir.IntType(32).as_pointer()), align=1)
+        word = builder.load(builder.bitcast(pointer, ir.IntType(32).as_pointer()), align=1)
+        return tagged(builder, word, span.dtype)
 
     return types.int32(span, types.int64), emit
 
 
 @intrinsic
 def prefetch(_: Any, span: Any, index: Any) -> Any:
-    """Start bringing an element into the cache."""
+    """Start bringing an element into the cache. It may be the one past the end."""
 
     def emit(context: Any, builder: Any, _: Any, args: Any) -> None:
-        pointer = builder.bitcast(element_pointer(context, builder, span, *args), cgutils.voidptr_t)
-        options = [ir.IntType(32)(n) for n in (0, 3, 1)]  # to read, to keep, as data
-        kind = ir.FunctionType(ir.VoidType(), [value.type for value in (pointer, *options)])
-        builder.call(
-            cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0"), [pointer, *options]
+        pointer = builder.bitcast(
+            element_pointer(context, builder, span, args[0], args[1], 0), cgutils.voidptr_t
         )
+        options = [ir.IntType(32)(n) for n in (0, 3, 1)]  # to read, to keep, as data
+        call(builder, "llvm.prefetch.p0", ir.VoidType(), pointer, *options)
 
     return types.none(span, types.int64), emit

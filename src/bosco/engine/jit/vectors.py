@@ -1,7 +1,8 @@
 """Vectors for kernels, with the usual operators. A number beside a vector stands for a vector of it.
 
 These are LLVM's portable vectors: they become AVX-512, AVX2 or NEON on the machine that compiles
-them. Rows go by in *wide* vectors and candidate cuts in *narrow* ones. Whole numbers are int32.
+them. Rows go by in *wide* vectors and candidate cuts in *narrow* ones. Whole numbers are int32,
+unless they come from a span of int64. `>>` on vectors shifts zeros in.
 """
 
 import operator
@@ -14,14 +15,19 @@ from numba.core.imputils import lower_builtin, lower_cast
 from numba.core.typing.templates import AbstractTemplate, infer_global, signature
 from numba.extending import intrinsic, models, register_model
 
-from bosco.engine.jit.memory import WORD, element_pointer
+from bosco.engine.jit.memory import WORD, element_pointer, tagged
 
 Vector: TypeAlias = Any
 
 WIDE = 16
 NARROW = 8
 _INT = ir.IntType(32)
-_ELEMENTS = {types.int32: _INT, types.float64: ir.DoubleType(), types.boolean: ir.IntType(1)}
+_ELEMENTS = {
+    types.int32: _INT,
+    types.int64: WORD,
+    types.float64: ir.DoubleType(),
+    types.boolean: ir.IntType(1),
+}
 
 
 class VectorType(types.Type):
@@ -46,6 +52,12 @@ class VectorType(types.Type):
 class _VectorModel(models.PrimitiveModel):
     def __init__(self, manager: Any, vector: VectorType) -> None:
         super().__init__(manager, vector, vector.llvm)
+
+
+def register_bits(context: Any) -> int:
+    """The width of the target's vectors: AVX-512, AVX2, or NEON and SSE."""
+    features = context.codegen().magic_tuple()[2].split(",")
+    return 512 if "+avx512f" in features else 256 if "+avx2" in features else 128
 
 
 def indices(values: Any) -> ir.Constant:
@@ -112,6 +124,9 @@ for _name, _emit in {
     "truediv": _instruction("", "fdiv"),
     "and": _instruction("and_"),
     "or": _instruction("or_"),
+    "xor": _instruction("xor"),
+    "lshift": _instruction("shl"),
+    "rshift": _instruction("lshr"),
 }.items():
     _define_operator(getattr(operator, f"__{_name}__"), _emit)
     _define_operator(getattr(operator, f"__i{_name}__"), _emit)
@@ -156,7 +171,8 @@ def _loader(width: int) -> Any:
 
         def emit(context: Any, builder: Any, _: Any, args: Any) -> Any:
             pointer = element_pointer(context, builder, span, args[0], args[1], width)
-            return builder.load(builder.bitcast(pointer, vector.llvm.as_pointer()), align=4)
+            values = builder.load(builder.bitcast(pointer, vector.llvm.as_pointer()), align=4)
+            return tagged(builder, values, span.dtype)
 
         return vector(span, types.int64), emit
 
@@ -211,7 +227,8 @@ def zero_of(_: Any, span: Any) -> Any:
 def store(_: Any, span: Any, at: Any, vector: Any) -> Any:
     def emit(context: Any, builder: Any, _: Any, args: Any) -> None:
         pointer = element_pointer(context, builder, span, args[0], args[1], vector.width)
-        builder.store(args[2], builder.bitcast(pointer, vector.llvm.as_pointer()), align=4)
+        pointer = builder.bitcast(pointer, vector.llvm.as_pointer())
+        tagged(builder, builder.store(args[2], pointer, align=4), span.dtype)
 
     return (types.none(span, types.int64, vector), emit) if vector.dtype == span.dtype else None
 
@@ -248,6 +265,50 @@ def as_floats(_: Any, vector: Any) -> Any:
         return args[0] if vector == floats else builder.sitofp(args[0], floats.llvm)
 
     return floats(vector), emit
+
+
+@intrinsic
+def as_type_of(_: Any, span: Any, vector: Any) -> Any:
+    """Whole numbers in a span's type. Comparing those gives masks as wide as the span's lanes."""
+    result = VectorType(span.dtype, vector.width)
+
+    def emit(_: Any, builder: Any, __: Any, args: Any) -> Any:
+        return args[1] if vector == result else builder.sitofp(args[1], result.llvm)
+
+    return result(span, vector), emit
+
+
+@intrinsic
+def add_where(_: Any, mask: Any, sums: Any, amount: Any) -> Any:
+    """AVX-512 masks the addition. Elsewhere, clearing the amount is cheaper than choosing the result."""
+
+    def emit(context: Any, builder: Any, _: Any, args: Any) -> Any:
+        chosen, old, added = args
+        if register_bits(context) == 512:
+            return builder.select(chosen, _add(builder, sums, old, added), old)
+        return _add(builder, sums, old, builder.select(chosen, added, ir.Constant(sums.llvm, None)))
+
+    return sums(mask, sums, sums), emit
+
+
+@intrinsic
+def as_bits(_: Any, floats: Any) -> Any:
+    words = VectorType(types.int64, floats.width)
+    return words(floats), lambda _, builder, __, args: builder.bitcast(args[0], words.llvm)
+
+
+@intrinsic
+def load_records(_: Any, span: Any, at: Any) -> Any:
+    """Of NARROW records of 16 bytes: their first halves as floats, and their second halves as int64."""
+    floats, words = VectorType(types.float64, NARROW), VectorType(types.int64, NARROW)
+
+    def emit(context: Any, builder: Any, sig: Any, args: Any) -> Any:
+        pointer = element_pointer(context, builder, span, args[0], args[1], NARROW)
+        both = builder.load(builder.bitcast(pointer, ir.VectorType(WORD, WIDE).as_pointer()), align=4)
+        first, second = (builder.shuffle_vector(both, both, indices(range(half, WIDE, 2))) for half in (0, 1))
+        return context.make_tuple(builder, sig.return_type, [builder.bitcast(first, floats.llvm), second])
+
+    return (types.Tuple([floats, words])(span, types.int64), emit) if span.dtype.size == 16 else None
 
 
 @intrinsic

@@ -4,25 +4,15 @@ Trees are always added in order, so a row's sum has the same bits however the ro
 """
 
 from bosco.engine.jit.compiling import inlined, kernel, step
-from bosco.engine.jit.memory import Element, Span, Struct, prefetch
+from bosco.engine.jit.memory import Element, Span, prefetch
 from bosco.engine.jit.vectors import minimum
 from bosco.engine.nodes import MIXED, leaf_class, leaf_number
-from bosco.engine.predicting.routing import Chunk, PackedTree
+from bosco.engine.predicting.routing import Chunk, PackedForest, PackedTree
 from bosco.engine.predicting.traversal import Traversal, advance, traverse
 
 # What a leaf adds to a row's sums: its numbers, its class shares, or one vote for its commonest class.
 VALUES, SHARES, VOTES = range(3)
 LOOK_AHEAD = 64  # rows: a large tree's values are not in the cache
-
-
-class PackedForest(Struct):
-    """A model's trees, as kernels read them."""
-
-    trees: tuple[PackedTree, ...]
-    width: int  # columns in a row
-    leaf_kind: int
-    n_sums: int  # for each row
-    class_outputs: Span  # the output that each class belongs to
 
 
 @inlined

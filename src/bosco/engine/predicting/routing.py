@@ -1,11 +1,10 @@
 """Which way a row goes at a node: for one row, and for a vector of rows at the same node."""
 
 from bosco.engine.constants import NONE
-from bosco.engine.jit.bits import bit_count
 from bosco.engine.jit.compiling import inlined, step
 from bosco.engine.jit.gathers import gather_rows, look_up
 from bosco.engine.jit.memory import Span, Struct
-from bosco.engine.jit.vectors import WIDE, as_floats, mask_bits, minimum, where
+from bosco.engine.jit.vectors import WIDE, as_floats, mask_bits, where
 from bosco.engine.nodes import MISSING_LEFT, SUBSET
 from bosco.engine.sorting import count_below
 
@@ -23,6 +22,17 @@ class PackedTree(Struct):
     subset_levels: Span
     order_starts: Span
     order_positions: Span
+
+
+class PackedForest(Struct):
+    """A model's trees, as kernels read them."""
+
+    trees: tuple[PackedTree, ...]
+    width: int  # columns in a row
+    most_nodes: int  # in a tree
+    leaf_kind: int  # see `leaves`
+    n_sums: int  # for each row
+    class_outputs: Span  # the output that each class belongs to
 
 
 class Chunk(Struct):
@@ -68,30 +78,33 @@ def _is_listed(tree: PackedTree, subset: int, code: float) -> bool:
 
 
 @inlined
-def find_sides(tree: PackedTree, at: int, chunk: Chunk, offsets: Span, count: int, sides: Span) -> int:
-    """For each WIDE rows at an inner node, write as bits which go right. Returns how many do.
+def splits_number(tree: PackedTree, at: int) -> bool:
+    if len(tree.subset_starts) > 1 and tree.flags[at] & SUBSET:
+        return False
+    return len(tree.order_positions) == 0 or tree.order_starts[tree.nodes[at].column] == NONE
 
-    A row's *offset* is its number times the chunk's `row_step`.
-    """
-    node, n_right = tree.nodes[at], 0
-    cells, threshold = chunk.cells[node.column * chunk.column_step :], node.threshold
-    is_subset, order_start = len(tree.subset_starts) > 1 and tree.flags[at] & SUBSET != 0, NONE
-    if len(tree.order_positions):
-        order_start = tree.order_starts[node.column]
-    for first in range(0, count, WIDE):
-        size, bits = minimum(count - first, WIDE), 0
-        if is_subset:
-            for lane in range(size):
-                child = next_node(tree, tree.nodes, at, cells[offsets[first + lane]], True)
-                bits |= (child - node.left) << lane
-        else:
-            values = gather_rows(cells, offsets, first, 1)
-            known = values == values
-            if order_start != NONE:
-                values = as_floats(look_up(tree.order_positions[order_start:], where(known, values, 0.0)))
-            bits = mask_bits(known & (values > threshold))
-            if mask_bits(known) != (1 << WIDE) - 1:
-                bits |= ~mask_bits(known) * _missing_goes_right(tree, at)
-        sides[first // WIDE] = bits = bits & ((1 << size) - 1)
-        n_right += bit_count(bits)
-    return n_right
+
+@inlined
+def going_right(
+    tree: PackedTree, at: int, cells: Span, offsets: Span, threshold: float, is_number: bool
+) -> int:
+    """As bits, which of WIDE rows go right at an inner node. `cells` start at its column."""
+    if not is_number and tree.flags[at] & SUBSET:
+        return _going_right_by_subset(tree, at, cells, offsets)
+    values = gather_rows(cells, offsets, 0, 1)
+    compared = values
+    if not is_number:
+        positions = tree.order_positions[tree.order_starts[tree.nodes[at].column] :]
+        compared = as_floats(look_up(positions, where(values == values, values, 0.0)))
+        compared = where(values == values, compared, values)
+    if _missing_goes_right(tree, at):
+        return mask_bits(compared <= threshold) ^ ((1 << WIDE) - 1)
+    return mask_bits(compared > threshold)
+
+
+@step
+def _going_right_by_subset(tree: PackedTree, at: int, cells: Span, offsets: Span) -> int:
+    bits = 0
+    for lane in range(WIDE):
+        bits |= (next_node(tree, tree.nodes, at, cells[offsets[lane]], True) - tree.nodes[at].left) << lane
+    return bits

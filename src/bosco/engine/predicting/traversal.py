@@ -1,17 +1,27 @@
 """Sending a chunk of rows down one tree.
 
-Near the root many rows meet at a node. Such a *batch* is parted by vector instructions, and the
-node is read once. Lower down the rows are on their own, and take their steps in turns, so that
-their waits for memory overlap.
+Near the root many rows meet at a node. Such a *batch* is parted by vector instructions, and the node is read
+once. In a forest on a few columns of numbers, the first steps are quicker in coded form (`coding`). Either
+way the last steps are taken one row at a time, in turns, so that the rows' waits for memory overlap.
 """
 
 import numpy as np
 
+from bosco.engine.jit.bits import low_bits
 from bosco.engine.jit.compiling import inlined, step
 from bosco.engine.jit.memory import Element, Span, Struct, prefetch, swap
 from bosco.engine.jit.packing import append
-from bosco.engine.jit.vectors import WIDE, lanes_of, load, minimum, store, wide, wide_from
-from bosco.engine.predicting.routing import Chunk, PackedTree, find_sides, next_node, splits_categories
+from bosco.engine.jit.vectors import WIDE, Vector, load, mask_bits, minimum, store, where, wide, wide_from
+from bosco.engine.predicting.coding import Coding, adapt_steps, can_code, new_coding, take_coded_steps
+from bosco.engine.predicting.routing import (
+    Chunk,
+    PackedForest,
+    PackedTree,
+    going_right,
+    next_node,
+    splits_categories,
+    splits_number,
+)
 
 SMALLEST_BATCH = WIDE  # rows. It cannot be larger: `_meet_at` moves a smaller group as one vector.
 SWEEP_ROWS = 256  # few enough that a row's prefetched node is still in the L1 cache at its next turn
@@ -24,27 +34,33 @@ class Traversal(Struct):
     On its way a row is known by its offset in the chunk's cells.
     """
 
-    batched: Span  # each level of batches is parted from one of these two into the other
+    batched: Span  # each level is parted from one of these into the other: left rows into the first half
     parted: Span
     rows: Span
     batches: Span
     next_batches: Span
-    sides: Span
     places: Span
     earlier_places: Span
     arrived_rows: Span
     leaves: Span
+    coding: Coding
     n_batches: int = 0  # on the next level
+    left_end: int = 0  # in `parted`
+    right_end: int = 0
     n_alone: int = 0
     n_arrived: int = 0
 
 
-def new_traversal(chunk: Chunk) -> Traversal:
+def new_traversal(forest: PackedForest, chunk: Chunk) -> Traversal:
     size = chunk.n_rows + 2 * WIDE
     # Vectors read past the last row, so what lies there must be the offsets of rows too.
-    batched, parted, rows = np.zeros((3, size), np.int32)
+    (batched, parted), rows = np.zeros((2, 2 * size), np.int32), np.zeros(size, np.int32)
     batches, next_batches = np.empty((2, size // SMALLEST_BATCH), _BATCH)
-    return Traversal(batched, parted, rows, batches, next_batches, *np.empty((5, size), np.int32))
+    coding = new_coding(chunk.n_rows, forest.width, len(forest.trees), forest.most_nodes)
+    places, earlier_places, arrived_rows, leaves = np.empty((4, size), np.int32)
+    return Traversal(
+        batched, parted, rows, batches, next_batches, places, earlier_places, arrived_rows, leaves, coding
+    )
 
 
 @step
@@ -54,17 +70,44 @@ def traverse(tree: PackedTree, chunk: Chunk, skipped: Span, number: int, travers
     `skipped` is empty, or says by tree and row which rows a tree is not to see. This tree has that `number`.
     """
     traversal.n_batches = traversal.n_alone = traversal.n_arrived = 0
-    _meet_at(traversal, 0, 0, _list_rows(traversal.parted, chunk, skipped, number))
-    while traversal.n_batches:
-        swap(traversal, "batched", "parted")
-        swap(traversal, "batches", "next_batches")
-        n_batches, traversal.n_batches = traversal.n_batches, 0
-        for turn in range(n_batches):
-            _part(tree, chunk, traversal, traversal.batches[turn])
+    if len(skipped) == 0 and can_code(traversal.coding, tree):
+        _traverse_coded(tree, chunk, traversal)
+    else:
+        _traverse_in_batches(tree, chunk, traversal, _list_rows(traversal.parted, chunk, skipped, number))
     _traverse_alone(tree, chunk, traversal)
     if chunk.row_step > 1:
         _number_rows(traversal.arrived_rows, traversal.n_arrived, chunk.row_step)
     return traversal.n_arrived
+
+
+@inlined
+def _traverse_coded(tree: PackedTree, chunk: Chunk, traversal: Traversal) -> None:
+    take_coded_steps(traversal.coding, tree, chunk, traversal.earlier_places)
+    for at in range(0, chunk.n_rows, WIDE):
+        marked, rows = load(traversal.earlier_places, at), wide_from(at) * chunk.row_step
+        real, is_leaf = low_bits(chunk.n_rows - at), mask_bits(marked >= 0)
+        _sort_out(traversal, rows, where(marked >= 0, marked, marked ^ -1), real & is_leaf, real & ~is_leaf)
+    adapt_steps(traversal.coding, chunk.n_rows, traversal.n_alone)
+
+
+@inlined
+def _sort_out(traversal: Traversal, rows: Vector, places: Vector, arrived: int, unfinished: int) -> None:
+    append(traversal.arrived_rows, traversal.n_arrived, rows, arrived)
+    traversal.n_arrived = append(traversal.leaves, traversal.n_arrived, places, arrived)
+    append(traversal.rows, traversal.n_alone, rows, unfinished)
+    traversal.n_alone = append(traversal.places, traversal.n_alone, places, unfinished)
+
+
+@inlined
+def _traverse_in_batches(tree: PackedTree, chunk: Chunk, traversal: Traversal, n_rows: int) -> None:
+    _meet_at(traversal, 0, 0, n_rows)
+    while traversal.n_batches:
+        swap(traversal, "batched", "parted")
+        swap(traversal, "batches", "next_batches")
+        n_batches, traversal.n_batches = traversal.n_batches, 0
+        traversal.left_end, traversal.right_end = 0, len(traversal.parted) >> 1
+        for turn in range(n_batches):
+            _part(tree, chunk, traversal, traversal.batches[turn])
 
 
 @inlined
@@ -77,7 +120,8 @@ def _list_rows(offsets: Span, chunk: Chunk, skipped: Span, number: int) -> int:
             count += own[row] == 0
     else:
         for at in range(0, n_rows, WIDE):
-            count = append(offsets, at, wide_from(at) * row_step, wide_from(at) < n_rows)
+            store(offsets, at, minimum(wide_from(at), n_rows - 1) * row_step)
+        count = n_rows
     return count
 
 
@@ -94,7 +138,6 @@ def _part(tree: PackedTree, chunk: Chunk, traversal: Traversal, batch: Element) 
     at, start, size = int(batch.node), int(batch.start), int(batch.size)
     batched = traversal.batched[start:]
     parted = traversal.parted
-    sides = traversal.sides
     child = int(tree.nodes[at].left)
     if child == at:
         for i in range(0, size, WIDE):
@@ -104,14 +147,15 @@ def _part(tree: PackedTree, chunk: Chunk, traversal: Traversal, batch: Element) 
         return
     prefetch(tree.nodes, child)
     prefetch(tree.nodes, child + 1)
-    n_left = size - find_sides(tree, at, chunk, batched, size, sides)
-    left, right = start, start + n_left
+    cells, threshold = chunk.cells[tree.nodes[at].column * chunk.column_step :], tree.nodes[at].threshold
+    left, right, is_number = traversal.left_end, traversal.right_end, splits_number(tree, at)
     for first in range(0, size, WIDE):
-        rows, bits = load(batched, first), sides[first // WIDE]
-        left = append(parted, left, rows, lanes_of(~bits) & (wide_from(first) < size))
-        right = append(parted, right, rows, lanes_of(bits))
-    _meet_at(traversal, child, start, n_left)
-    _meet_at(traversal, child + 1, start + n_left, size - n_left)
+        rows, real = load(batched, first), low_bits(size - first)
+        bits = going_right(tree, at, cells, batched[first:], threshold, is_number)
+        left, right = append(parted, left, rows, real & ~bits), append(parted, right, rows, real & bits)
+    _meet_at(traversal, child, traversal.left_end, left - traversal.left_end)
+    _meet_at(traversal, child + 1, traversal.right_end, right - traversal.right_end)
+    traversal.left_end, traversal.right_end = left, right
 
 
 @inlined
@@ -127,25 +171,23 @@ def _meet_at(traversal: Traversal, at: int, start: int, size: int) -> None:
 
 @inlined
 def _traverse_alone(tree: PackedTree, chunk: Chunk, traversal: Traversal) -> None:
-    rows, places, count, n_arrived = traversal.rows, traversal.places, traversal.n_alone, traversal.n_arrived
-    while count:
-        store(places, count, wide(0))  # a sweep may run past the last row
+    """Take two steps with each lone row, drop those that did not move at the second, and repeat."""
+    rows, places = traversal.rows, traversal.places
+    while traversal.n_alone:
+        count, traversal.n_alone = traversal.n_alone, 0
+        store(rows, count, wide(0))  # a sweep may run past the last row
+        store(places, count, wide(0))
         for start in range(0, count, SWEEP_ROWS):
             if splits_categories(tree):
                 _sweep_twice(tree, chunk, traversal, start, minimum(start + SWEEP_ROWS, count), True)
             else:
                 _sweep_twice(tree, chunk, traversal, start, minimum(start + SWEEP_ROWS, count), False)
-        n_unfinished = 0
         for at in range(0, count, WIDE):
-            row, place, earlier = load(rows, at), load(places, at), load(traversal.earlier_places, at)
-            real = wide_from(at) < count
-            arrived, unfinished = real & (place == earlier), real & (place != earlier)
-            append(traversal.arrived_rows, n_arrived, row, arrived)
-            n_arrived = append(traversal.leaves, n_arrived, place, arrived)
-            append(rows, n_unfinished, row, unfinished)
-            n_unfinished = append(places, n_unfinished, place, unfinished)
-        count = n_unfinished
-    traversal.n_arrived = n_arrived
+            real, stayed = (
+                low_bits(count - at),
+                mask_bits(load(places, at) == load(traversal.earlier_places, at)),
+            )
+            _sort_out(traversal, load(rows, at), load(places, at), real & stayed, real & ~stayed)
 
 
 @inlined

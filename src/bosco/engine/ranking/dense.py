@@ -12,10 +12,10 @@ from bosco.engine.jit.memory import Span, prefetch
 from bosco.engine.jit.vectors import maximum, minimum, where
 from bosco.engine.ranking.table import NO_SOURCE, RankedTable, SourceMatrix
 from bosco.engine.sorting import sort_entries, spare_size
-from bosco.engine.threads import blocks, parallel_loop, parallel_map
+from bosco.engine.threads import SIGNAL_SECONDS, blocks, parallel_loop, parallel_map
 
 COMMON_SHARE = 0.5  # of the rows: from here on, skipping a value is quicker than counting it
-BLOCK_CELLS = 1 << 17  # a block of columns stays in the cache while it is ranked
+BLOCK_CELLS = 1 << 15  # a block of columns stays in the cache while it is ranked
 _HIGHEST = 2**63 - 1
 SLAB_ROWS = 4096  # rows that are transposed at once, so that they stay in the cache
 CACHED_BYTES = 1 << 23  # a smaller table stays in the processor's cache
@@ -26,40 +26,77 @@ LOOK_AHEAD = 48  # rows, when they are taken in the order of their values
 LINE_COLUMNS = 8  # columns that share a cache line in a row-major table
 
 
-def rank_dense(matrix: Span, columns: Span, n_threads: int, borrows: bool) -> RankedTable:
-    n_rows, n_columns = matrix.shape
-    longest = max(n_rows, int(columns["n_levels"].max()))
-    # Room for the worst case. Pages that are never written are never given memory.
-    cells = np.empty(matrix.size * (longest.bit_length() + 7 >> 3) + 4, np.uint8)
-    values = np.empty(matrix.size + int(columns["n_levels"].sum()))
-    source = _source_of(matrix) if borrows and matrix.size >= BORROWED_CELLS else NO_SOURCE
-    most_values = longest if source is NO_SOURCE else n_rows // ROWS_PER_VALUE
-    used, lock = [0, 0], threading.Lock()
+class DenseRanker:
+    def __init__(self, matrix: Span, columns: Span, borrows: bool) -> None:
+        self.matrix, self.columns, self.n_rows = matrix, columns, len(matrix)
+        self.longest = max(self.n_rows, int(columns["n_levels"].max()))
+        self.at_once = min(max(BLOCK_CELLS // self.n_rows, 1), len(columns))
+        # Room for the worst case. Pages that are never written are never given memory.
+        self.cells = np.empty(matrix.size * (self.longest.bit_length() + 7 >> 3) + 4, np.uint8)
+        self.values = np.empty(matrix.size + int(columns["n_levels"].sum()))
+        self.source = _source_of(matrix) if borrows and matrix.size >= BORROWED_CELLS else NO_SOURCE
+        self.n_bytes = self.n_values = 0
+        self.is_claimed, self.is_ranked = np.zeros((2, len(columns)), bool)
+        self._lock, self._of_thread = threading.Condition(), threading.local()
 
-    at_once = min(max(BLOCK_CELLS // n_rows, 1), n_columns)
-    per_line = min(LINE_COLUMNS, n_columns // (4 * n_threads), 32 * BLOCK_CELLS // n_rows)
-    per_block = max(at_once, per_line)
+    def empty_table(self) -> RankedTable:
+        return RankedTable(
+            self.n_rows, self.columns, self.cells, self.cells[:0], 0, self.values, self.source, None
+        )
 
-    def rank_blocks(jobs: Iterator[slice], _: Span) -> None:
-        ranker, transposed = _BlockRanker(at_once, n_rows, longest), np.empty((per_block, n_rows))
-        for block in jobs:
-            by_column = transposed[: block.stop - block.start]
-            for rows in blocks(n_rows, SLAB_ROWS):
-                by_column[:, rows] = matrix[rows, block].T
-            for part in blocks(len(by_column), at_once):
-                described = columns[block][part]
-                ranks, distinct = ranker.rank(by_column[part], described)
-                n_bytes, n_values = _measure(described, ranks, most_values)
-                with lock:
-                    start, first_value = used
-                    used[:] = start + n_bytes, first_value + n_values
-                _pack(described, ranks, distinct, cells, start, values, first_value)
+    def full_table(self, n_threads: int) -> RankedTable:
+        n_rows, columns = self.n_rows, self.columns
+        per_line = min(LINE_COLUMNS, len(columns) // (4 * n_threads), 1232 * BLOCK_CELLS // n_rows)
+        per_block = max(self.at_once, per_line)
 
-    parallel_loop(rank_blocks, blocks(n_columns, per_block), n_threads, brief=n_rows <= 8 * BLOCK_CELLS)
-    cells = cells[: used[0] + 4]
-    return RankedTable(
-        n_rows, columns, cells, *_by_row(columns, cells, n_rows, n_threads), values[: used[1]], source, None
-    )
+        def rank_blocks(jobs: Iterator[slice], _: Span) -> None:
+            scratch, transposed = (
+                _BlockRanker(self.at_once, n_rows, self.longest),
+                np.empty((per_block, n_rows)),
+            )
+            for block in jobs:
+                by_column = transposed[: block.stop - block.start]
+                for rows in blocks(n_rows, SLAB_ROWS):
+                    by_column[:, rows] = self.matrix[rows, block].T
+                for part in blocks(len(by_column), self.at_once):
+                    self._rank(scratch, by_column[part], columns[block][part])
+
+        parallel_loop(
+            rank_blocks, blocks(len(columns), per_block), n_threads, brief=n_rows <= 32 * BLOCK_CELLS
+        )
+        cells, values = self.cells[: self.n_bytes + 4], self.values[: self.n_values]
+        return RankedTable(
+            n_rows, columns, cells, *_by_row(columns, cells, n_rows, n_threads), values, self.source, None
+        )
+
+    def rank_now(self, is_wanted: Span) -> Span:
+        """Rank more columns of the `empty_table`, from any thread. Returns which columns may now be read.
+
+        A wanted one is missing from those if another thread is still ranking it.
+        """
+        if not hasattr(self._of_thread, "scratch"):
+            self._of_thread.scratch = _BlockRanker(self.at_once, self.n_rows, self.longest)
+        with self._lock:  # claim them, since the table has room to rank each only once
+            own = np.flatnonzero(is_wanted & ~self.is_claimed)
+            self.is_claimed[own] = True
+        for part in blocks(len(own), self.at_once):
+            described, by_column = self.columns[own[part]], self.matrix[:, own[part]].T
+            self._rank(self._of_thread.scratch, np.ascontiguousarray(by_column, np.float64), described)
+            self.columns[own[part]] = described
+        with self._lock:
+            self.is_ranked[own] = True
+            self._lock.notify_all()
+            self._lock.wait_for(lambda: self.is_ranked[is_wanted].all(), SIGNAL_SECONDS)
+            return self.is_ranked.copy()
+
+    def _rank(self, scratch: "_BlockRanker", by_column: Span, described: Span) -> None:
+        ranks, distinct = scratch.rank(by_column, described)
+        most_values = self.longest if self.source is NO_SOURCE else self.n_rows // ROWS_PER_VALUE
+        n_bytes, n_values = _measure(described, ranks, most_values)
+        with self._lock:
+            start, first_value = self.n_bytes, self.n_values
+            self.n_bytes, self.n_values = start + n_bytes, first_value + n_values
+        _pack(described, ranks, distinct, self.cells, start, self.values, first_value)
 
 
 def _source_of(matrix: Span) -> SourceMatrix:

@@ -5,9 +5,10 @@ first, or a category's levels in some order. `loading` chooses among these steps
 """
 
 from bosco.engine.constants import BEYOND, NONE
+from bosco.engine.jit.bits import lowest_bit
 from bosco.engine.jit.compiling import inlined, optional, step
 from bosco.engine.jit.gathers import gather_rows
-from bosco.engine.jit.memory import Element, Span, word_at
+from bosco.engine.jit.memory import Element, Span, prefetch, word_at
 from bosco.engine.jit.vectors import (
     WIDE,
     largest,
@@ -36,6 +37,17 @@ def cells_of(table: RankedTable, node: Node, described: Element) -> tuple[Span, 
     if table.row_bytes and node.size * SCATTERED < table.n_rows:
         return table.cells_by_row[described.row_offset :], table.row_bytes, mask
     return table.cells[described.start :], int(described.width), mask
+
+
+@inlined
+def rank_at(work: Work, index: int, place: int) -> int:
+    """One row's rank in a dense column, as `gather` would give it."""
+    cells, stride, mask = cells_of(work.table, work.node, work.table.columns[index])
+    rank, start = (
+        word_at(cells, work.sample.rows[work.node.start + place] * stride) & mask,
+        work.orders.starts[index],
+    )
+    return rank if start == NONE else work.orders.positions[start + rank]
 
 
 @inlined
@@ -108,10 +120,10 @@ def keep_one_cut(column: LoadedColumn, cut: int) -> None:
 def enter_node(sparse_node: SparseNode, table: RankedTable, sample: Sample, node: Node) -> None:
     """Note the node's rows and, if that is quicker than finding out one by one, its columns."""
     sparse, rows, n_entries = sparse_node.table, sample.rows[node.start :], 0
-    for i in range(node.size):
-        sparse_node.row_places[rows[i]] = i
-        n_entries += sparse.row_starts[rows[i] + 1] - sparse.row_starts[rows[i]]
     sparse_node.stamp += 1
+    for i in range(node.size):
+        sparse_node.row_places[rows[i]] = sparse_node.stamp << 32 | i
+        n_entries += sparse.row_starts[rows[i] + 1] - sparse.row_starts[rows[i]]
     sparse_node.stamped = n_entries < ENTRIES_PER_COLUMN * len(table.columns)
     stamps, stamp, columns = sparse_node.column_stamps, sparse_node.stamp, sparse.columns
     for i in range(node.size if sparse_node.stamped else 0):
@@ -119,23 +131,36 @@ def enter_node(sparse_node: SparseNode, table: RankedTable, sample: Sample, node
             stamps[columns[entry]] = stamp
 
 
+@inlined
+def find_absent(sparse_node: SparseNode, table: RankedTable, indices: Span, count: int) -> int:
+    """As bits, those of some columns that the node is known to lack. The others are prefetched."""
+    sparse, absent = sparse_node.table, 0
+    for lane in range(count if sparse_node.stamped else 0):
+        absent |= (sparse_node.column_stamps[indices[lane]] != sparse_node.stamp) << lane
+    present = ~absent & ((1 << count) - 1)
+    while present:
+        index, present = indices[lowest_bit(present)], present & (present - 1)
+        first = sparse.column_starts[index]
+        prefetch(table.columns, index)
+        prefetch(sparse.rows, first)
+        prefetch(sparse.ranks, first)
+    return absent
+
+
 @optional
 def _gather_sparse(
     sparse_node: SparseNode, sample: Sample, node: Node, column: LoadedColumn, index: int
 ) -> None:
     sparse, size, count = sparse_node.table, node.size, 0
-    if sparse_node.stamped and sparse_node.column_stamps[index] != sparse_node.stamp:
-        column.count, column.low, column.high = 0, column.common, column.common
-        return
     rows, first = sample.rows[node.start :], sparse.column_starts[index]
     entry_rows, entry_ranks = sparse.rows[first:], sparse.ranks[first:]
     n_entries, ranks, places = sparse.column_starts[index + 1] - first, column.ranks, column.places
     if n_entries <= ENTRIES_PER_SEARCH * size:
-        row_places = sparse_node.row_places
+        row_places, stamp = sparse_node.row_places, sparse_node.stamp << 32
         for entry in range(n_entries):
-            place = minimum(row_places[entry_rows[entry]], size - 1)  # it may be left from another node
+            place = row_places[entry_rows[entry]] - stamp  # negative if it is left from an earlier node
             ranks[count], places[count] = entry_ranks[entry], place
-            count += rows[place] == entry_rows[entry]
+            count += place >= 0
     else:
         for place in range(size):
             entry = count_below(entry_rows, n_entries - 1, rows[place])

@@ -16,6 +16,7 @@ from bosco.engine.jit.vectors import (
     largest,
     load,
     load_narrow,
+    mask_bits,
     maximum,
     minimum,
     narrow,
@@ -40,7 +41,7 @@ def choose_rows(work: Work, low: int, high: int) -> tuple[int, int, int]:
     chosen_ranks, chosen_places, count = histogram.chosen_ranks, histogram.chosen_places, 0
     for at in range(0, column.count, WIDE):
         seen = load(ranks, at)
-        inside = (seen >= low) & (seen <= high)
+        inside = mask_bits((seen >= low) & (seen <= high))
         append(chosen_places, count, load(places, at), inside)
         count = append(chosen_ranks, count, seen, inside)
     store(chosen_ranks, count, wide(BEYOND))
@@ -83,10 +84,13 @@ def _add_with_weights(work: Work, keys: Span, places: Span, count: int, low: int
     statistics = work.node.statistics
     amounts = _amounts(work.node.amounts, work.sample, work.node, 0)
     weight_sums, weights = sums[WEIGHT * work.histogram.stride :], node_weights(work.sample, work.node)
-    for i in range(count):
-        place, bin = places[i] if len(places) else i, (keys[i] - low) >> shift
-        sums[statistics[place] + bin] += amounts[place]
-        weight_sums[bin] += weights[place]
+    for i in range(count if len(places) else 0):
+        sums[statistics[places[i]] + ((keys[i] - low) >> shift)] += amounts[places[i]]
+        weight_sums[(keys[i] - low) >> shift] += weights[places[i]]
+    for i in range(0 if len(places) else count):
+        bin, statistic, amount, weight = (keys[i] - low) >> shift, statistics[i], amounts[i], weights[i]
+        sums[statistic + bin] += amount
+        weight_sums[bin] += weight
 
 
 @inlined

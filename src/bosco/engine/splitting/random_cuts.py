@@ -11,7 +11,7 @@ from bosco.engine.ranking import RankedTable
 from bosco.engine.splitting.loading import load_ordering
 from bosco.engine.state import MISSING_FIRST, MISSING_LAST, LoadedColumn, Node, Work
 
-PROBES = 4  # at each step of a search, so that their cache misses overlap
+PROBES = 8  # at each step of a search, so that their cache misses overlap
 _CUT_DRAWS = 1 << 32  # the node's random numbers from here on belong to random cuts
 
 

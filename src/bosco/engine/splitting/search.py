@@ -5,12 +5,32 @@ import numpy as np
 from bosco.engine.constants import NONE
 from bosco.engine.jit.bits import random_below
 from bosco.engine.jit.compiling import inlined, step
-from bosco.engine.jit.vectors import NARROW, minimum
+from bosco.engine.jit.memory import Span
+from bosco.engine.jit.vectors import NARROW, maximum, minimum
 from bosco.engine.splitting.column_search import open_ranges, search_column
+from bosco.engine.splitting.columns import find_absent, rank_at
 from bosco.engine.splitting.loading import splits_by_levels
+from bosco.engine.splitting.presorted import COLUMNS_AT_ONCE, search_sorted, sort_columns
 from bosco.engine.splitting.scanning import clear_base
+from bosco.engine.splitting.scoring import offer
+from bosco.engine.splitting.summary import node_weights
 from bosco.engine.splitting.tiles import search_tile, suits_tiles
-from bosco.engine.state import WEIGHT, Best, ColumnDraw, Work
+from bosco.engine.state import (
+    MISSING_LAST,
+    RANKED,
+    WANTED,
+    WEIGHT,
+    Best,
+    ColumnDraw,
+    Node,
+    Presorted,
+    Settings,
+    SparseNode,
+    Work,
+)
+
+BY_COLUMN, PRESORTED, TILES, PAIR = range(4)  # ways to search a node
+SPARSE_AT_ONCE = 16  # columns
 
 
 @inlined
@@ -38,6 +58,25 @@ def swap_places(draw: ColumnDraw, a: int, b: int) -> None:
     draw.columns[a], draw.columns[b], draw.places[second], draw.places[first] = second, first, a, b
 
 
+@step
+def forget_draws(draw: ColumnDraw, n_constant: int) -> None:
+    """Put the columns that may vary back in order, so that no other subtree affects this one's draws."""
+    place = n_constant
+    for index in range(len(draw.columns)):
+        if draw.places[index] >= n_constant:
+            draw.columns[place], draw.places[index], place = index, place, place + 1
+
+
+@step
+def _want_ranks(is_ranked: Span, indices: Span, count: int) -> bool:
+    """Mark those of these columns that have no ranks, and return whether there are any."""
+    is_lacking = False
+    for lane in range(count):
+        if is_ranked[indices[lane]] != RANKED:
+            is_ranked[indices[lane]], is_lacking = WANTED, True
+    return is_lacking
+
+
 @inlined
 def _draw_columns(work: Work, drawn: int, count: int, next_column: int) -> int:
     """Move the next columns to the places from `drawn` on. Returns how far a draw in order has got."""
@@ -54,22 +93,71 @@ def _draw_columns(work: Work, drawn: int, count: int, next_column: int) -> int:
     return next_column
 
 
+@inlined
+def _way_to_search(settings: Settings, node: Node, is_sparse: bool) -> tuple[int, int]:
+    """The way, and how many columns it takes at once."""
+    if node.block_start != NONE:
+        return PRESORTED, minimum(COLUMNS_AT_ONCE, settings.max_bins // node.size)
+    if not suits_tiles(settings, node):
+        return BY_COLUMN, SPARSE_AT_ONCE if is_sparse and not settings.gain_ratio else 1
+    return (PAIR, 1) if node.size == 2 and not (node.constrained or settings.random_cuts) else (TILES, NARROW)
+
+
+@inlined
+def _search_together(
+    presorted: Presorted | None,
+    sparse_node: SparseNode | None,
+    work: Work,
+    way: int,
+    indices: Span,
+    count: int,
+) -> tuple[int, int]:
+    """Returns two sets of these columns, as bits: the constant ones, and those left to `search_column`."""
+    if sparse_node is not None:
+        absent = find_absent(sparse_node, work.table, indices, count)
+        return absent, ~absent & ((1 << count) - 1)
+    if presorted is not None and way == PRESORTED:
+        return search_sorted(presorted, work, indices, count)
+    if way == PAIR:
+        return _search_pair(work, indices[0])
+    return search_tile(work, indices, count) if way == TILES else (0, 1)
+
+
+@inlined
+def _search_pair(work: Work, index: int) -> tuple[int, int]:
+    """Any cut between two rows is perfect. In a full regression tree, a third of the splits have two."""
+    first, second = rank_at(work, index, 0), rank_at(work, index, 1)
+    if first == second:
+        return 1, 0
+    if maximum(first, second) == work.table.columns[index].n_values or splits_by_levels(work, index):
+        return 0, 1
+    left_weight = node_weights(work.sample, work.node)[int(second < first)]
+    offer(work, work.node.impurity, index, MISSING_LAST, minimum(first, second), float(left_weight))
+    return 0, 0
+
+
 @step
 def search_node(work: Work, n_constant: int) -> int:
     """Find the best split. Returns how many columns are now known to be constant."""
     node, draw, settings, n_columns = work.node, work.draw, work.settings, len(work.table.columns)
-    drawn, n_found, next_column, by_tiles = n_constant, 0, 0, suits_tiles(settings, node)
+    sort_columns(work.presorted, work, n_constant)
+    way, most_at_once = _way_to_search(settings, node, work.sparse_node is not None)
+    drawn, n_found, next_column = n_constant, 0, 0
     perfect = node.impurity - node.slack
     while work.best.gain < perfect and not work.stop[0]:
         tries_left = minimum(settings.max_columns - (drawn - n_constant - n_found), n_columns - drawn)
         if tries_left == 0:
             break
-        count, constant, others = 1, 0, 1
-        if by_tiles:
-            count = minimum(tries_left, NARROW)
+        count = minimum(tries_left, most_at_once)
         next_column = _draw_columns(work, drawn, count, next_column)
-        if by_tiles:
-            constant, others = search_tile(work, draw.columns[drawn:], count)
+        if len(work.is_ranked):
+            node.lacks_ranks |= _want_ranks(work.is_ranked, draw.columns[drawn:], count)
+        if node.lacks_ranks:  # draw on, to want the rest at once
+            drawn += count
+            continue
+        constant, others = _search_together(
+            work.presorted, work.sparse_node, work, way, draw.columns[drawn:], count
+        )
         for lane in range(count if constant | others else 0):
             index = draw.columns[drawn + lane]
             draw.constants[n_found] = index
@@ -77,12 +165,14 @@ def search_node(work: Work, n_constant: int) -> int:
         if settings.gain_ratio:
             _note_ratio(work, drawn)
         drawn += count
-    if settings.gain_ratio:
+    if node.lacks_ranks:
+        work.histogram.n_ranges = 0
+    elif settings.gain_ratio:
         _choose_by_ratio(work, n_constant, drawn)
     elif work.histogram.n_ranges:
         open_ranges(work)
-    if work.best.gain >= perfect:
-        # Undo the draws. How many came before a perfect cut depends on the buckets, and the tree must not.
+    if work.best.gain >= perfect or node.lacks_ranks:
+        # Undo the draws. How many there were depends on the buckets or the ranks, and the tree must not.
         for turn in range(drawn - 1, n_constant - 1, -1):
             swap_places(draw, turn, draw.picks[turn])
         return n_constant

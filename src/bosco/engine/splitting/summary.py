@@ -9,6 +9,7 @@ from bosco.engine.jit.memory import Span
 from bosco.engine.jit.vectors import (
     WIDE,
     Vector,
+    add_where,
     as_floats,
     largest,
     load,
@@ -22,7 +23,7 @@ from bosco.engine.jit.vectors import (
     wide_from,
     zero_of,
 )
-from bosco.engine.state import COUNT, FIRST_TARGET, WEIGHT, Node, Sample, Settings, Work
+from bosco.engine.state import COUNT, FIRST_TARGET, WEIGHT, Histogram, Node, Sample, Settings, Work
 
 _SMALLEST_UNIT = 1e-300
 
@@ -36,6 +37,21 @@ def in_node(sample: Sample, node: Node, by_output: Any, output: int) -> Span:
 @inlined
 def node_weights(sample: Sample, node: Node) -> Span:
     return sample.weights[node.start :]
+
+
+@inlined
+def target_amounts(
+    amounts: Span | None, sample: Sample, node: Node, histogram: Histogram, target: int
+) -> Span:
+    """What each row adds to one target, valid until the next call. A classifier must have one output."""
+    if amounts is not None:
+        return amounts[target * sample.half :]
+    weights, own = node_weights(sample, node), histogram.class_weights
+    statistics = node.statistics
+    offset = (FIRST_TARGET + target) * histogram.stride
+    for at in range(0, node.size, WIDE):
+        store(own, at, where(load(statistics, at) == offset, load(weights, at), 0))
+    return own
 
 
 @inlined
@@ -55,33 +71,20 @@ def summarise(work: Work) -> None:
 
 @optional
 def _summarise_classes(all_labels: Span, targets: Span | None, work: Work) -> None:
-    """Give a statistic to each class that is present. Most deep nodes have two."""
+    """Give a statistic to each class that is present."""
     if targets is not None:
         return
-    node, size, settings = work.node, work.node.size, work.settings
-    weights, n_targets = node_weights(work.sample, node), 0
-    for output in range(work.settings.n_outputs):
-        labels = in_node(work.sample, node, all_labels, output)
-        statistics = node.statistics[output * work.sample.half :]
-        lowest = wide(BEYOND)
-        for at in range(0, size, WIDE):
-            lowest = minimum(lowest, load_padded(labels, at, size, BEYOND))
-        label, weight = smallest(lowest), 0.0
-        while label != BEYOND:
-            statistic, sums, later = FIRST_TARGET + n_targets, wide(zero_of(weights)), wide(BEYOND)
-            offset = statistic * work.histogram.stride
-            for at in range(0, size, WIDE):
-                seen = load_padded(labels, at, size, BEYOND)
-                sums += where(seen == label, load(weights, at), 0)
-                later = minimum(later, where(seen > label, seen, BEYOND))
-                store(statistics, at, where(seen == label, offset, load(statistics, at)))
-            node.classes[n_targets], node.totals[statistic] = label, total(sums)
-            weight += node.totals[statistic]
-            label = smallest(later)
-            n_targets += 1
-        node.totals[WEIGHT] = weight
+    sample, node, settings = work.sample, work.node, work.settings
+    node.n_targets = 0
+    for output in range(settings.n_outputs):
+        labels, statistics = (
+            in_node(sample, node, all_labels, output),
+            node.statistics[output * sample.half :],
+        )
+        _weigh_classes(node, labels, node_weights(sample, node), statistics, work.histogram.stride)
+    n_targets = node.n_targets
     weight, impurity = node.totals[WEIGHT], 0.0
-    node.n_targets, node.pure = n_targets, n_targets == work.settings.n_outputs
+    node.pure = n_targets == settings.n_outputs
     is_symmetric = settings.divergence == SQUARED_DISTANCE and n_targets == 2 and settings.n_outputs == 1
     node.n_scored = 1 if is_symmetric else n_targets
     for target in range(0 if node.pure else node.n_scored):
@@ -89,6 +92,37 @@ def _summarise_classes(all_labels: Span, targets: Span | None, work: Work) -> No
     node.impurity, node.gain_unit = impurity, settings.unit * (1 + is_symmetric)
     node.slack = TIE * impurity + settings.rounding * weight
     node.values[0] = node.totals[FIRST_TARGET] / weight if node.classes[0] == 0 else 0.0
+
+
+@inlined
+def _weigh_classes(node: Node, labels: Span, weights: Span, statistics: Span, stride: int) -> None:
+    """One output's classes, in rising order. Most nodes have one, which takes one pass, or two."""
+    size, first, lowest, highest, sums = (
+        node.size,
+        node.n_targets,
+        wide(BEYOND),
+        wide(0),
+        wide(zero_of(weights)),
+    )
+    for at in range(0, size, WIDE):
+        seen = load_padded(labels, at, size, labels[0])
+        lowest, highest = minimum(lowest, seen), maximum(highest, seen)
+        sums += load_padded(weights, at, size, 0)
+        store(statistics, at, wide((FIRST_TARGET + first) * stride))
+    label, last, last_weight, target, weight = smallest(lowest), largest(highest), total(sums), first, 0.0
+    while label != last:
+        sums, last_sums, later = wide(zero_of(weights)), wide(zero_of(weights)), wide(last)
+        for at in range(0, size, WIDE):
+            seen = load_padded(labels, at, size, BEYOND)
+            sums = add_where(seen == label, sums, load(weights, at))
+            last_sums = add_where(seen == last, last_sums, load(weights, at))
+            later = minimum(later, where(seen > label, seen, BEYOND))
+            store(statistics, at, load(statistics, at) + where(seen > label, stride, 0))
+        node.classes[target], node.totals[FIRST_TARGET + target] = label, total(sums)
+        weight += total(sums)
+        label, last_weight, target = smallest(later), total(last_sums), target + 1
+    node.classes[target], node.totals[FIRST_TARGET + target] = last, last_weight
+    node.totals[WEIGHT], node.n_targets = weight + last_weight, target + 1
 
 
 @optional

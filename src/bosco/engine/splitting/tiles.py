@@ -11,12 +11,14 @@ import numpy as np
 from bosco.engine.constants import BEYOND, NONE
 from bosco.engine.jit.bits import lowest_bit
 from bosco.engine.jit.compiling import inlined, step
-from bosco.engine.jit.memory import Span, word_at
+from bosco.engine.jit.memory import Span, prefetch, word_at
 from bosco.engine.jit.vectors import (
     NARROW,
     WIDE,
     Vector,
+    add_where,
     as_floats,
+    as_type_of,
     largest,
     load,
     load_narrow,
@@ -35,7 +37,7 @@ from bosco.engine.jit.vectors import (
 from bosco.engine.splitting.columns import cells_of
 from bosco.engine.splitting.random_cuts import draw_threshold, values_of
 from bosco.engine.splitting.scoring import is_contender, offer, score_bins
-from bosco.engine.splitting.summary import node_weights
+from bosco.engine.splitting.summary import node_weights, target_amounts
 from bosco.engine.state import (
     COUNT,
     FIRST_TARGET,
@@ -44,12 +46,9 @@ from bosco.engine.state import (
     WEIGHT,
     Histogram,
     Node,
-    Sample,
     Settings,
     Work,
 )
-
-CUTS_AT_ONCE = 2 * WIDE  # enough independent sums to hide the latency of an addition
 
 
 @inlined
@@ -99,6 +98,12 @@ def _offer_random_cuts(work: Work, indices: Span, lanes: int, low: Vector, high:
     waiting = lanes
     store(cuts, 0, low)  # each lane's cut will take the place of its lowest rank
     store(cuts, NARROW, high)
+    while waiting:  # so that all the lanes' waits for memory overlap
+        lane, waiting = lowest_bit(waiting), waiting & (waiting - 1)
+        values = values_of(work.table, indices[lane])
+        for at in range(lane, work.node.size * NARROW, NARROW):
+            prefetch(values, tile[at])
+    waiting = lanes
     while waiting:
         lane, waiting = lowest_bit(waiting), waiting & (waiting - 1)
         values = values_of(work.table, indices[lane])
@@ -163,48 +168,27 @@ def _gather_lane(work: Work, index: int, lane: Span) -> int:
 @inlined
 def _sum_statistics(work: Work, cuts: Span, end: int) -> None:
     sample, node, histogram = work.sample, work.node, work.histogram
-    _sum_left(node, histogram, cuts, end, WEIGHT, node_weights(sample, node))
+    for target in range(node.n_scored):  # each pass sums two statistics, so a later one repeats the weight
+        amounts = target_amounts(node.amounts, sample, node, histogram, target)
+        _sum_left(node, histogram, cuts, end, node_weights(sample, node), FIRST_TARGET + target, amounts)
     if work.settings.min_leaf_rows > 1:
-        _sum_left(node, histogram, cuts, end, COUNT, histogram.ones)
-    for target in range(node.n_scored):
-        amounts = _target_amounts(node.amounts, sample, node, histogram, target)
-        _sum_left(node, histogram, cuts, end, FIRST_TARGET + target, amounts)
-
-
-@inlined
-def _target_amounts(
-    amounts: Span | None, sample: Sample, node: Node, histogram: Histogram, target: int
-) -> Span:
-    """What each row adds to one target, valid until the next call. A classifier must have one output."""
-    if amounts is not None:
-        return amounts[target * sample.half :]
-    weights, own = node_weights(sample, node), histogram.class_weights
-    statistics = node.statistics
-    offset = (FIRST_TARGET + target) * histogram.stride
-    for at in range(0, node.size, WIDE):
-        store(own, at, where(load(statistics, at) == offset, load(weights, at), 0))
-    return own
+        _sum_left(node, histogram, cuts, end, node_weights(sample, node), COUNT, histogram.ones)
 
 
 @inlined
 def _sum_left(
-    node: Node, histogram: Histogram, all_cuts: Span, end: int, statistic: int, amounts: Span
+    node: Node, histogram: Histogram, all_cuts: Span, end: int, weights: Span, statistic: int, amounts: Span
 ) -> None:
-    tile = histogram.tile
-    size = node.size
-    left = histogram.left[statistic * histogram.stride :]
-    if end == NARROW:
-        only_cuts, only_sums = load_narrow(all_cuts, 0), narrow(zero_of(amounts))
+    """The weight and one more statistic, on the left of each cut."""
+    tile, size, left, stride = histogram.tile, node.size, histogram.left, histogram.stride
+    for at in range(0, end, WIDE):
+        cuts = as_type_of(weights, load(all_cuts, at))
+        left_weights = sums = wide(zero_of(weights))
         for i in range(size):
-            only_sums += where(load_narrow(tile, i * NARROW) <= only_cuts, amounts[i], 0)
-        store(left, 0, as_floats(only_sums))
-        return
-    for at in range(0, end, CUTS_AT_ONCE):
-        cuts, more_cuts = load(all_cuts, at), load(all_cuts, at + WIDE)
-        sums, more_sums = wide(zero_of(amounts)), wide(zero_of(amounts))
-        for i in range(size):
-            ranks = twice(load_narrow(tile, i * NARROW))
-            sums = where(ranks <= cuts, sums + amounts[i], sums)
-            more_sums = where(ranks <= more_cuts, more_sums + amounts[i], more_sums)
-        store(left, at, as_floats(sums))
-        store(left, at + WIDE, as_floats(more_sums))
+            goes_left = twice(as_type_of(weights, load_narrow(tile, i * NARROW))) <= cuts
+            left_weights, sums = (
+                add_where(goes_left, left_weights, weights[i]),
+                add_where(goes_left, sums, amounts[i]),
+            )
+        store(left, WEIGHT * stride + at, as_floats(left_weights))
+        store(left, statistic * stride + at, as_floats(sums))

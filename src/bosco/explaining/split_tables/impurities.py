@@ -9,7 +9,7 @@ import numpy as np
 
 from bosco.engine.constants import TIE
 from bosco.engine.criteria import Criterion, class_impurity, diverge
-from bosco.engine.splitting.deviations import links_size, running_deviations
+from bosco.engine.splitting.deviations import links_size, running_deviations, tree_size
 
 
 class Prefixes(NamedTuple):
@@ -163,7 +163,10 @@ class NodeTargets:
             targets, n_rows = self.centred[output, order], len(order)
             by_target, places = np.argsort(targets), np.empty(n_rows, np.int64)
             places[by_target] = np.arange(n_rows)
-            links, costs = np.empty(links_size(n_rows), np.int32), np.empty(n_rows)
-            running_deviations(places, self.weights[order[by_target]], targets[by_target], links, costs)
+            scratch, costs = (
+                (np.empty(links_size(n_rows), np.int32), np.empty(tree_size(n_rows))),
+                np.empty(n_rows),
+            )
+            running_deviations(places, self.weights[order[by_target]], targets[by_target], *scratch, costs)
             found.append(costs[ends])
         return np.concatenate(found) / weight
