@@ -54,6 +54,7 @@ def test_sparse_ranks_leave_a_place_for_zero():
     [
         bosco.RandomForestClassifier(6, max_depth=3, n_jobs=3, random_state=0),
         bosco.ExtraTreesRegressor(3, max_features=9, categorical_features=[1, 8], random_state=0),
+        bosco.RandomForestRegressor(2, max_features=0.6, max_samples=0.5, random_state=0),
         bosco.DecisionTreeClassifier(
             criterion="gain_ratio", max_features=5, max_leaf_nodes=9, random_state=0
         ),
@@ -71,3 +72,14 @@ def test_ranking_columns_when_they_are_drawn_gives_the_same_model(model, monkeyp
     assert not asked
     assert bosco.to_dict(model.fit(X, y)) == expected
     assert asked
+
+
+@pytest.mark.parametrize("n_jobs", [1, 3])
+def test_levels_are_ordered_by_the_target_though_columns_are_ranked_when_drawn(n_jobs, monkeypatch):
+    monkeypatch.setattr(planning, "_draws_few_columns", lambda *_: True)
+    y = np.arange(2000) % 2
+    X = 2 * np.random.default_rng(0).integers(10, size=(2000, 30)) + y[:, None]
+    forest = bosco.RandomForestClassifier(
+        3, max_depth=1, categorical_features=list(range(30)), n_jobs=n_jobs, random_state=0
+    )
+    assert [tree.score(X, y) for tree in forest.fit(X, y).estimators_] == [1, 1, 1]

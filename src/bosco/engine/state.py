@@ -22,7 +22,7 @@ N_NODES, N_LEAVES, N_SUBSETS = range(3)  # places in `GrowingTree.counts`
 UNSEARCHED, CHOSEN, LEAF, BRANCH = range(4)
 PENDING = np.dtype(
     [
-        *[(name, "i8") for name in ("start", "seed", "is_fork")],
+        *[(name, "i8") for name in ("start", "seed", "can_be_given")],
         *[(name, "f8") for name in ("floor", "ceiling", "gain")],
         *[
             (name, "i4")
@@ -221,7 +221,7 @@ class Medians(Struct):
     places: Span  # the rows in a column's order, as places in that order
     ranks: Span  # and their ranks
     links: Span  # these two for `deviations`
-    tree: Span
+    fenwick: Span
     side_costs: Span
     costs: Span  # these two by cut
     left_weights: Span
@@ -266,7 +266,7 @@ class Work(Struct):
     tree: GrowingTree
     stop: Span
     has_idle_thread: Span
-    is_ranked: Span  # by column: RANKED, UNRANKED or WANTED; empty if all are ranked
+    rank_status: Span  # by column: RANKED, UNRANKED or WANTED; empty if all are ranked
     sparse_node: SparseNode | None
     presorted: Presorted | None
     orders: Orders

@@ -33,7 +33,8 @@ def plan(
     n_rows, n_levels = training.n_rows, training.schema.n_levels
     max_columns = _max_columns(tree.max_features, len(n_levels))
     random_cuts = tree.splitter == "random"
-    one_order = in_forest or (random_cuts and not tree.multiway)
+    ordered = (n_levels > 0) & (in_forest or (random_cuts and not tree.multiway))
+    is_lazy = borrows and _draws_few_columns(tree, n_trees, n_rows, max_columns, int((~ordered).sum()))
     n_classes = training.task.n_classes
     criterion, gain_ratio = CRITERIA[tree.criterion], tree.criterion == "gain_ratio"
     plain = not (criterion.uses_medians or gain_ratio) and tree.monotonic_cst is None
@@ -64,11 +65,12 @@ def plan(
         ignored=np.empty(0, np.int64) if in_forest else find_identifiers(training),
         tile_limit=grower.TILE_LIMIT if suits_tiles else 0,
         pair_limit=grower.PAIR_LIMIT,
-        sort_limit=sort_limit if suits_tiles and tries_most else 0,
+        sort_limit=sort_limit if suits_tiles and tries_most and not is_lazy else 0,  # it reads every column
         max_bins=max_bins,
     )
-    is_lazy = borrows and _draws_few_columns(tree, n_trees, n_rows, max_columns, len(n_levels))
     table, ranker = rank_table(training.matrix, n_levels, n_threads, borrows and not random_cuts, is_lazy)
+    if ranker:
+        ranker.rank_now(ordered)  # a tree orders their levels before it draws any column
     labels, targets = training.task.engine_outputs(training.y, criterion)
     return Problem(
         table=table,
@@ -78,7 +80,7 @@ def plan(
         labels=labels,
         targets=targets,
         n_classes=sum(n_classes),
-        ordered=(n_levels > 0) & one_order,
+        ordered=ordered,
         in_forest=in_forest,
         ccp_alpha=float(tree.ccp_alpha) if in_forest else 0.0,  # a single tree is pruned apart
     )

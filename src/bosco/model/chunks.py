@@ -47,7 +47,10 @@ def even_chunks(n_rows: int, most_rows: int, n_threads: int) -> list[slice]:
 def read_chunks(
     matrix: Matrix, chunks: Iterator[slice], n_trees: int, kept: np.ndarray | None = None
 ) -> Iterator[tuple[slice, Chunk]]:
-    """The chunks of a matrix from `by_rows`, each valid until the next. A sparse one may keep few columns."""
+    """The chunks of a matrix from `by_rows`, each valid until the next.
+
+    If the matrix is sparse, they hold only the `kept` columns, or all for None.
+    """
     if isinstance(matrix, np.ndarray):
         for rows in chunks:
             yield rows, _dense_chunk(matrix, rows, n_trees)

@@ -89,7 +89,8 @@ class Grower:
         """Grow until the end, or until part of the tree can go to an idle thread, and then return True."""
         while (reason := grow(self.work)) == NEEDS_RANKS:
             assert self.problem.ranker is not None
-            self.work.is_ranked[:] = self.problem.ranker.rank_now(self.work.is_ranked == state.WANTED)
+            is_ranked = self.problem.ranker.rank_now(self.work.rank_status == state.WANTED)
+            self.work.rank_status[:] = np.where(is_ranked, state.RANKED, state.UNRANKED)
         return reason == CAN_SHARE
 
     def _n_subset_levels(self) -> int:

@@ -71,7 +71,7 @@ def grow(work: Work) -> int:
 
 @step
 def _can_share(work: Work) -> bool:
-    if work.stack_size - work.stack_bottom < 2 or not work.stack[work.stack_bottom].is_fork:
+    if work.stack_size - work.stack_bottom < 2 or not work.stack[work.stack_bottom].can_be_given:
         return False
     n_rows = 0
     for at in range(work.stack_bottom, work.stack_size):
@@ -116,7 +116,7 @@ def start_tree(work: Work, weights: Span, labels: Span | None, targets: Span | N
     root = work.stack[0]
     root.start, root.size, root.node, root.depth, root.seed = 0, size, 0, 0, seed
     root.n_constant, root.status, root.block_start = len(work.settings.ignored), UNSEARCHED, NONE
-    root.floor, root.ceiling, root.is_fork = -np.inf, np.inf, False
+    root.floor, root.ceiling, root.can_be_given = -np.inf, np.inf, False
     clear_tree(work)
 
 
@@ -146,7 +146,7 @@ def _enter(work: Work, pending: Element) -> None:
     limits_leaves = settings.min_leaf_rows > 1 or settings.min_leaf_share > 0
     node.constrained = limits_leaves or len(settings.monotonic_cst) > 0 or settings.positive_targets
     node.lacks_ranks = False
-    if pending.is_fork:
+    if pending.can_be_given:
         forget_draws(work.draw, pending.n_constant)
     summarise(work)
     find_medians(work.medians, work.table, work.sample, node)
@@ -199,7 +199,9 @@ def _make_children(work: Work, pending: Element, n_left: int) -> None:
     left.depth, right.depth = left.depth + 1, right.depth + 1 - continues
     left.seed, right.seed = random_bits(seed, 0), random_bits(seed, 1)
     left.status, right.status, right.column = UNSEARCHED, BRANCH if continues else UNSEARCHED, best.column
-    left.is_fork = right.is_fork = work.node.totals[WEIGHT] > work.settings.fork_share * work.sample.weight
+    left.can_be_given = right.can_be_given = (
+        work.node.totals[WEIGHT] > work.settings.fork_share * work.sample.weight
+    )
     split_block(work.presorted, work, left, right)
     if len(monotonic_cst) and monotonic_cst[best.column] != 0 and best.orders_values:
         middle = work.node.centres[0] + best.middle * work.node.unit

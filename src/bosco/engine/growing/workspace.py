@@ -15,7 +15,7 @@ from bosco.engine.ranking import RankedTable
 from bosco.engine.ranking.dense import DenseRanker
 from bosco.engine.sorting import spare_size
 from bosco.engine.splitting.column_search import RANK_RANGE_ROOM
-from bosco.engine.splitting.deviations import links_size, tree_size
+from bosco.engine.splitting.deviations import fenwick_size, links_size
 from bosco.engine.splitting.levels import SUBSET_BINS
 from bosco.engine.splitting.presorted import COLUMNS_AT_ONCE
 
@@ -106,7 +106,7 @@ def lay_out(
         tree=_growing_tree(problem, rows, n_subset_levels if problem.most_levels else 0),
         stop=stop,
         has_idle_thread=has_idle_thread,
-        is_ranked=np.zeros(n_columns if problem.ranker else 0, np.uint8),
+        rank_status=np.zeros(n_columns if problem.ranker else 0, np.uint8),
         sparse_node=_sparse_node(table),
         presorted=_presorted(settings.sort_limit, n_columns) if regresses else None,
         orders=state.Orders(problem.order_starts, _ints((n_levels[problem.ordered] + 1).sum())),
@@ -207,7 +207,7 @@ def _medians(rows: int, cells: int, is_monotonic: bool) -> state.Medians:
         places=_ints(rows),
         ranks=_ints(rows),
         links=_ints(links_size(rows)),
-        tree=np.empty(tree_size(rows)),
+        fenwick=np.empty(fenwick_size(rows)),
         side_costs=np.zeros(rows),
         costs=np.empty(rows),
         left_weights=np.empty(rows),

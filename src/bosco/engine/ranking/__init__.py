@@ -16,7 +16,7 @@ def rank_table(
     """Rank a 2-D array or a sparse matrix. Columns with levels hold codes from 0, or NaN.
 
     A table that `borrows` may refer to a large array in place of copying its values. Random cuts
-    need the copy. A lazy array has no ranks yet, and comes with the ranker to ask for them.
+    need the copy. A lazy table has no ranks yet, and comes with the ranker to ask for them.
     """
     columns = np.zeros(matrix.shape[1], COLUMN)
     columns["n_levels"] = n_levels

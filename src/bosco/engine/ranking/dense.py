@@ -46,7 +46,7 @@ class DenseRanker:
 
     def full_table(self, n_threads: int) -> RankedTable:
         n_rows, columns = self.n_rows, self.columns
-        per_line = min(LINE_COLUMNS, len(columns) // (4 * n_threads), 1232 * BLOCK_CELLS // n_rows)
+        per_line = min(LINE_COLUMNS, len(columns) // (4 * n_threads), 128 * BLOCK_CELLS // n_rows)
         per_block = max(self.at_once, per_line)
 
         def rank_blocks(jobs: Iterator[slice], _: Span) -> None:

@@ -15,7 +15,7 @@ from bosco.engine.jit.memory import Span
 from bosco.engine.jit.vectors import minimum, where
 
 LONGEST_WALK = 32  # links
-ROWS, WEIGHT, AMOUNT = range(3)  # the sums in the tree
+ROWS, WEIGHT, AMOUNT = range(3)  # the sums in the Fenwick tree
 
 
 def links_size(count: int) -> int:
@@ -32,34 +32,34 @@ def _unlink_all(places: Span, count: int, before: Span, after: Span) -> None:
         after[lower + 1], before[higher + 1] = higher, lower
 
 
-def tree_size(count: int) -> int:
+def fenwick_size(count: int) -> int:
     return 3 * (count + 1)
 
 
 @step
-def _add_to_tree(
-    tree: Span, places: Span, first: int, end: int, count: int, weights: Span, targets: Span
+def _add_to_fenwick(
+    fenwick: Span, places: Span, first: int, end: int, count: int, weights: Span, targets: Span
 ) -> int:
     """Add the rows of some turns, and return `end`. An entry has the sums over a range of places."""
     for i in range(3 * (count + 1) if first == 0 else 0):
-        tree[i] = 0.0
+        fenwick[i] = 0.0
     for turn in range(first, end):
         place, at = places[turn], places[turn] + 1
         while at <= count:
-            tree[3 * at + ROWS] += 1
-            tree[3 * at + WEIGHT] += weights[place]
-            tree[3 * at + AMOUNT] += weights[place] * targets[place]
+            fenwick[3 * at + ROWS] += 1
+            fenwick[3 * at + WEIGHT] += weights[place]
+            fenwick[3 * at + AMOUNT] += weights[place] * targets[place]
             at += at & -at
     return end
 
 
 @step
-def _descend(tree: Span, count: int, statistic: int, needed: float) -> tuple[int, float, float, float]:
+def _descend(fenwick: Span, count: int, statistic: int, needed: float) -> tuple[int, float, float, float]:
     """The first place at which a sum reaches what is needed, and the three sums below it."""
     at, n_rows, weight, amount, width = 0, 0.0, 0.0, 0.0, 1 << bit_length(count)
     while width > 1:
         width >>= 1
-        entry = tree[3 * minimum(at + width, count) :]
+        entry = fenwick[3 * minimum(at + width, count) :]
         if at + width < count and (n_rows if statistic == ROWS else weight) + entry[statistic] < needed:
             at, n_rows = at + width, n_rows + entry[ROWS]
             weight, amount = weight + entry[WEIGHT], amount + entry[AMOUNT]
@@ -67,10 +67,12 @@ def _descend(tree: Span, count: int, statistic: int, needed: float) -> tuple[int
 
 
 @inlined
-def _find_in_tree(tree: Span, count: int, n_rows: int, weight: float) -> tuple[int, float, float, float]:
+def _find_in_fenwick(
+    fenwick: Span, count: int, n_rows: int, weight: float
+) -> tuple[int, float, float, float]:
     """Counting rows is exact, so the second descent ends on one that has joined, whatever the rounding."""
-    _, n_below, _, _ = _descend(tree, count, WEIGHT, weight)
-    return _descend(tree, count, ROWS, minimum(n_below + 1, float(n_rows)))
+    _, n_below, _, _ = _descend(fenwick, count, WEIGHT, weight)
+    return _descend(fenwick, count, ROWS, minimum(n_below + 1, float(n_rows)))
 
 
 @step
@@ -81,19 +83,19 @@ def follow_median(
     weights: Span,
     targets: Span,
     links: Span,
-    tree: Span,
+    fenwick: Span,
     costs: Span,
     medians: Span,
 ) -> None:
     """costs[k] becomes the weighted distance of the first k + 1 rows from their median, which is medians[k].
 
     `weights` and `targets` are sorted by target, and `places` gives the rows as positions in them.
-    A prefix that ends between equal `ranks` is passed over. `medians` may be empty. `tree` is scratch.
+    A prefix that ends between equal `ranks` is passed over. `medians` may be empty. `fenwick` is scratch.
     """
     before, after = links, links[count + 2 :]
     _unlink_all(places, count, before, after)
     at, weight, amount, weight_below, amount_below = places[0], 0.0, 0.0, 0.0, 0.0
-    n_in_tree = 0
+    n_in_fenwick = 0
     for turn in range(count):
         place = places[turn]
         after[before[place + 1] + 1] = before[after[place + 1] + 1] = place
@@ -111,19 +113,21 @@ def follow_median(
             weight_below, amount_below = weight_below + weights[at], amount_below + weights[at] * targets[at]
             at, n_steps = after[at + 1], n_steps + 1
         if n_steps == LONGEST_WALK:
-            n_in_tree = _add_to_tree(tree, places, n_in_tree, turn + 1, count, weights, targets)
-            at, _, weight_below, amount_below = _find_in_tree(tree, count, turn + 1, half)
+            n_in_fenwick = _add_to_fenwick(fenwick, places, n_in_fenwick, turn + 1, count, weights, targets)
+            at, _, weight_below, amount_below = _find_in_fenwick(fenwick, count, turn + 1, half)
         costs[turn] = amount - 2 * amount_below + targets[at] * (2 * weight_below - weight)
         if len(medians):
             upper = at
             if weight_below + weights[at] < weight * (0.5 + TIE):  # the median lies between two rows
-                n_in_tree = _add_to_tree(tree, places, n_in_tree, turn + 1, count, weights, targets)
-                upper, _, _, _ = _find_in_tree(tree, count, turn + 1, weight * (0.5 + TIE))
+                n_in_fenwick = _add_to_fenwick(
+                    fenwick, places, n_in_fenwick, turn + 1, count, weights, targets
+                )
+                upper, _, _, _ = _find_in_fenwick(fenwick, count, turn + 1, weight * (0.5 + TIE))
             medians[turn] = (targets[at] + targets[upper]) / 2
 
 
 @kernel
 def running_deviations(
-    places: Span, weights: Span, targets: Span, links: Span, tree: Span, costs: Span
+    places: Span, weights: Span, targets: Span, links: Span, fenwick: Span, costs: Span
 ) -> None:
-    follow_median(places, places, len(places), weights, targets, links, tree, costs, costs[len(costs) :])
+    follow_median(places, places, len(places), weights, targets, links, fenwick, costs, costs[len(costs) :])

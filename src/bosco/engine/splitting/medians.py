@@ -60,7 +60,9 @@ def _add_costs(medians: Medians, sample: Sample, node: Node, output: int) -> Non
             entry = medians.entries[size - 1 - turn if side else turn]
             places[turn], ranks[turn] = medians.target_places[first + (entry & PLACE)], entry >> PLACE_BITS
         side_medians = medians.right_medians if side else medians.left_medians
-        follow_median(places, ranks, size, weights, centred, medians.links, medians.tree, costs, side_medians)
+        follow_median(
+            places, ranks, size, weights, centred, medians.links, medians.fenwick, costs, side_medians
+        )
         for cut in range(size - 1):
             medians.costs[cut] += costs[size - 2 - cut if side else cut]
 

@@ -68,12 +68,12 @@ def forget_draws(draw: ColumnDraw, n_constant: int) -> None:
 
 
 @step
-def _want_ranks(is_ranked: Span, indices: Span, count: int) -> bool:
+def _want_ranks(rank_status: Span, indices: Span, count: int) -> bool:
     """Mark those of these columns that have no ranks, and return whether there are any."""
     is_lacking = False
     for lane in range(count):
-        if is_ranked[indices[lane]] != RANKED:
-            is_ranked[indices[lane]], is_lacking = WANTED, True
+        if rank_status[indices[lane]] != RANKED:
+            rank_status[indices[lane]], is_lacking = WANTED, True
     return is_lacking
 
 
@@ -150,8 +150,8 @@ def search_node(work: Work, n_constant: int) -> int:
             break
         count = minimum(tries_left, most_at_once)
         next_column = _draw_columns(work, drawn, count, next_column)
-        if len(work.is_ranked):
-            node.lacks_ranks |= _want_ranks(work.is_ranked, draw.columns[drawn:], count)
+        if len(work.rank_status):
+            node.lacks_ranks |= _want_ranks(work.rank_status, draw.columns[drawn:], count)
         if node.lacks_ranks:  # draw on, to want the rest at once
             drawn += count
             continue

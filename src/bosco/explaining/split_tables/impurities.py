@@ -9,7 +9,7 @@ import numpy as np
 
 from bosco.engine.constants import TIE
 from bosco.engine.criteria import Criterion, class_impurity, diverge
-from bosco.engine.splitting.deviations import links_size, running_deviations, tree_size
+from bosco.engine.splitting.deviations import fenwick_size, links_size, running_deviations
 
 
 class Prefixes(NamedTuple):
@@ -164,7 +164,7 @@ class NodeTargets:
             by_target, places = np.argsort(targets), np.empty(n_rows, np.int64)
             places[by_target] = np.arange(n_rows)
             scratch, costs = (
-                (np.empty(links_size(n_rows), np.int32), np.empty(tree_size(n_rows))),
+                (np.empty(links_size(n_rows), np.int32), np.empty(fenwick_size(n_rows))),
                 np.empty(n_rows),
             )
             running_deviations(places, self.weights[order[by_target]], targets[by_target], *scratch, costs)
