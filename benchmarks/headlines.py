@@ -41,19 +41,20 @@ SECTIONS = {
         ],
     },
     "features": {
+        "trees": [Line("Predict with one tree on sparse rows", Ratio("predict", [SKLEARN]), named("sparse"))],
         "shapes": [Line("Fit on extreme shapes", Ratio("fit", BOTH))],
         "options": [
             Line("Fit with each option", Ratio("fit", [SKLEARN]), lambda row: "Option" in row.labels),
             Line("Fit a pandas frame with text", Ratio("fit", [SKLEARN], "bosco pandas")),
         ],
         "others": [
-            Line("Fit, beside other kinds of forest", Ratio("fit", ["ydf", "fastforest"])),
+            Line("Fit, beside other kinds of forest", Ratio("fit", ["ydf", "fastforest", "pyfru"])),
             Line("Fit, beside other kinds of forest", Ratio("fit", ["lightgbm"])),
         ],
         "interfaces": [Line("Predict a batch of an array or frame", Ratio("batch", [SKLEARN]))],
         "prediction": [
-            Line("Predict a batch", Ratio("batch", [*BOTH, "ydf", "onnxruntime"])),
-            Line("Predict one row", Ratio("row", ["treelite"])),
+            Line("Predict a batch", Ratio("batch", [*BOTH, "ydf", "onnxruntime", "tl2cgen"])),
+            Line("Predict one row", Ratio("row", ["treelite", "tl2cgen"])),
         ],
         "memory": [Line("Peak memory, on few and many threads", Ratio("peak", [SKLEARN]))],
         "startup": [

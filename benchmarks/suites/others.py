@@ -6,6 +6,7 @@ from functools import partial
 from typing import Any
 
 import numpy as np
+import polars as pl
 from sklearn.metrics import accuracy_score, r2_score
 
 from benchmarks.markdown import figure_column, score_column, table
@@ -15,7 +16,7 @@ from benchmarks.sides import BOSCO, make_model
 from benchmarks.tables import CLASSIFIER, Table, numeric_tables
 from benchmarks.turns import seconds, take_turns
 
-TREES = 100  # Bosco's default; the others keep their own
+TREES = 100  # Bosco's default; most others keep their own
 MOST_CELLS = 1_000_000  # the slowest library would take many minutes on larger tables
 Predict = Callable[[np.ndarray], np.ndarray]
 
@@ -65,7 +66,25 @@ def fit_fastforest(data: Table, settings: Settings, seed: int) -> Predict:
     return kind(seed=seed).fit(data.X_train, data.y_train).predict
 
 
-LIBRARIES = {BOSCO: fit_bosco, "ydf": fit_ydf, "lightgbm": fit_lightgbm, "fastforest": fit_fastforest}
+def fit_pyfru(data: Table, settings: Settings, seed: int) -> Predict:
+    import pyfru
+
+    # Its default of 500 trees would make it look five times slower.
+    model = getattr(pyfru, f"RandomForest{data.task}")(settings.trees, seed=seed, threads=settings.threads)
+    y = pl.Series(data.y_train)
+    if data.task == CLASSIFIER:
+        y = y.cast(pl.String).cast(pl.Enum(np.unique(data.y_train).astype(str)))
+    model.fit(pl.from_numpy(data.X_train, orient="row"), y)
+    return lambda X: model.predict(pl.from_numpy(X, orient="row")).astype(data.y_train.dtype)
+
+
+LIBRARIES = {
+    BOSCO: fit_bosco,
+    "ydf": fit_ydf,
+    "lightgbm": fit_lightgbm,
+    "fastforest": fit_fastforest,
+    "pyfru": fit_pyfru,
+}
 
 
 def trial(fit: Callable[..., Predict], data: Table, settings: Settings, seed: int) -> dict[str, float]:

@@ -20,7 +20,7 @@ TREES = 50
 TALL_TREES = 10
 MOST_CELLS = 2_000_000  # larger tables leave time for too few turns
 ONE, TWO, FEW, MANY = "1 thread", "2 threads", "rows", "10x the rows"
-AVX2 = {"NUMBA_CPU_NAME": "haswell", "NUMBA_CPU_FEATURES": "+avx2,+fma,+bmi,+bmi2,+lzcnt,+popcnt"}
+AVX2 = {"NUMBA_CPU_NAME": "znver3", "NUMBA_CPU_FEATURES": "+avx2,+fma,+bmi,+bmi2,+lzcnt,+popcnt"}
 
 
 def measure(settings: Settings) -> Iterator[Row]:

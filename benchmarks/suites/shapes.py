@@ -20,6 +20,7 @@ CASES = {
     "small": (0.01, 20, 1, {}),
     "shallow": (1, 20, 5, {"max_depth": 3}),
     "wide": (0.02, 10_000, 5, {}),
+    "wide_shallow": (0.02, 12_000, 33, {"max_depth": 3}),
     "100_classes": (0.3, 20, 5, {"classes": 100}),
     "rare_class": (1, 20, 5, {"rare": 0.005}),
     "90%_zeros": (0.5, 50, 5, {"zeros": 0.9}),

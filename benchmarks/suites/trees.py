@@ -1,4 +1,4 @@
-"""One tree: fully grown with default parameters, and then tiny or shallow."""
+"""One tree: fully grown with default parameters, and then tiny, shallow or sparse."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -7,6 +7,7 @@ from benchmarks.markdown import Ratio, figure_columns, score_column, table
 from benchmarks.results import Results, Row
 from benchmarks.settings import Settings
 from benchmarks.sides import BOSCO, SKLEARN
+from benchmarks.suites.options import bag_of_words
 from benchmarks.suites.shapes import generate
 from benchmarks.tables import REGRESSOR, numeric_tables
 from benchmarks.turns import Contender, compare
@@ -30,6 +31,10 @@ def measure(settings: Settings) -> Iterator[Row]:
             yield Row(
                 {"Table": name, "Training size": data.shape, "Task": data.task}, compare(contenders, settings)
             )
+    if settings.wants("sparse_words"):
+        words = bag_of_words(settings.scaled_rows(0.2))
+        samples = compare({side: Contender(side, words, "DecisionTree") for side in SIDES}, settings)
+        yield Row({"Table": "sparse_words", "Training size": words.shape, "Task": words.task}, samples)
 
 
 def report(results: Results) -> str:
@@ -39,7 +44,7 @@ def report(results: Results) -> str:
     return "\n\n".join(
         [
             table([row for row in results.rows if "Task" not in row.labels], columns | scores),
-            "Tiny and shallow trees, on generated tables with a target of 0 or 1:",
+            "Tiny, shallow and sparse fits, on generated tables with a target of 0 or 1:",
             table([row for row in results.rows if "Task" in row.labels], columns, summarise=False),
         ]
     )
