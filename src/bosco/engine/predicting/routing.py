@@ -97,9 +97,8 @@ def going_right(
         positions = tree.order_positions[tree.order_starts[tree.nodes[at].column] :]
         compared = as_floats(look_up(positions, where(values == values, values, 0.0)))
         compared = where(values == values, compared, values)
-    if _missing_goes_right(tree, at):
-        return mask_bits(compared <= threshold) ^ ((1 << WIDE) - 1)
-    return mask_bits(compared > threshold)
+    bits, gaps = mask_bits(compared > threshold), mask_bits(values == values) ^ ((1 << WIDE) - 1)
+    return bits | gaps * _missing_goes_right(tree, at) if gaps else bits
 
 
 @step

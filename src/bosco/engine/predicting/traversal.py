@@ -39,11 +39,12 @@ class Traversal(Struct):
     rows: Span
     batches: Span
     next_batches: Span
+    coding: Coding
+    sides: Span  # for each WIDE rows of a batch, as bits: which go right
     places: Span
     earlier_places: Span
     arrived_rows: Span
     leaves: Span
-    coding: Coding
     n_batches: int = 0  # on the next level
     left_end: int = 0  # in `parted`
     right_end: int = 0
@@ -57,10 +58,7 @@ def new_traversal(forest: PackedForest, chunk: Chunk) -> Traversal:
     (batched, parted), rows = np.zeros((2, 2 * size), np.int32), np.zeros(size, np.int32)
     batches, next_batches = np.empty((2, size // SMALLEST_BATCH), _BATCH)
     coding = new_coding(chunk.n_rows, forest.width, len(forest.trees), forest.most_nodes)
-    places, earlier_places, arrived_rows, leaves = np.empty((4, size), np.int32)
-    return Traversal(
-        batched, parted, rows, batches, next_batches, places, earlier_places, arrived_rows, leaves, coding
-    )
+    return Traversal(batched, parted, rows, batches, next_batches, coding, *np.empty((5, size), np.int32))
 
 
 @step
@@ -149,9 +147,11 @@ def _part(tree: PackedTree, chunk: Chunk, traversal: Traversal, batch: Element) 
     prefetch(tree.nodes, child + 1)
     cells, threshold = chunk.cells[tree.nodes[at].column * chunk.column_step :], tree.nodes[at].threshold
     left, right, is_number = traversal.left_end, traversal.right_end, splits_number(tree, at)
+    sides = traversal.sides  # all are found first, or their loads would wait for the stores below
     for first in range(0, size, WIDE):
-        rows, real = load(batched, first), low_bits(size - first)
-        bits = going_right(tree, at, cells, batched[first:], threshold, is_number)
+        sides[first // WIDE] = going_right(tree, at, cells, batched[first:], threshold, is_number)
+    for first in range(0, size, WIDE):
+        rows, real, bits = load(batched, first), low_bits(size - first), sides[first // WIDE]
         left, right = append(parted, left, rows, real & ~bits), append(parted, right, rows, real & bits)
     _meet_at(traversal, child, traversal.left_end, left - traversal.left_end)
     _meet_at(traversal, child + 1, traversal.right_end, right - traversal.right_end)
