@@ -5,7 +5,6 @@ from collections.abc import Iterator
 import numpy as np
 
 from bosco.data import Matrix
-from bosco.engine.constants import NONE
 from bosco.engine.predicting.routing import Chunk
 from bosco.engine.predicting.scattering import scatter_rows, wipe
 from bosco.engine.threads import blocks
@@ -56,21 +55,18 @@ def read_chunks(
             yield rows, _dense_chunk(matrix, rows, n_trees)
         return
     kept = np.arange(matrix.shape[1]) if kept is None else kept
-    offsets, stride = np.full(matrix.shape[1], NONE, np.int32), 0
+    offsets, stride = np.zeros(matrix.shape[1], np.int32), 0
     for rows in chunks:
         starts = matrix.indptr[rows.start : rows.stop + 1].astype(np.int64)
         n_rows, entries = len(starts) - 1, slice(starts[0], starts[-1])
         if n_rows > stride:  # by column, as batches read it
-            cells, offsets[kept], stride = (
-                np.zeros(n_rows * len(kept) + 1),
-                np.arange(len(kept)) * n_rows,
-                n_rows,
-            )
+            cells, stride = np.zeros(n_rows * (1 + len(kept))), n_rows  # the first column is scratch
+            offsets[kept] = np.arange(1, 1 + len(kept)) * stride
         # Writing and wiping the stored entries costs far less than zeroing a wide chunk.
         columns = np.ascontiguousarray(matrix.indices[entries], np.int32)
         values, written = np.ascontiguousarray(matrix.data[entries], np.float64), np.empty_like(columns)
         count = scatter_rows(starts, columns, values, offsets, cells, written)
-        yield rows, Chunk(cells, n_rows, 1, stride)
+        yield rows, Chunk(cells[stride:], n_rows, 1, stride)
         wipe(cells, written[:count])
 
 
