@@ -30,7 +30,7 @@ from bosco.engine.jit.vectors import (
 from bosco.engine.sorting import sort_entries
 from bosco.engine.splitting.columns import gather, rank_at
 from bosco.engine.splitting.loading import splits_by_levels
-from bosco.engine.splitting.scoring import first_tied, is_contender, offer, score_bins
+from bosco.engine.splitting.scoring import first_tied, is_contender, keep_allowed, offer, score_bins
 from bosco.engine.splitting.summary import node_weights, target_amounts
 from bosco.engine.state import COUNT, FIRST_TARGET, MISSING_LAST, WEIGHT, Histogram, Presorted, Work
 
@@ -134,8 +134,7 @@ def _drop_cuts_between_equals(scores: Span, block: Span, starts: Span, n_columns
             is_cut = (load_narrow(entries, at) ^ load_narrow(entries, at + 1) > PLACE) & (
                 narrow_from(at) < size - 1
             )
-            gains = where(is_cut, load_narrow(own, at), -np.inf)
-            store(own, at, gains)
+            gains = keep_allowed(own, at, is_cut)
             highest = maximum(highest, gains)
         store(own, size, after)
     return largest(highest)

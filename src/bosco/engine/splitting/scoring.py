@@ -52,11 +52,17 @@ def _apply_constraints(work: Work, last: int) -> float:
         for target in range(node.n_targets if work.settings.positive_targets else 0):
             whole, part = node.totals[FIRST_TARGET + target], left_sum(node, work.histogram, target, at)
             allowed &= minimum(part, whole - part) >= where(whole > 0, TIE * whole, 0.0)
-        # Without the sum, LLVM stores only the lanes that change, which is slow on AVX2.
-        gain = where(allowed, load_narrow(scores, at) + 0.0, -np.inf)
-        store(scores, at, gain)
-        highest = maximum(highest, gain)
+        highest = maximum(highest, keep_allowed(scores, at, allowed))
     return largest(highest)
+
+
+@inlined
+def keep_allowed(scores: Span, at: int, allowed: Vector) -> Vector:
+    """Give the other candidates from `at` the lowest score. Returns their new scores."""
+    # Without the sum, LLVM stores only the lanes that change, which is slow on AVX2.
+    gains = where(allowed, load_narrow(scores, at) + 0.0, -np.inf)
+    store(scores, at, gains)
+    return gains
 
 
 @inlined

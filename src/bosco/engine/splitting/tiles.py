@@ -36,7 +36,7 @@ from bosco.engine.jit.vectors import (
 )
 from bosco.engine.splitting.columns import cells_of
 from bosco.engine.splitting.random_cuts import draw_threshold, values_of
-from bosco.engine.splitting.scoring import is_contender, offer, score_bins
+from bosco.engine.splitting.scoring import is_contender, keep_allowed, offer, score_bins
 from bosco.engine.splitting.summary import node_weights, target_amounts
 from bosco.engine.state import (
     COUNT,
@@ -132,8 +132,7 @@ def _offer_best(work: Work, indices: Span, ordering: int, cuts: Span, end: int, 
     _sum_statistics(work, cuts, end)
     score_bins(work, 0, end - 1)
     for at in range(0, end, NARROW):
-        gains = where(load_narrow(cuts, at) < ceilings, load_narrow(scores, at), -np.inf)
-        store(scores, at, gains)
+        gains = keep_allowed(scores, at, load_narrow(cuts, at) < ceilings)
         highest = maximum(highest, gains)
     gain = largest(highest)
     if is_contender(work.node, work.best, gain):
