@@ -20,6 +20,7 @@ from bosco.fitting.training import Training
 _UNLIMITED = 2**31 - 1
 FORKED_CELLS = 100_000  # a smaller tree is grown before a second thread could help
 PAUSE_CELLS = 15_000  # can be ranked in the time that it takes a kernel to ask Python for more
+ROWS_PER_SPLIT = 12  # a rough guess, for a tree with no limit on its size
 FORK_SHARE = 0.0077  # no round share, which rounding could put on either side
 
 
@@ -103,7 +104,9 @@ def _fork_share(tree: Any, n_cells: int) -> float:
 def _draws_few_columns(tree: Any, n_trees: int, n_rows: int, max_columns: int, n_columns: int) -> bool:
     """Whether ranking columns as they are drawn will probably take less time than ranking them all."""
     n_splits = min(
-        2 ** min(tree.max_depth or 31, 31) - 1, tree.max_leaf_nodes or _UNLIMITED, n_rows // 12 + 1
+        2 ** min(tree.max_depth or 31, 31) - 1,
+        tree.max_leaf_nodes or _UNLIMITED,
+        n_rows // ROWS_PER_SPLIT + 1,
     )
     return n_trees * n_splits * (max_columns * n_rows + PAUSE_CELLS) < n_columns * n_rows - FORKED_CELLS
 

@@ -136,7 +136,7 @@ class Model:
         numbers = np.empty((matrix.shape[0], self.n_outputs), np.intp)
 
         def visit(forest: PackedForest, rows: slice, chunk: Chunk) -> None:
-            sums = np.zeros((chunk.n_rows, self.packed.n_sums))
+            sums = np.zeros((chunk.n_rows, forest.n_sums))
             self._average(forest, chunk, _NOTHING[np.uint8], sums)
             numbers[rows] = self.task.choose(self._values(sums))
 

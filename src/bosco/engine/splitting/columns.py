@@ -5,7 +5,7 @@ first, or a category's levels in some order. `loading` chooses among these steps
 """
 
 from bosco.engine.constants import BEYOND, NONE
-from bosco.engine.jit.bits import lowest_bit
+from bosco.engine.jit.bits import low_bits, lowest_bit
 from bosco.engine.jit.compiling import inlined, optional, step
 from bosco.engine.jit.gathers import gather_rows
 from bosco.engine.jit.memory import Element, Span, prefetch, word_at
@@ -137,7 +137,7 @@ def find_absent(sparse_node: SparseNode, table: RankedTable, indices: Span, coun
     sparse, absent = sparse_node.table, 0
     for lane in range(count if sparse_node.stamped else 0):
         absent |= (sparse_node.column_stamps[indices[lane]] != sparse_node.stamp) << lane
-    present = ~absent & ((1 << count) - 1)
+    present = ~absent & low_bits(count)
     while present:
         index, present = indices[lowest_bit(present)], present & (present - 1)
         first = sparse.column_starts[index]

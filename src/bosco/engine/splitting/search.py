@@ -3,7 +3,7 @@
 import numpy as np
 
 from bosco.engine.constants import NONE
-from bosco.engine.jit.bits import random_below
+from bosco.engine.jit.bits import low_bits, random_below
 from bosco.engine.jit.compiling import inlined, step
 from bosco.engine.jit.memory import Span
 from bosco.engine.jit.vectors import NARROW, maximum, minimum
@@ -115,7 +115,7 @@ def _search_together(
     """Returns two sets of these columns, as bits: the constant ones, and those left to `search_column`."""
     if sparse_node is not None:
         absent = find_absent(sparse_node, work.table, indices, count)
-        return absent, ~absent & ((1 << count) - 1)
+        return absent, ~absent & low_bits(count)
     if presorted is not None and way == PRESORTED:
         return search_sorted(presorted, work, indices, count)
     if way == PAIR:

@@ -9,7 +9,7 @@ candidate in each lane.
 import numpy as np
 
 from bosco.engine.constants import BEYOND, NONE
-from bosco.engine.jit.bits import lowest_bit
+from bosco.engine.jit.bits import low_bits, lowest_bit
 from bosco.engine.jit.compiling import inlined, step
 from bosco.engine.jit.memory import Span, prefetch, word_at
 from bosco.engine.jit.vectors import (
@@ -73,7 +73,7 @@ def search_tile(work: Work, indices: Span, n_lanes: int) -> tuple[int, int]:
     for at in range(0, end, NARROW):
         low, high = minimum(low, load_narrow(tile, at)), maximum(high, load_narrow(tile, at))
     varies = (low < high) & (narrow_from(0) < n_lanes)
-    constant = ~mask_bits(varies) & ((1 << n_lanes) - 1)
+    constant = ~mask_bits(varies) & low_bits(n_lanes)
     if work.settings.random_cuts:
         plain = mask_bits(varies & (high < missing))
         return constant, mask_bits(varies) ^ _offer_random_cuts(work, indices, plain, low, high)
