@@ -41,15 +41,29 @@ def canonical_sparse(X: Any) -> Matrix:
         # A new wrapper, because the checks below rebind attributes and the user's flags may be stale.
         layout = sparse.csr_array if X.format == "csr" else sparse.csc_array
         matrix = layout((X.data, X.indices, X.indptr), shape=X.shape)
-        matrix.check_format(full_check=True)
-        if (np.diff(matrix.indptr) < 0).any():  # SciPy skips this when the last pointer is 0.
-            raise ValueError("indptr must be a non-decreasing sequence")
+        _check_indices(matrix)
     except ValueError as error:
         raise ValueError(f"X is not a valid sparse matrix: {error}") from None
-    if not matrix.has_canonical_format:
+    if not _is_canonical(matrix):
         matrix = matrix.copy()
         matrix.sum_duplicates()
     return matrix
+
+
+# SciPy's own two checks take longer than a tree's prediction. These are three vectorised passes.
+def _check_indices(matrix: Any) -> None:
+    if (matrix.indptr[1:] < matrix.indptr[:-1]).any():
+        raise ValueError("indptr must be a non-decreasing sequence")
+    limit = matrix.shape[matrix.format == "csr"]
+    if matrix.indices.view(f"u{matrix.indices.itemsize}").max(initial=0) >= limit:  # a negative one is huge
+        raise ValueError(f"indices must be from 0 to {limit - 1}")
+
+
+def _is_canonical(matrix: Any) -> bool:
+    rises = np.empty(len(matrix.indices) + 1, bool)
+    np.greater(matrix.indices[1:], matrix.indices[:-1], out=rises[1:-1])
+    rises[matrix.indptr] = True
+    return bool(rises.all())
 
 
 def with_columns(matrix: Matrix, replacements: dict[int, np.ndarray]) -> Matrix:
