@@ -15,15 +15,17 @@ and costs a model no memory.
 
 import numpy as np
 
-from bosco.engine.jit.bits import bit_length, rarely, top_bits
+from bosco.engine.jit.bits import bit_length, low_bits, rarely, top_bits
 from bosco.engine.jit.compiling import inlined, step
 from bosco.engine.jit.gathers import gather_rows
 from bosco.engine.jit.memory import Span, Struct, aligned_empty, prefetch
+from bosco.engine.jit.packing import append
 from bosco.engine.jit.vectors import (
     NARROW,
     WIDE,
     Vector,
     as_bits,
+    load,
     load_records,
     mask_bits,
     minimum,
@@ -36,9 +38,10 @@ from bosco.engine.predicting.routing import Chunk, PackedTree, splits_categories
 
 START_BITS = 16
 MOST_NODES = 1 << 24  # more would leave so few bits for keys that they were often equal
-# Past these limits, coding takes longer than it saves.
-MOST_COLUMNS, COLUMNS_PER_TREE, NODES_PER_ROW = 32, 1, 12
+# Past these limits, coding takes longer than it saves. Trees of many nodes repay twice the columns.
+MOST_COLUMNS, COLUMNS_PER_TREE, NODES_PER_ROW, MANY_NODES = 32, 1, 24, 4096
 CACHED_CELLS = 1 << 16  # fewer need no prefetching
+BLOCK_ROWS = 256  # their cells stay in the cache until the last has arrived
 _SIGN = -(1 << 63)
 _NODES_AHEAD = 128
 
@@ -49,6 +52,7 @@ class Coding(Struct):
     cells: Span  # by group of WIDE rows, column and row
     nodes: Span
     offsets: Span  # scratch
+    unfinished: Span  # rows of one block
     width: int
     child_shift: int
     extra_steps: int = 5  # that most rows need, beyond the depth of a balanced tree
@@ -56,16 +60,18 @@ class Coding(Struct):
     has_gaps: bool = False  # a gap is the highest value, and in a second copy of the columns the lowest
 
 
-_NO_CODING = Coding(np.empty(0, np.int64), np.empty(0, np.int64), np.empty(0, np.int32), 0, 0)
+_NO_CODING = Coding(np.empty(0, np.int64), np.empty(0, np.int64), *np.empty((2, 0), np.int32), 0, 0)
 
 
 def new_coding(n_rows: int, width: int, n_trees: int, most_nodes: int) -> Coding:
     """It has no room for any tree if coding would not pay."""
-    if width > min(MOST_COLUMNS, COLUMNS_PER_TREE * n_trees):
+    if width > min(MOST_COLUMNS << (most_nodes >= MANY_NODES), COLUMNS_PER_TREE * n_trees):
         return _NO_CODING
     nodes = np.empty(min(most_nodes, MOST_NODES, NODES_PER_ROW * n_rows), np.int64)
     cells = aligned_empty(2 * (n_rows + 2 * WIDE) * width).view(np.int64)
-    return Coding(cells, nodes, np.empty(WIDE, np.int32), width, 64 - len(nodes).bit_length())
+    return Coding(
+        cells, nodes, *np.empty((2, BLOCK_ROWS + WIDE), np.int32), width, 64 - len(nodes).bit_length()
+    )
 
 
 @inlined
@@ -139,13 +145,11 @@ def _marked(nodes: Span, at: int, keys: int) -> int:
 
 
 @step
-def take_coded_steps(coding: Coding, tree: PackedTree, chunk: Chunk, places: Span) -> None:
-    """Take the steps that most rows need. `places` gets each row's leaf, or ~node if it has yet to arrive."""
-    _code_tree(coding, tree, chunk)
+def _take_steps(coding: Coding, chunk: Chunk, first: int, end: int, n_steps: int, places: Span) -> None:
+    """The steps that most rows need. `places` gets each row's leaf, or ~node if it has yet to arrive."""
     nodes, shift, keys = coding.nodes, coding.child_shift, _key_mask(coding)
-    n_steps = bit_length(len(tree.nodes)) - 1 + coding.extra_steps
     n_prefetched = coding.width << coding.has_gaps if chunk.n_rows * coding.width > CACHED_CELLS else 0
-    for at in range(0, chunk.n_rows, NARROW):  # as many rows as the registers hold
+    for at in range(first, end, NARROW):  # as many rows as the registers hold
         cells, later = _cells_from(coding, at), _cells_from(coding, at + NARROW)
         for column in range(n_prefetched):
             prefetch(later, column * WIDE)
@@ -165,7 +169,37 @@ def take_coded_steps(coding: Coding, tree: PackedTree, chunk: Chunk, places: Spa
         places[at + 6], places[at + 7] = _marked(nodes, g, keys), _marked(nodes, h, keys)
 
 
-@inlined
-def adapt_steps(coding: Coding, n_rows: int, n_unfinished: int) -> None:
-    """A forest's trees are about equally deep, so aim for the next to leave about one row in five."""
-    coding.extra_steps += (4 * n_unfinished > n_rows) - (7 * n_unfinished < n_rows) * (coding.extra_steps > 0)
+@step
+def _finish(coding: Coding, first: int, end: int, places: Span) -> int:
+    """Take on the rows that have not arrived, in turns, until none moves. Returns how many there were."""
+    nodes, shift, keys, rows = coding.nodes, coding.child_shift, _key_mask(coding), coding.unfinished
+    n_unfinished = 0
+    for at in range(first, end, WIDE):
+        on_their_way = mask_bits(load(places, at) < 0) & low_bits(end - at)
+        n_unfinished = append(rows, n_unfinished, wide_from(at), on_their_way)
+    count = n_unfinished
+    while count:
+        n_moving = 0
+        for i in range(count):
+            row = rows[i]
+            cells, at = _cells_from(coding, row), ~int(places[row])
+            at = _next_node(nodes, _next_node(nodes, at, cells, shift, keys), cells, shift, keys)
+            following = _next_node(nodes, at, cells, shift, keys)
+            places[row], rows[n_moving] = _marked(nodes, following, keys), row
+            n_moving += (following != at) & (nodes[following] & keys != 0)
+        count = n_moving
+    return n_unfinished
+
+
+@step
+def traverse_coded(coding: Coding, tree: PackedTree, chunk: Chunk, places: Span) -> None:
+    """`places` gets each row's leaf, or ~node if it is stuck there on an equal key."""
+    _code_tree(coding, tree, chunk)
+    n_steps, n_unfinished = bit_length(len(tree.nodes)) - 1 + coding.extra_steps, 0
+    for first in range(0, chunk.n_rows, BLOCK_ROWS):
+        end = minimum(first + BLOCK_ROWS, chunk.n_rows)
+        _take_steps(coding, chunk, first, end, n_steps, places)
+        n_unfinished += _finish(coding, first, end, places)
+    # A forest's trees are about equally deep, so aim for the next to leave about one row in five.
+    is_too_few, is_too_many = 4 * n_unfinished > chunk.n_rows, 7 * n_unfinished < chunk.n_rows
+    coding.extra_steps += is_too_few - (is_too_many and coding.extra_steps > 0)

@@ -1,8 +1,8 @@
 """Sending a chunk of rows down one tree.
 
 Near the root many rows meet at a node. Such a *batch* is parted by vector instructions, and the node is read
-once. In a forest on a few columns of numbers, the first steps are quicker in coded form (`coding`). Either
-way the last steps are taken one row at a time, in turns, so that the rows' waits for memory overlap.
+once. The last steps are taken one row at a time, in turns, so that the rows' waits for memory overlap. In a
+forest on a few columns of numbers, `coding` is quicker, and leaves only the rows that it cannot decide.
 """
 
 import numpy as np
@@ -12,7 +12,7 @@ from bosco.engine.jit.compiling import inlined, step
 from bosco.engine.jit.memory import Element, Span, Struct, prefetch, swap
 from bosco.engine.jit.packing import append
 from bosco.engine.jit.vectors import WIDE, Vector, load, mask_bits, minimum, store, where, wide, wide_from
-from bosco.engine.predicting.coding import Coding, adapt_steps, can_code, new_coding, take_coded_steps
+from bosco.engine.predicting.coding import Coding, can_code, new_coding, traverse_coded
 from bosco.engine.predicting.routing import (
     Chunk,
     PackedForest,
@@ -80,12 +80,11 @@ def traverse(tree: PackedTree, chunk: Chunk, skipped: Span, number: int, travers
 
 @inlined
 def _traverse_coded(tree: PackedTree, chunk: Chunk, traversal: Traversal) -> None:
-    take_coded_steps(traversal.coding, tree, chunk, traversal.earlier_places)
+    traverse_coded(traversal.coding, tree, chunk, traversal.earlier_places)
     for at in range(0, chunk.n_rows, WIDE):
         marked, rows = load(traversal.earlier_places, at), wide_from(at) * chunk.row_step
         real, is_leaf = low_bits(chunk.n_rows - at), mask_bits(marked >= 0)
         _sort_out(traversal, rows, where(marked >= 0, marked, marked ^ -1), real & is_leaf, real & ~is_leaf)
-    adapt_steps(traversal.coding, chunk.n_rows, traversal.n_alone)
 
 
 @inlined
