@@ -6,7 +6,7 @@ import numpy as np
 
 from bosco.data import Matrix
 from bosco.engine.predicting.routing import Chunk
-from bosco.engine.predicting.scattering import scatter_rows, wipe
+from bosco.engine.predicting.scattering import scatter_rows
 from bosco.engine.threads import blocks
 
 CHUNK_CELLS = 1 << 19
@@ -55,19 +55,18 @@ def read_chunks(
             yield rows, _dense_chunk(matrix, rows, n_trees)
         return
     kept = np.arange(matrix.shape[1]) if kept is None else kept
-    offsets, stride = np.zeros(matrix.shape[1], np.int32), 0
+    offsets, stride, wipe = np.zeros(matrix.shape[1], np.int32), 0, None
     for rows in chunks:
         starts = matrix.indptr[rows.start : rows.stop + 1].astype(np.int64)
         n_rows, entries = len(starts) - 1, slice(starts[0], starts[-1])
         if n_rows > stride:  # by column, as batches read it
-            cells, stride = np.zeros(n_rows * (1 + len(kept))), n_rows  # the first column is scratch
+            cells, stride = np.zeros(n_rows * (1 + len(kept))), n_rows  # the first column takes all others
             offsets[kept] = np.arange(1, 1 + len(kept)) * stride
-        # Writing and wiping the stored entries costs far less than zeroing a wide chunk.
-        columns = np.ascontiguousarray(matrix.indices[entries], np.int32)
-        values, written = np.ascontiguousarray(matrix.data[entries], np.float64), np.empty_like(columns)
-        count = scatter_rows(starts, columns, values, offsets, cells, written)
+        elif wipe:  # entry by entry, which costs far less than zeroing a wide chunk
+            scatter_rows(*wipe, np.zeros(len(wipe[1])), offsets, cells)
+        wipe = starts, np.ascontiguousarray(matrix.indices[entries], np.int32)
+        scatter_rows(*wipe, np.ascontiguousarray(matrix.data[entries], np.float64), offsets, cells)
         yield rows, Chunk(cells[stride:], n_rows, 1, stride)
-        wipe(cells, written[:count])
 
 
 def _repays_transposing(matrix: Matrix, n_trees: int) -> bool:

@@ -5,21 +5,16 @@ from bosco.engine.jit.memory import Span
 
 
 @kernel
-def scatter_rows(starts: Span, columns: Span, values: Span, offsets: Span, cells: Span, written: Span) -> int:
-    """Write CSR rows into `cells`, where a column starts at its offset. Those left out share offset 0.
-
-    `written` gets the other places, for `wipe`. Returns how many there are.
-    """
-    count, first = 0, starts[0]
+def scatter_rows(starts: Span, columns: Span, values: Span, offsets: Span, cells: Span) -> None:
+    """Write CSR rows into `cells`, where each column starts at its offset."""
+    first = starts[0]
     for row in range(len(starts) - 1):
-        for entry in range(starts[row] - first, starts[row + 1] - first):
-            offset = offsets[columns[entry]]
-            cells[offset + row], written[count] = values[entry], offset + row
-            count += offset != 0
-    return count
-
-
-@kernel
-def wipe(cells: Span, written: Span) -> None:
-    for i in range(len(written)):
-        cells[written[i]] = 0.0
+        own, entry, end = cells[row:], starts[row] - first, starts[row + 1] - first
+        while entry + 4 <= end:  # four at a time, since the compiler does not unroll this
+            a, b = offsets[columns[entry]], offsets[columns[entry + 1]]
+            c, d = offsets[columns[entry + 2]], offsets[columns[entry + 3]]
+            own[a], own[b] = values[entry], values[entry + 1]
+            own[c], own[d] = values[entry + 2], values[entry + 3]
+            entry += 4
+        for rest in range(entry, end):
+            own[offsets[columns[rest]]] = values[rest]
