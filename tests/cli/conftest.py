@@ -2,10 +2,13 @@ import shlex
 import sys
 import warnings
 from collections import namedtuple
+from dataclasses import replace
 from pathlib import Path
 
+import polars as pl
 import pytest
 
+from bosco.cli.columns.tables import as_frame
 from bosco.cli.fitting.preparing import prepare
 from bosco.cli.main import main
 from bosco.cli.settings import ColumnSettings, FileSettings
@@ -35,11 +38,13 @@ def students(write):
 
 @pytest.fixture
 def dataset(write):
-    """Prepare a file, or the content of one, with the target `y`."""
+    """Prepare a file, or the content of one, with the target `y`. X comes as a frame."""
 
-    def read(content, target="y", task=None, kinds=None, **settings):
+    def read(content, target="y", task=None, kinds=None, not_missing=(), **settings):
         path = content if isinstance(content, Path) else write(content)
-        return prepare(path, FileSettings(**settings), ColumnSettings(target, task, kinds or {}))
+        data = prepare(path, FileSettings(**settings), ColumnSettings(target, task, kinds or {}, not_missing))
+        days = [column.name for _, column in data.X.schema.described if column.kind == "date"]
+        return replace(data, X=as_frame(data.X).cast(dict.fromkeys(days, pl.Date)))
 
     return read
 

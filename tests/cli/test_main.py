@@ -56,4 +56,4 @@ def test_a_plain_file_is_fitted_without_the_imports_that_others_need(write):
     data = write('"x";"y"\n' + '1;"a,b"\n2;"c"\n' * 10).resolve()
     imported = imported_by("fit", data, "-t", "y", "-o", data.with_suffix(".bosco"))
     assert "polars" in imported
-    assert not imported & {"clevercsv", "tqdm", "fastexcel", "jinja2", "matplotlib", "dask"}
+    assert not imported & {"tqdm", "openpyxl", "xlsxwriter", "jinja2", "matplotlib", "dask"}

@@ -205,7 +205,7 @@ def test_a_split_cannot_be_its_own_ancestor(path):
         (pickle.dumps([1]), "not a Bosco model: it is a pickle"),
         ({"other.txt": "1"}, "not a Bosco model: it has no model.json"),
         ({"model.json": '{"format": "other"}'}, "not a Bosco model: its model.json is of another format"),
-        ({"model.json": '{"format": "bosco", "version": 2}'}, "format 2 by a newer Bosco"),
+        ({"model.json": '{"format": "bosco", "version": 3}'}, "format 3 by a newer Bosco"),
         ({"model.json": "[" * 100_000}, "is damaged"),
     ],
     ids=range(7),

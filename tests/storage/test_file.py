@@ -157,9 +157,9 @@ def test_saving_again_keeps_a_files_mode_and_a_link_to_it(path):
 
 def test_an_older_format_is_migrated(path, monkeypatch):
     bosco.save(bosco.DecisionTreeRegressor(max_depth=2).fit(X, Y), path)
-    monkeypatch.setattr(estimator, "VERSION", 2)
+    monkeypatch.setattr(estimator, "VERSION", 3)
     settings = {"max_depth": 7, "max_features_": 3, "set_aside_": []}
-    monkeypatch.setitem(estimator.MIGRATIONS, 1, lambda fields: fields.record | {"settings": settings})
+    monkeypatch.setitem(estimator.MIGRATIONS, 2, lambda fields, _: fields.record | {"settings": settings})
     assert bosco.load(path).get_params() == bosco.DecisionTreeRegressor(max_depth=7).get_params()
 
 

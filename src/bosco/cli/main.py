@@ -133,7 +133,7 @@ def show(
 def explain(
     model: ModelFile,
     data: Data,
-    row: Annotated[int, Option(min=1, metavar="N", help="The row of data, counted from 1 below the header.")],
+    row: Annotated[int, Option(min=1, metavar="N", help="The row, as a spreadsheet numbers it.")],
     files: FileSettings,
 ) -> None:
     """Say why a model predicts what it does for one row."""
@@ -154,11 +154,14 @@ def export(
     dialect: Annotated[str, Option(metavar="NAME", help="The database, for sql.")] = "duckdb",
     tree: Annotated[int | None, Option(min=1, metavar="N", help="Export only this tree of a forest.")] = None,
     depth: Annotated[int | None, Option(min=1, metavar="N", help="Levels to draw, for dot and svg.")] = None,
+    typed: Annotated[
+        bool, Option("--typed", help="For sql and python: rows will hold real numbers and dates, not text.")
+    ] = False,
 ) -> None:
     """Write a model for another program, or as a picture."""
     from bosco.cli.commands.export import run
 
-    run(model, to, output, dialect, tree, depth)
+    run(model, to, output, dialect, tree, depth, typed)
 
 
 @app.command(epilog=_examples("warmup"))
@@ -171,15 +174,16 @@ def warmup() -> None:
 
 def main() -> None:
     # Imports make many objects that never die. Searching them for cycles, now and at exit, is wasted time.
-    gc.set_threshold(200_000)
+    gc.set_threshold(1_000_000)
     atexit.register(gc.freeze)
+    sys.setswitchinterval(1e-4)  # so that the thread which parses a file does not keep the other waiting
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             # A character that the terminal lacks is no reason to fail.
             stream.reconfigure(errors="backslashreplace")
     warnings.showwarning = lambda message, *_, **__: notice(str(message), "Warning")
     try:
-        app(prog_name="bosco")
+        app(prog_name="bosco", windows_expand_args=False)  # "*" may be a separator, or a mark of a gap
     except OSError as error:
         _fail(f"{error.filename}: {error.strerror}." if error.filename else str(error))
     except MemoryError:

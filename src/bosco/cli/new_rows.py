@@ -1,34 +1,29 @@
-"""`NewRows`: a file read with the kinds and levels that a model was fitted on."""
+"""`NewRows`: a file read with the schema of a model."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import polars as pl
 
-import bosco
-from bosco.cli.columns.levels import as_alike, as_known
-from bosco.cli.columns.numbers import MARKS
-from bosco.cli.columns.reader import CellKind, ColumnReader
+from bosco.cli.columns.reader import ColumnReader
+from bosco.cli.columns.tables import encode_table
 from bosco.cli.errors import InputError, listing, suggestion
-from bosco.cli.files.layout import find_name, tidy_name
+from bosco.cli.files.grid import ROW
 from bosco.cli.files.opening import open_source
 from bosco.cli.notes import Notes
 from bosco.cli.settings import FileSettings
 from bosco.cli.terminal import notice
+from bosco.data import Column, EncodedTable, Notation
+from bosco.data.cells import Cells
+from bosco.data.spelling import LEVEL_GAPS, trimmed
+from bosco.data.text.names import find_names
+from bosco.data.text.numbers import MARKS
+from bosco.estimators.base import model_of
 from bosco.table import counted
-
-KINDS: dict[str, CellKind] = {
-    "number": "number",
-    "boolean": "number",
-    "date": "date",
-    "datetime": "date",
-    "duration": "time",
-    "ordered": "category",
-    "category": "category",
-}
 
 
 class NewRows:
@@ -40,58 +35,55 @@ class NewRows:
         settings: FileSettings,
         on_progress: Callable[[float], None] = lambda share: None,
     ) -> None:
-        columns = bosco.describe_columns(model)
-        self._features: list[str] = list(columns["feature"])
-        self._is_named = hasattr(model, "feature_names_in_")
-        labels = list(columns.get("label", ()))
+        self._schema = schema = model_of(model).schema
+        trained = list(map(schema.column, range(schema.n_columns)))
         # Do not look for pandas' default labels 0, 1, 2: a row of data could be mistaken for that header.
-        self._is_labelled = labels != list(map(str, range(len(labels))))
-        if self._is_labelled:
-            self._features = labels
-        self.source = open_source(path, settings, self._features, on_progress)
+        labels = None if schema.labels == tuple(map(str, range(len(trained)))) else schema.labels
+        wanted = list(labels or (column.name for column in trained))
+        levels = [*getattr(model, "classes_", ()), *(level for column in trained for level in column.levels)]
+        self.source = open_source(path, settings, wanted, on_progress, levels)
         if self.source.header is None:
-            self.source = replace(self.source, names=self._names_by_position(notes))
-        self._names = self._find_features()
-        self.kinds = dict(zip(self._names, map(KINDS.__getitem__, columns["kind"]), strict=True))
-        self._levels = {
-            name: levels for name, levels in zip(self._names, columns["levels"], strict=True) if levels
-        }
-        self._zoned = [name for name, zone in zip(self._names, columns["time_zone"], strict=True) if zone]
-        # A file with another separator comes from another program, which may have another decimal mark.
-        trained = {
-            find_name(name, self.source.names) or name: spelling
-            for name, spelling in notes.spellings.items()
-            if spelling not in MARKS or self.source.separator == notes.separator
-        }
-        settings = replace(settings, missing=(*settings.missing, *notes.missing))
-        units = {find_name(name, self.source.names) or name: unit for name, unit in notes.units.items()}
-        self.reader = ColumnReader(
-            settings,
-            self.source.separator,
-            trained,
-            dict(self._levels),
-            kinds_are_fixed=True,
-            trained_units=units,
-        )
+            self.source = replace(self.source, names=self._names_by_position(notes, wanted))
+        is_by_position = not (schema.names or labels) and len(self.source.names) == len(wanted)
+        names = self.source.names if is_by_position else self._find(wanted)
+        missing = tuple(dict.fromkeys([*(trained[0].notation or Notation()).missing, *settings.missing]))
+        notations = dict[str, Notation]()
+        self.reader = ColumnReader(replace(settings, missing=missing), self.source.separator)
+        self.reader.text.trained = notations
+        self.columns = list[Column]()
+        for name, column in zip(names, trained, strict=True):
+            own = column.notation or Notation()
+            if settings.missing:
+                own = replace(
+                    own, missing=missing, markers=self.reader.text.notation(column.kind, own.style).markers
+                )
+            # A file with another separator comes from another program, which may have another decimal mark.
+            if own.style in MARKS and self.source.separator != notes.separator:
+                own = replace(own, style=None)
+            notations[name] = own
+            self.columns.append(
+                column
+                if (name, own) == (column.name, column.notation)
+                else replace(column, name=name, notation=own)
+            )
         self._unseen, self._examples = Counter[str](), dict[str, str]()
         self._respelt = dict[str, tuple[str, Any]]()
         self._n_blank = 0
 
-    def features(self, batch: pl.DataFrame) -> Any:
+    def features(self, batch: pl.DataFrame) -> EncodedTable:
         """A batch of the source as the model takes it."""
-        values = self.reader.read(batch, self.kinds)
-        values = values.with_columns(
-            *(self._as_trained(values[name], levels) for name, levels in self._levels.items()),
-            *(values[name].dt.replace_time_zone("UTC") for name in self._zoned),
-        )
-        self._n_blank += values.select(pl.all_horizontal(pl.all().is_null()).sum()).item()
-        values.columns = self._features
-        if self._is_named:
-            return values
-        return values.to_numpy() if not self._levels else values.rows()
+        kinds = {column.name: "category" if column.empty else column.kind for column in self.columns}
+        cells = self.reader.read(self.reader.open(self.source.columns(batch), kinds), kinds, batch[ROW])
+        matrix = encode_table(self.columns, cells)
+        self._n_blank += int(np.isnan(matrix).all(axis=1).sum())
+        for column in self.columns:
+            if column.levels:
+                self._note_surprises(column, cells[column.name])
+        return EncodedTable(self._schema, matrix)
 
-    def tell_unseen(self) -> None:
+    def tell(self) -> None:
         """Tell the user what the model could not use in the batches so far."""
+        self.source.omissions.tell()
         if self._n_blank:
             notice(
                 f"In {counted(self._n_blank, 'row')}, every column that the model uses is missing, so the "
@@ -105,24 +97,31 @@ class NewRows:
                 f"{self._examples[name]!r}. It counts as missing."
             )
 
-    def _as_trained(self, text: pl.Series, levels: Sequence[Any]) -> pl.Series:
-        """Text as the model's own levels, which need not be text if it was fitted in Python."""
-        found = as_known(text, levels)
-        if found.null_count() > text.null_count():
-            exact, found = found, found.fill_null(as_alike(text, levels))
-            for row in (exact.is_null() & found.is_not_null()).arg_true().head(1):
-                self._respelt.setdefault(text.name, (text[row], found[row]))
-        unseen = text.filter(found.is_null() & text.is_not_null())
-        if len(unseen):
-            self._unseen[text.name] += len(unseen)
-            self._examples.setdefault(text.name, unseen[0])
-        return found
+    def _note_surprises(self, column: Column, cells: Cells) -> None:
+        assert column.notation
+        usual = {
+            *LEVEL_GAPS,
+            *column.notation.missing,
+            *map(trimmed, (*column.notation.spellings, *map(str, column.levels))),
+        }
+        odd = {cell: code for code, cell in enumerate(map(trimmed, cells.levels or ())) if cell not in usual}
+        for cell in sorted(odd):
+            if np.isnan(position := column.spellings.position(cell)):
+                self._examples.setdefault(column.name, cell)
+            elif isinstance(level := column.decode(position), str) and cell != f"{level}.0":
+                self._respelt.setdefault(column.name, (cell, level))
+        if unseen := [
+            code
+            for code, cell in enumerate(cells.levels or ())
+            if trimmed(cell) in odd and np.isnan(column.spellings.position(cell))
+        ]:
+            self._unseen[column.name] += int(np.isin(cells.values, unseen).sum())
 
-    def _names_by_position(self, notes: Notes) -> list[str]:
+    def _names_by_position(self, notes: Notes, wanted: list[str]) -> list[str]:
         """A file with no header has the training file's columns, with the target or without."""
         without_target = [name for name in notes.names if name != notes.target]
         width = len(self.source.names)
-        for names in (notes.names, without_target, self._features):
+        for names in (notes.names, without_target, wanted):
             if len(names) == width:
                 notice(
                     f"{self.source.path} has no header, so its columns are taken in the order of training."
@@ -130,16 +129,13 @@ class NewRows:
                 return names
         raise InputError(
             f"{self.source.path} has {counted(width, 'column')} and no header, but the model was fitted on "
-            f"{len(without_target or self._features)}. If it has a header, name its row with --header."
+            f"{len(without_target or wanted)}. If it has a header, name its row with --header."
         )
 
-    def _find_features(self) -> list[str]:
+    def _find(self, wanted: list[str]) -> list[str]:
         names = self.source.names
-        if not (self._is_named or self._is_labelled) and len(names) == len(self._features):
-            return names
-        found = {feature: find_name(tidy_name(feature), names) for feature in self._features}
-        if absent := [feature for feature, name in found.items() if name is None]:
-            spare = [name for name in names if name not in found.values()]
-            hint = suggestion(absent[0], names, among=spare)
+        found = find_names(wanted, names)
+        if absent := [name for name in wanted if name not in found]:
+            hint = suggestion(absent[0], names, among=sorted(set(names) - set(found.values())))
             raise InputError(f"{self.source.path} lacks {listing(absent)}, which the model needs. {hint}")
-        return [name for name in found.values() if name is not None]
+        return [found[name] for name in wanted]

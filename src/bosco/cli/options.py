@@ -10,12 +10,14 @@ from typer import Argument, Option
 
 from bosco.cli.errors import InputError
 from bosco.cli.settings import (
+    SEPARATORS,
     ColumnSettings,
     DateOrder,
     Decimal,
     Family,
     FileSettings,
     ModelSettings,
+    Quote,
     TaskName,
 )
 
@@ -45,11 +47,15 @@ def file_settings(
     separator: Annotated[
         str | None, _in(FILE, "A character, or comma, semicolon, tab, bar or space.", metavar="MARK")
     ] = None,
+    quote: Annotated[Quote | None, _in(FILE, "The quotes round a cell.")] = None,
     encoding: Annotated[str | None, _in(FILE, "Such as utf-8, cp1252 or shift_jis.", metavar="NAME")] = None,
     header: Annotated[int | None, _in(FILE, "The row that names the columns.", metavar="ROW", min=0)] = None,
     no_header: Annotated[bool, _in(FILE, "No row names the columns.", "--no-header")] = False,
     skip_rows: Annotated[
         list[str] | None, _in(FILE, "Rows to leave out, such as 2,57.", metavar="ROWS")
+    ] = None,
+    keep_rows: Annotated[
+        list[str] | None, _in(FILE, "Rows that are data, though they look like totals.", metavar="ROWS")
     ] = None,
     missing: Annotated[
         list[str] | None, _in(FILE, "Another mark of a gap, such as -999. Repeatable.", metavar="TEXT")
@@ -57,13 +63,21 @@ def file_settings(
     decimal: Annotated[Decimal | None, _in(FILE, "The decimal mark.")] = None,
     dates: Annotated[DateOrder | None, _in(FILE, "The order of day, month and year.")] = None,
 ) -> FileSettings:
-    rows = [row.strip() for value in skip_rows or () for row in value.split(",")]
-    if not all(row.isdecimal() and len(row) < 10 for row in rows):
-        raise InputError("--skip-rows takes row numbers with commas between them, such as 2,57.")
+    mark = (SEPARATORS | {r"\t": "\t"}).get(separator or "", separator)
+    if mark is not None and (len(mark.encode()) != 1 or mark in "\"'\\\r\n"):
+        raise InputError(f"--separator takes one ASCII character or one of: {', '.join(SEPARATORS)}.")
+    skipped, kept = _row_numbers("--skip-rows", skip_rows), _row_numbers("--keep-rows", keep_rows)
     gaps = tuple(text.strip() for text in missing or ())
     return FileSettings(
-        sheet, separator, encoding, 0 if no_header else header, tuple(map(int, rows)), gaps, decimal, dates
+        sheet, mark, encoding, 0 if no_header else header, skipped, gaps, decimal, dates, quote, kept
     )
+
+
+def _row_numbers(flag: str, values: list[str] | None) -> tuple[int, ...]:
+    rows = [row.strip() for value in values or () for row in value.split(",")]
+    if not all(row.isdecimal() and len(row) < 10 for row in rows):
+        raise InputError(f"{flag} takes row numbers with commas between them, such as 2,57.")
+    return tuple(map(int, rows))
 
 
 def column_settings(
@@ -80,9 +94,15 @@ def column_settings(
     category: Annotated[list[str] | None, _in(COLUMNS, "Read as categories.", metavar="COLUMNS")] = None,
     date: Annotated[list[str] | None, _in(COLUMNS, "Read as dates.", metavar="COLUMNS")] = None,
     ignore: Annotated[list[str] | None, _in(COLUMNS, "Set aside.", metavar="COLUMNS")] = None,
+    not_missing: Annotated[
+        list[str] | None,
+        _in(COLUMNS, "A category that looks like a gap, such as NA. Repeatable.", metavar="TEXT"),
+    ] = None,
 ) -> ColumnSettings:
     kinds = {"number": number, "category": category, "date": date, "ignored": ignore}
-    return ColumnSettings(target, task, {kind: names or [] for kind, names in kinds.items()})
+    return ColumnSettings(
+        target, task, {kind: names or [] for kind, names in kinds.items()}, tuple(not_missing or ())
+    )
 
 
 def model_settings(

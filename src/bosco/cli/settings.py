@@ -7,7 +7,11 @@ TaskName: TypeAlias = Literal["classification", "regression"]
 Family: TypeAlias = Literal["forest", "tree"]
 Decimal: TypeAlias = Literal["point", "comma"]
 DateOrder: TypeAlias = Literal["dmy", "mdy", "ymd"]
+Quote: TypeAlias = Literal["double", "single", "none"]
 ExportFormat: TypeAlias = Literal["sql", "onnx", "python", "json", "dot", "svg"]
+
+SEPARATORS = {"comma": ",", "semicolon": ";", "tab": "\t", "bar": "|", "space": " "}
+QUOTES = {"double": '"', "single": "'", "none": None}
 
 
 @dataclass(frozen=True)
@@ -22,6 +26,8 @@ class FileSettings:
     missing: tuple[str, ...] = ()
     decimal: Decimal | None = None
     dates: DateOrder | None = None
+    quote: Quote | None = None
+    keep_rows: tuple[int, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -29,6 +35,7 @@ class ColumnSettings:
     target: str
     task: TaskName | None = None
     kinds: dict[str, list[str]] = field(default_factory=dict)  # from a kind to the columns that must take it
+    not_missing: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)

@@ -20,16 +20,16 @@ QUICK_CELLS = 1_000_000  # on larger tables, importance takes a while and is lef
 def say_findings(findings: Findings) -> None:
     data, model = findings.data, findings.trained.model
     say(f"{data.path.name}: {counted(len(data.y) + data.rows_elsewhere, 'row')} ({data.description})", "bold")
-    _say_columns(findings.column_rows())
+    _say_columns(findings)
     say("To change one, name it with --number, --category, --date or --ignore.", "dim")
-    heading(f"TaskName: {data.task} of {data.y.name!r} ({data.task_reason}; --task changes it)")
+    heading(f"Task: {data.task} of {data.target.name!r} ({data.task_reason}; --task changes it)")
     tuned = ", ".join(f"{name}={value}" for name, value in findings.trained.tuned.items())
     say(wording.model_text(model) + (f", tuned to {tuned}." if tuned else "."))
     if not is_forest(model):
         say_tree(model)
     say()
     say_evaluation(findings.evaluation)
-    if is_forest(model) and data.X.height * data.X.width <= QUICK_CELLS and findings.importance:
+    if is_forest(model) and data.X.matrix.size <= QUICK_CELLS and findings.importance:
         heading("Columns that matter most")
         names, values, _ = zip(*findings.importance[:IMPORTANT_SHOWN], strict=True)
         rows = zip(names, wording.aligned_figures(list(values)), strict=True)
@@ -55,13 +55,12 @@ def say_evaluation(evaluation: Evaluation) -> None:
         say_table(rows, "<" + ">" * (len(rows[0]) - 1))
 
 
-def _say_columns(rows: list[list[str]]) -> None:
+def _say_columns(findings: Findings) -> None:
     """In a wide table, plain numbers are counted and not listed."""
-    headings, *columns = rows
-    if len(columns) > COLUMNS_SHOWN:
-        tally = Counter(kind for _, kind, _ in columns)
+    verdicts = findings.data.verdicts.values()
+    if len(verdicts) > COLUMNS_SHOWN:
+        tally = Counter("set aside" if verdict.kind == "ignored" else verdict.kind for verdict in verdicts)
         counts = ", ".join(f"{kind}: {counted(count, 'column')}" for kind, count in tally.items())
         say(f"  {counts} (--json lists all)")
-        columns = [row for row in columns if row[1] != "number"]
-    if columns:
-        say_table([headings, *columns], "<<<")
+    if len(rows := findings.column_rows(with_numbers=len(verdicts) <= COLUMNS_SHOWN)) > 1:
+        say_table(rows, "<<<")

@@ -3,9 +3,9 @@
 This is the only part of Bosco that knows about dtypes.
 """
 
-from bosco.data.column import Column, Kind
+from bosco.data.column import Column, Kind, Notation
 from bosco.data.encoding import spelling_unchecked
 from bosco.data.features import read_features
 from bosco.data.matrix import Matrix
-from bosco.data.schema import Schema
+from bosco.data.schema import EncodedTable, Schema
 from bosco.data.targets import read_labels, read_targets, read_weights

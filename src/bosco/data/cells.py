@@ -39,7 +39,7 @@ class Cells:
     def is_empty(self) -> bool:
         if self.levels is not None:
             return bool((self.values < 0).all())
-        return bool(np.isnan(self.values[0]) and np.isnan(self.values).all())
+        return bool(self.values[0] != self.values[0] and np.isnan(self.values).all())
 
     def numbers(self) -> np.ndarray:
         """The values on their family's scale. Not for the kind "category"."""

@@ -35,13 +35,26 @@ def spelling_unchecked(except_in: Container[str] = ()) -> Iterator[None]:
 def encode(cells: Cells, column: Column) -> np.ndarray:
     if column.empty or cells.is_empty():
         return np.full(len(cells.values), np.nan)
+    if column.kind in LEVELLED_KINDS and column.notation:
+        levels, codes = cells.coded()
+        _check_not_rounded(cells, column)
+        return np.array([*map(column.spellings.position, levels), np.nan])[codes]
     if column.kind in LEVELLED_KINDS:
         return _positions(cells, column)
+    if column.notation and column.notation.any_zone:
+        cells = replace(cells, time_zone=None)
     expected = family_of_kind(column.kind, column.time_zone is not None)
     cells = cells.with_numbers_parsed() if expected == "numbers" else cells
     if family_of_kind(cells.kind, cells.time_zone is not None) != expected:
         raise _mismatch(cells, column, {expected})
-    return cells.numbers()
+    return column.notation.without_markers(cells.numbers()) if column.notation else cells.numbers()
+
+
+def needs_parsing(cells: Cells, column: Column) -> bool:
+    """Whether another reader has left a file's values as text, or taken its dates for numbers."""
+    if column.notation is None or column.kind in LEVELLED_KINDS:
+        return False
+    return cells.kind == "category" or (cells.kind == "number" and column.kind in ("date", "datetime"))
 
 
 def _positions(cells: Cells, column: Column) -> np.ndarray:
@@ -93,7 +106,8 @@ def _check_not_rounded(cells: Cells, column: Column) -> None:
     """A gap makes pandas turn long ids into floats, which no longer say which id they were."""
     if cells.values.dtype.kind != "f" or not (np.abs(cells.values) >= LARGEST_EXACT_INTEGER).any():
         return
-    if any(isinstance(level, int) and float(level) != level for level in column.levels):
+    ids = [int(level) for level in column.levels if str(level).lstrip("-").isdecimal()]
+    if any(float(level) != level for level in ids):
         raise ValueError(
             f"Column {column.name!r} held whole numbers in training that are too long for a float, but "
             "now holds floats. Read it as integers, such as pandas' Int64."

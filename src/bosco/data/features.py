@@ -1,6 +1,7 @@
 """Reading X for training: decide each column's kind and levels, and build the matrix."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -10,7 +11,7 @@ from bosco.data.column import Column, Kind
 from bosco.data.encoding import encode, spelling_unchecked
 from bosco.data.matrix import Matrix, with_columns
 from bosco.data.precision import are_long, check_precision, columns_to_check
-from bosco.data.schema import Schema, column_name
+from bosco.data.schema import EncodedTable, Schema, column_name
 from bosco.data.table import InputTable, open_table
 from bosco.data.times import are_midnights
 
@@ -22,6 +23,9 @@ def read_features(
 
     `rows` are the indices of the rows that count: a level seen only in other rows is missing there.
     """
+    if isinstance(X, EncodedTable):
+        chosen = _chosen_mask(categorical_features, InputTable(X.matrix, X.schema.names))
+        return replace(X.schema, chosen_indices=tuple(np.flatnonzero(chosen).tolist())), X.matrix
     table = open_table(X)
     n_columns = table.shape[1]
     chosen = _chosen_mask(categorical_features, table)

@@ -1,18 +1,19 @@
 """`Schema`: what training learned about the columns, and so how to read new rows."""
 
 import warnings
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Literal
 
 import numpy as np
 
 from bosco.data.cells import read_cells
-from bosco.data.column import NUMERIC_KINDS, Column
-from bosco.data.encoding import encode
+from bosco.data.column import NUMERIC_KINDS, Column, Notation
+from bosco.data.encoding import encode, needs_parsing
 from bosco.data.matrix import Matrix, with_columns
 from bosco.data.table import InputTable, open_table
+from bosco.data.text.names import find_names
 
 NAMES_SHOWN = 10
 
@@ -33,11 +34,16 @@ class Schema:
     default_kind: Literal["number", "boolean"] = "number"
     labels: tuple[str, ...] | None = None
     """In place of names, the text of a frame's labels that were numbers, dates or tuples."""
+    notations: tuple[Notation, ...] = ()
+    """One for each column, if the command line read them."""
 
     def column(self, index: int) -> Column:
         if not 0 <= index < self.n_columns:
             raise IndexError(f"There is no column {index} among {self.n_columns} columns.")
-        return self._described.get(index) or Column(column_name(self.names, index), self.default_kind)
+        notation = self.notations[index] if self.notations else None
+        return self._described.get(index) or Column(
+            column_name(self.names, index), self.default_kind, notation=notation
+        )
 
     @cached_property
     def n_levels(self) -> np.ndarray:
@@ -69,19 +75,23 @@ class Schema:
             and len(X)
         ):
             return X
+        if isinstance(X, EncodedTable):
+            if (X.schema.names, X.schema.described) != (self.names, self.described):
+                raise ValueError(f"These rows were not read with the columns and levels of {owner}.")
+            return X.matrix
         table = open_table(X)
         sources = self.find_columns(table, owner)
         matrix = table.matrix
         if matrix is not None:
-            replacements = {index: self._encode_column(table, sources, index) for index in self._translated}
+            replacements = dict(self._encode_columns(table, sources, self._translated))
             if sources != range(table.shape[1]):
                 matrix = open_table(matrix[:, sources]).data
             return with_columns(matrix, replacements) if replacements else matrix
         as_they_are = np.ones(self.n_columns, dtype=bool)
         as_they_are[self._translated] = False
         matrix, filled = table.copy_numbers(sources, as_they_are)
-        for index in np.flatnonzero(~filled).tolist():
-            matrix[:, index] = self._encode_column(table, sources, index)
+        for index, values in self._encode_columns(table, sources, np.flatnonzero(~filled).tolist()):
+            matrix[:, index] = values
         return matrix
 
     def __getstate__(self) -> dict[str, Any]:
@@ -89,20 +99,42 @@ class Schema:
 
     @cached_property
     def _described(self) -> dict[int, Column]:
-        return dict(self.described)
+        if not self.notations:
+            return dict(self.described)
+        return {index: replace(column, notation=self.notations[index]) for index, column in self.described}
 
     @cached_property
     def _translated(self) -> list[int]:
         """The columns in which a number does not simply stand for itself."""
-        return [index for index, column in self.described if column.kind not in NUMERIC_KINDS]
+        marked = {index for index, notation in enumerate(self.notations) if notation.markers}
+        return sorted(
+            marked.union(index for index, column in self.described if column.kind not in NUMERIC_KINDS)
+        )
 
-    def _encode_column(self, table: InputTable, sources: Sequence[int], index: int) -> np.ndarray:
-        column = self.column(index)
-        return encode(read_cells(table.column(sources[index]), column.name), column)
+    def _encode_columns(
+        self, table: InputTable, sources: Sequence[int], indices: list[int]
+    ) -> Iterator[tuple[int, np.ndarray]]:
+        texts = {}  # parsed together, since one may show how another writes its dates
+        for index in indices:
+            column = self.column(index)
+            cells = read_cells(table.column(sources[index]), column.name)
+            if needs_parsing(cells, column):
+                texts[index] = cells, column
+            else:
+                yield index, encode(cells, column)
+        if texts:
+            from bosco.data.text.reader import read_as_trained
+
+            parsed = read_as_trained(texts.values())
+            yield from ((index, encode(parsed[column.name], column)) for index, (_, column) in texts.items())
 
     def find_columns(self, table: InputTable, owner: str) -> Sequence[int]:
         """Where each of the schema's columns is in the table."""
         wanted, given = self.names or self.labels, table.names or table.labels
+        if self.notations and wanted and given and wanted != given:  # a file's names were tidied
+            found = find_names(wanted, given)
+            tidied = {name: own for own, name in found.items()}
+            given = tuple(tidied.get(name, name) for name in given)
         if wanted and given and wanted != given and self._goes_by_label(table, set(wanted) <= set(given)):
             return _match_names(wanted, given)
         if bool(self.names) != bool(table.names) and wanted != given:
@@ -136,6 +168,21 @@ class Schema:
         """Whether the columns are the same. Labels are compared only if both schemas have them."""
         has_labels = self.labels == other.labels or None in (self.labels, other.labels)
         return has_labels and (self.n_columns, self.names) == (other.n_columns, other.names)
+
+
+@dataclass(frozen=True)
+class EncodedTable:
+    """Rows that have been read already. It serves as X: to fit, or for a model with these columns."""
+
+    schema: Schema
+    matrix: np.ndarray
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return self.matrix.shape
+
+    def __getitem__(self, rows: Any) -> "EncodedTable":
+        return EncodedTable(self.schema, self.matrix[rows])
 
 
 def _are_default(labels: tuple[str, ...] | None) -> bool:

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import scipy.sparse
 
-from bosco.data import Matrix, Schema, read_weights, spelling_unchecked
+from bosco.data import EncodedTable, Matrix, Schema, read_weights, spelling_unchecked
 from bosco.data.table import InputTable, frame_or_array, label_texts
 from bosco.explaining.display.naming import own_names
 from bosco.explaining.display.outcomes import Outcomes
@@ -80,7 +80,7 @@ def read_row(model: Model, row: Any) -> np.ndarray:
         row = _in_order(schema, dict(row.items()))
     if scipy.sparse.issparse(row):
         row = row.reshape(1, -1) if row.ndim == 1 else row
-    elif len(frame_or_array(row, "row").shape) == 1:
+    elif not isinstance(row, EncodedTable) and len(frame_or_array(row, "row").shape) == 1:
         row = np.array([list(row)], object)
     if isinstance(row, np.ndarray) and schema.names:  # values in order, which need no warning about names
         described = tuple((index, schema.column(index)) for index in range(schema.n_columns))

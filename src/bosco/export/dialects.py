@@ -13,10 +13,11 @@ from sqlglot import exp
 
 from bosco.data import Column, Schema
 from bosco.data.column import TIME_KINDS
+from bosco.data.spelling import LEVEL_GAPS
 from bosco.data.times import MICROSECOND
 from bosco.data.values import level_key
 from bosco.data.vectors import LARGEST_EXACT_INTEGER
-from bosco.export.columns import family, writable
+from bosco.export.columns import family, level_texts, writable
 
 FEW_LEVELS = 24  # up to here a split lists its levels, which reads better than a table of positions
 MANY_LEVELS = 200  # and past here such lists would make the expression too long
@@ -72,7 +73,7 @@ class Dialect:
         return [
             index
             for index, column in columns.items()
-            if len(column.levels) > FEW_LEVELS or column.kind in TIME_KINDS
+            if len(column.levels) > FEW_LEVELS or column.kind in TIME_KINDS or _is_cleaned(column)
         ]
 
     def member(self, name: str, position: int, prefix: str) -> str:
@@ -124,8 +125,16 @@ class Dialect:
             return self.doubles(self.number(value))
         return exp.convert(writable(value, "SQL") if isinstance(value, str) else value).sql(self.name)
 
-    def level(self, value: Any) -> str:
-        """A level, as `operand` gives its column."""
+    def levels(self, column: Column) -> list[list[str]]:
+        """For each level, the values that `operand` may give for it."""
+        if not (column.notation and column.levels):
+            return [[self._level(level)] for level in column.levels]
+        keys: list[list[str]] = [[] for _ in column.levels]
+        for key, position in (_lowered_texts(column) or _trimmed_texts(column)).items():
+            keys[position].append(self.label(key))
+        return keys
+
+    def _level(self, value: Any) -> str:
         key = level_key(value)[1]
         if isinstance(key, float):
             return self.number(key)
@@ -133,7 +142,31 @@ class Dialect:
 
     def operand(self, column: Column) -> str:
         """The column as text, or as the number that the trees see."""
-        name, kind = self.identifier(column.name), family(column, self.title)
+        name, notation = self.identifier(column.name), column.notation
+        if notation is None:
+            return self.typed_operand(column, name)
+        text = f"TRIM({self.cast(name, 'text')})"
+        if column.levels:
+            text += f" COLLATE {self.collation}"
+            return f"LOWER({text}) COLLATE {self.collation}" if _lowered_texts(column) else text
+        if column.kind == "boolean":
+            keys = [self.label(word) for word in ("false", "0", "0.0", "true", "1", "1.0")]
+            return self.cast(Dialect.choice(self, f"LOWER({text})", keys, "000111"), "double")
+        value = self.typed_operand(
+            column, name if column.kind in ("number", "duration") else self.moment(column)
+        )
+        for marker in notation.markers:
+            value = f"NULLIF({value}, {self.number(marker)})"
+        if gaps := notation.spellings:
+            value = f"CASE WHEN {self.among(text, list(map(self.label, gaps)))} THEN NULL ELSE {value} END"
+        return value
+
+    def moment(self, column: Column) -> str:
+        """A date or a time that may be ISO 8601 text."""
+        return self.cast(self.identifier(column.name), "timestamptz" if column.time_zone else "timestamp")
+
+    def typed_operand(self, column: Column, name: str) -> str:
+        kind = family(column, self.title)
         if kind in TIME_KINDS:
             return self.cast(self.microseconds.format(name), "double")
         if kind == "category":
@@ -143,6 +176,26 @@ class Dialect:
         if any(isinstance(level, int) and abs(level) >= LARGEST_EXACT_INTEGER for level in column.levels):
             return name  # long ids, which a double would confuse
         return self.cast(name, "double")
+
+
+def _is_cleaned(column: Column) -> bool:
+    return column.notation is not None and bool(column.levels or column.notation.spellings)
+
+
+def _trimmed_texts(column: Column) -> dict[str, int]:
+    return {text.strip(" "): position for text, position in level_texts(column).items()}
+
+
+def _lowered_texts(column: Column) -> dict[str, int] | None:
+    """None if case tells a level from another, or from a gap. Some engines lower only A to Z."""
+    assert column.notation
+    texts, lowered = _trimmed_texts(column), dict[str, int]()
+    gaps = {gap: -1 for gap in (*LEVEL_GAPS, *column.notation.missing) if gap not in texts}
+    for text, position in (texts | gaps).items():
+        for key in (text.lower(), text.encode(errors="surrogatepass").lower().decode(errors="surrogatepass")):
+            if lowered.setdefault(key, position) != position:
+                return None
+    return {key: position for key, position in lowered.items() if position >= 0}
 
 
 class DuckDB(Dialect):
@@ -163,7 +216,10 @@ class DuckDB(Dialect):
 
     def coded_first(self, columns: dict[int, Column]) -> list[int]:
         """Trees run fastest in the first step, and slowest in a later one that also reads the table."""
-        return list(columns) if any(len(column.levels) > MANY_LEVELS for column in columns.values()) else []
+        is_costly = any(
+            len(column.levels) > MANY_LEVELS or _is_cleaned(column) for column in columns.values()
+        )
+        return list(columns) if is_costly else []
 
     def member(self, name: str, position: int, prefix: str) -> str:
         return f"{prefix}row[{position + 1}]"
@@ -174,9 +230,9 @@ class DuckDB(Dialect):
         rest = "".join(f",\nLAMBDA {prefix}row: {sql})" for sql in [*others, result])
         return f"{'LIST_TRANSFORM(' * len(steps)}[{first}]{rest}[1]"
 
-    def operand(self, column: Column) -> str:
-        whole, name = super().operand(column), self.identifier(column.name)
-        if column.time_zone or family(column, self.title) != "datetime":
+    def typed_operand(self, column: Column, name: str) -> str:
+        whole = super().typed_operand(column, name)
+        if column.time_zone or column.notation or family(column, self.title) != "datetime":
             return whole
         fine = f"EPOCH_NS({name}) // 1000 + EPOCH_NS({name}) % 1000 / 1000"
         return f"CASE WHEN TYPEOF({name}) = 'TIMESTAMP_NS' THEN {fine} ELSE {whole} END"
@@ -234,13 +290,16 @@ class SQLite(Dialect):
             return str(int(value))  # TRUE and FALSE mean a column of that name, if the table has one
         return super().label(str(value) if isinstance(value, date) else value)
 
-    def operand(self, column: Column) -> str:
+    def moment(self, column: Column) -> str:
+        return f"TRIM({self.identifier(column.name)})"
+
+    def typed_operand(self, column: Column, name: str) -> str:
         if family(column, self.title) == "duration":
             raise ValueError(
                 f"Column {column.name!r} holds durations, and SQLite has no type for those. "
                 "Fit on a number of seconds instead."
             )
-        return super().operand(column)
+        return super().typed_operand(column, name)
 
 
 # Dates are ISO 8601 text there. Its own functions round to milliseconds, so the fraction is read apart.

@@ -5,6 +5,7 @@ of its own, whose value numbers the leaf's values in one table for all the trees
 values up and adds them in turn.
 """
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -17,10 +18,10 @@ except ImportError as error:
     raise ImportError("to_onnx needs the onnx package: pip install onnx") from error
 
 import bosco
-from bosco.data import Column, Schema
+from bosco.data import Column, Notation, Schema
 from bosco.data.column import NUMERIC_KINDS
 from bosco.data.values import level_key
-from bosco.export.columns import family, free_prefix, plain_labels, writable
+from bosco.export.columns import family, free_prefix, level_texts, plain_labels, writable
 from bosco.export.formulas import combined
 from bosco.export.trees import ExportedTree, distinct_rows, exported_trees, used_columns
 from bosco.model import Listed, Model, Placed
@@ -109,7 +110,8 @@ class _Features:
         self.parts: list[str] = []
         self.codes: dict[int, str] = {}
         if all(column.kind in NUMERIC_KINDS for _, column in schema.described):
-            self.parts.append(graph.take("X", TensorProto.DOUBLE, schema.n_columns))
+            matrix = graph.take("X", TensorProto.DOUBLE, schema.n_columns)
+            self.parts.append(self._without_markers(matrix, schema.notations))
             return
         for index in range(schema.n_columns):
             column = schema.column(index)
@@ -119,13 +121,26 @@ class _Features:
                 self.codes[index] = self._code(values, column, is_text, index in used)
                 values = self._look_up(np.arange(len(column.levels)), index)
             else:
-                values = graph.add("Unsqueeze", values, [1])
+                values = self._without_markers(
+                    graph.add("Unsqueeze", values, [1]), schema.notations[index : index + 1]
+                )
             self.parts.append(values)
+
+    def _without_markers(self, matrix: str, notations: Sequence[Notation]) -> str:
+        for marker in sorted({marker for notation in notations for marker in notation.markers}):
+            by_column = np.array([marker if marker in own.markers else np.nan for own in notations])
+            matrix = self.graph.add("Where", self.graph.add("Equal", matrix, by_column), np.nan, matrix)
+        return matrix
 
     def _code(self, values: str, column: Column, is_text: bool, is_used: bool) -> str:
         """Each row's level, or -1."""
+        codes: Sequence[int] = range(len(column.levels))
         if not is_used:
             keys: list[Any] = ["" if is_text else 0.0]
+            codes = [0]
+        elif column.notation:
+            texts = level_texts(column)
+            keys, codes = [writable(text, "ONNX") for text in texts], list(texts.values())
         elif family(column, "ONNX") == "category":
             keys = [writable(level, "ONNX") for level in column.levels]
         else:
@@ -143,7 +158,7 @@ class _Features:
             values,
             domain=ML,
             **listed,
-            values_tensor=numpy_helper.from_array(np.arange(len(keys), dtype=np.int64)),
+            values_tensor=numpy_helper.from_array(np.array(codes, np.int64)),
             default_tensor=numpy_helper.from_array(np.array([-1], np.int64)),
         )
 

@@ -7,7 +7,7 @@ from typing import Any
 from bosco.data import Column
 from bosco.data.times import to_microseconds
 from bosco.estimators.base import model_of
-from bosco.export.columns import plain_labels
+from bosco.export.columns import level_texts, plain_labels
 from bosco.export.trees import ExportedTree, exported_trees
 from bosco.model import Condition, Listed, Placed
 
@@ -61,6 +61,10 @@ def _column(column: Column) -> dict[str, Any]:
         described["levels"] = list(map(_json, column.levels))
     if column.time_zone:
         described["time_zone"] = column.time_zone
+    if column.notation and column.levels:
+        described["spellings"] = level_texts(column)
+    elif column.notation and column.notation.markers:
+        described["missing"] = list(map(_json, column.notation.markers))
     return described
 
 

@@ -12,7 +12,7 @@ from bosco.data.times import MICROSECOND
 from bosco.data.values import family_of_kind, level_key
 from bosco.estimators.base import model_of
 from bosco.export.cases import Cases, known_side
-from bosco.export.columns import plain_labels
+from bosco.export.columns import check_plain, plain_labels
 from bosco.export.formulas import combined, text_writer
 from bosco.export.trees import ExportedTree, exported_trees, used_columns
 from bosco.model import Condition, Listed, Model, Placed
@@ -64,13 +64,16 @@ def predict(row):
 '''
 
 
-def to_python(model: Any) -> str:
+def to_python(model: Any, *, typed: bool = False) -> str:
     """Export a tree or a forest as the source of a Python module that needs no packages.
 
     Parameters
     ----------
     model : estimator
         A fitted Bosco tree or forest.
+    typed : bool, default=False
+        For a model from `bosco fit`: the rows hold real numbers and dates, though the training file wrote
+        them as text such as "1.234,5". Without it, such a model is refused.
 
     Returns
     -------
@@ -93,6 +96,8 @@ def to_python(model: Any) -> str:
     fitted = model_of(model)
     trees = exported_trees(fitted)
     columns = used_columns(trees)
+    if not typed:
+        check_plain(columns.values(), "the module")
     parts = [_OPENING, _source("data/spelling.py"), _source("export/standalone.py"), *_row_encoder(columns)]
     write = _TreeWriter.text if sum(tree.n_leaves for tree in trees) > MANY_LEAVES else _TreeWriter.function
     for number, tree in enumerate(trees):
@@ -132,12 +137,23 @@ def _literal(value: Any) -> str:
 def _row_encoder(columns: dict[int, Column]) -> Iterator[str]:
     yield "\n\n_COLUMNS = {\n"
     for index, column in columns.items():
-        codes = {level_key(level): code for code, level in enumerate(column.levels)}
-        families = {family for family, _ in codes} or {family_of_kind(column.kind, bool(column.time_zone))}
-        levels = f", {codes!a}, Spellings({column.name!a}, [{', '.join(map(_literal, column.levels))}])"
-        yield f"    {index}: ({column.name!a}, {sorted(families)}{levels * bool(codes)}),\n"
+        yield f"    {index}: ({_encoder(column)}),\n"
     yield "}\n\n\ndef _encode_row(row):\n"
-    yield "    return {index: _encode(row, *column) for index, column in _COLUMNS.items()}\n"
+    yield "    return {index: encode(row, *column) for index, (encode, *column) in _COLUMNS.items()}\n"
+
+
+def _encoder(column: Column) -> str:
+    """The function of `standalone` that reads the column, and its arguments after the row."""
+    name, notation, levels = ascii(column.name), column.notation, ", ".join(map(_literal, column.levels))
+    codes = {level_key(level): code for code, level in enumerate(column.levels)}
+    families = sorted(
+        {family for family, _ in codes} or {family_of_kind(column.kind, bool(column.time_zone))}
+    )
+    if notation is None:
+        return f"_encode, {name}, {families}" + f", {codes!a}, Spellings({name}, [{levels}])" * bool(codes)
+    if codes:
+        return f"_encode_level, {name}, FileSpellings({name}, [{levels}], {notation.missing!a})"
+    return f"_encode_cell, {name}, {families}, {notation.missing!a}, {notation.markers}, {notation.is_plain}"
 
 
 class _TreeWriter:

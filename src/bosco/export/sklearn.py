@@ -103,6 +103,8 @@ def _converted(model: Any, trees: list[ExportedTree], cuts: list[np.ndarray]) ->
 def _check_form(column: Column) -> None:
     if column.kind in TIME_KINDS:
         reason = f"it holds {column.kind}s, which scikit-learn does not read"
+    elif column.notation and (column.notation.spellings if column.levels else column.notation.markers):
+        reason = "the training file has other spellings of its levels, or numbers that mark a gap"
     elif not column.levels:
         return
     elif not HAS_CATEGORIES:

@@ -17,7 +17,7 @@ from bosco.data.values import plain
 from bosco.engine.threads import blocks
 from bosco.estimators.base import model_of
 from bosco.export.cases import Cases, known_side
-from bosco.export.columns import free_prefix, plain_labels
+from bosco.export.columns import check_plain, free_prefix, plain_labels
 from bosco.export.dialects import DIALECTS, Dialect
 from bosco.export.formulas import combined, text_writer
 from bosco.export.trees import exported_trees, passing_levels, used_columns
@@ -30,7 +30,12 @@ MOST_ARGUMENTS = 100  # of one function, for SQLite
 
 
 def to_sql(
-    model: Any, dialect: str = "duckdb", *, probability_of: Any = None, output: int | None = None
+    model: Any,
+    dialect: str = "duckdb",
+    *,
+    probability_of: Any = None,
+    output: int | None = None,
+    typed: bool = False,
 ) -> str:
     """Export a tree or a forest as one SQL expression.
 
@@ -44,6 +49,9 @@ def to_sql(
         If given, the expression equals this class's column of `predict_proba`.
     output : int or None, default=None
         The position of one output. A model with several outputs needs it.
+    typed : bool, default=False
+        For a model from `bosco fit`: the rows hold real numbers and dates, though the training file wrote
+        them as text such as "1.234,5". Without it, such a model is refused.
 
     Returns
     -------
@@ -75,6 +83,8 @@ def to_sql(
         )
     labels = plain_labels(fitted)[output] if fitted.classes else []
     writer = _Writer(fitted, DIALECTS[dialect], output)
+    if not typed:
+        check_plain(writer.columns.values(), "SQL")
     if probability_of is None:
         return writer.likeliest(labels) if labels else writer.value(0)
     if (label := plain(probability_of, "probability_of")) not in labels:
@@ -96,9 +106,7 @@ class _Writer:
         self.positions: dict[str, int] = {}  # of each named result, in every step that has it
         self.operands = {index: dialect.operand(column) for index, column in self.columns.items()}
         self.known = {index: dialect.without_nan(operand) for index, operand in self.operands.items()}
-        self.levels = {
-            index: list(map(dialect.level, column.levels)) for index, column in self.columns.items()
-        }
+        self.levels = {index: dialect.levels(column) for index, column in self.columns.items()}
         self.steps: list[dict[str, str]] = []
         self.tables: dict[str, str] = {}  # the look-ups that the trees written so far need, by name
         self.n_kept = 0  # results that come before those
@@ -201,7 +209,9 @@ class _Writer:
     def _code(self, index: int) -> str:
         if not self.levels[index]:
             return self.known[index]
-        whens = " ".join(f"WHEN {level} THEN {code}" for code, level in enumerate(self.levels[index]))
+        whens = " ".join(
+            f"WHEN {level} THEN {code}" for code, own in enumerate(self.levels[index]) for level in own
+        )
         return f"CASE {self.operands[index]} {whens} END"
 
     def _case(self, tree: int, leaf: Callable[[int], str]) -> str:
@@ -251,7 +261,7 @@ class _Writer:
         return f"{value} {'<=' if is_low else '>'} {limit}"
 
     def _among(self, index: int, codes: Iterable[int]) -> str:
-        levels = [self.levels[index][code] for code in codes]
+        levels = [level for code in codes for level in self.levels[index][code]]
         return self.dialect.among(self.operands[index], levels) if levels else self.dialect.label(False)
 
     def _look_up(self, positions: np.ndarray, code: str) -> str:

@@ -1,5 +1,6 @@
 """The start of every module that `to_python` writes: reading a row, with the standard library alone."""
 
+import contextlib
 import datetime
 import decimal
 import json
@@ -8,7 +9,7 @@ import operator
 from math import exp, inf, log, nan  # noqa: F401 (the trees and the link use them)
 from typing import Any
 
-from bosco.data.spelling import Spellings
+from bosco.data.spelling import VALUE_GAPS, Spellings, trimmed
 
 _EPOCH = datetime.datetime(1970, 1, 1)
 _SIGNS: dict[str, Any] = {"<=": operator.le, ">": operator.gt, "in": lambda code, codes: code in codes}
@@ -63,6 +64,29 @@ def _encode(
             f"Column {name!r} held {' and '.join(families)} in training, but now holds {row[name]!r}."
         )
     return code if spellings else float(key)
+
+
+def _encode_level(row: Any, name: str, spellings: Spellings) -> float:
+    """For a category that came from a file."""
+    return nan if _read(row[name])[0] == "missing" else spellings.position(row[name])
+
+
+def _encode_cell(
+    row: Any, name: str, families: list[str], missing: Any, markers: Any, is_plain: bool
+) -> float:
+    """For numbers or times that came from a file. They may still be text, if the file wrote them plainly."""
+    value = row[name]
+    if isinstance(value, str):
+        text = trimmed(value)
+        if text in VALUE_GAPS or text in missing:
+            return nan
+        with contextlib.suppress(ValueError):  # `_encode` refuses text, and names the column
+            if is_plain and families == ["numbers"]:
+                value = float({"true": "1", "false": "0"}.get(text.lower(), text))
+            elif is_plain:
+                value = datetime.datetime.fromisoformat(text.replace("Z", "+00:00"))
+    number = _encode({name: value}, name, families)
+    return nan if number in markers else number
 
 
 def _place(positions: tuple[int, ...], code: Any) -> float:

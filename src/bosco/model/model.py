@@ -171,7 +171,7 @@ class Model:
         if mine.arrays.order_starts is theirs.arrays.order_starts:
             return True  # grown in one fit
         return (
-            replace(self.schema, labels=other.schema.labels) == other.schema
+            replace(self.schema, labels=other.schema.labels, notations=other.schema.notations) == other.schema
             and self.looks_like(other)
             and np.array_equal(mine.arrays.order_starts, theirs.arrays.order_starts)
         )

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy import special
+import scipy  # which loads `special`, a slow import, only when it is used
 
 from bosco.data import Matrix
 from bosco.engine.analysis.hashing import add_to_hashes
@@ -71,4 +71,6 @@ class SeenRows(NamedTuple):
         n_shared, n_all = len(np.intersect1d(pairs, own_hashes[own_counts == 1])), len(own) + len(given)
         chance = 2 * len(own) * len(given) / (n_all * (n_all - 1))
         share = (n_shared - chance * len(pairs)) * self.n_rows / (len(own) * len(given))
-        return bool(share > HARMLESS_SHARE and special.bdtrc(n_shared - 1, len(pairs), chance) < FALSE_ALARMS)
+        return bool(
+            share > HARMLESS_SHARE and scipy.special.bdtrc(n_shared - 1, len(pairs), chance) < FALSE_ALARMS
+        )

@@ -147,7 +147,7 @@ def load(path: str | os.PathLike[str], *, max_bytes: int | None = None) -> Any:
         state: Record = {}
         try:
             state = read_archive(file, serializer.spend)
-            return _build(current(state), serializer)
+            return _build(current(state, serializer), serializer)
         except ForeignError as error:
             raise ValueError(f"{path} is not a Bosco model: {error}.") from None
         except (DamagedError, InvalidParameterError, RecursionError) as error:

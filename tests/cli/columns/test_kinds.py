@@ -22,10 +22,10 @@ ROWS = range(60)
         ("rate", [("1E+05", "2E-03")[row % 2] for row in ROWS], "number", ""),
         ("steps", [("1e5", "2e3")[row % 2] for row in ROWS], "number", ""),
         ("doors", [("2", "3", "4", "5more")[row % 4] for row in ROWS], "category", "mixed"),
-        ("sex", [("Male", "male", "female")[row % 3] for row in ROWS], "category", "'Male' and 'male'"),
+        ("flag", [("True", "FALSE", "")[row % 3] for row in ROWS], "boolean", ""),
         ("tag", [f"{row % 9 + 1}. März 2024" for row in ROWS], "category", "not read as a date"),
         ("sales", [f"${row}K" for row in ROWS], "ignored", "numbers joined to text"),
-        ("clock", [f"{row % 24}:30" for row in ROWS], "time", ""),
+        ("clock", [f"{row % 24}:30" for row in ROWS], "duration", ""),
     ],
 )
 def test_what_a_column_is_taken_for(dataset, name, cells, kind, reason):

@@ -41,7 +41,7 @@ def test_between_commas_a_point_is_a_decimal_point(dataset):
     [
         (["1.5", "2.5", "3,5", "4.5"], {}, "row 4.*'3,5'.*not written like"),
         (["13/01/2024", "14/01/2024", "01/15/2024", "16/01/2024"], {}, "row 4.*not written like"),
-        (["1", "2", "about 3", "4"], {}, "row 4.*--missing 'about 3'.*--category x.*--skip-rows 4"),
+        (["1", "2", "about 3", "4"], {}, "row 4.*--missing 'about 3'.*--skip-rows 4.*--category x"),
         (["2024-01-01", "2024-02-30", "2024-03-01", "2024-03-02"], {}, "row 3.*not a date"),
         ([*range(20), *["unknown"] * 30], {}, "row 22.*--missing unknown"),
         (["1,5", "2,5", "3,5", "4,5"], {"decimal": "point"}, "row 2.*not a number"),
@@ -58,6 +58,6 @@ def test_the_users_own_marks_of_a_gap(dataset):
 
 
 def test_levels_have_one_spelling(dataset):
-    X = dataset(table("TRUE", " true", "None", "NA", "?")).X
-    assert X["x"].to_list() == ["true", "true", "None", None, None]
+    X = dataset(table("3.0", " 3", "None", "NA", "?", "more", "more", "more")).X
+    assert X["x"].head(5).to_list() == ["3", "3", "None", None, None]
     assert dataset(table("EU", "NA", "SA", "")).X["x"].to_list() == ["EU", "NA", "SA", None]

@@ -1,4 +1,5 @@
 from datetime import UTC, datetime
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -14,7 +15,11 @@ def test_batches_give_the_models_own_answers(run, students, monkeypatch, name):
     run("fit students.csv -t passed --trees 10")
     monkeypatch.setattr(text, "BATCH_CHARACTERS", 5000)
     run(f"predict students.bosco students.csv -o {name}")
-    result = {"out.csv": pl.read_csv, "out.parquet": pl.read_parquet, "out.xlsx": pl.read_excel}[name](name)
+    result = {
+        "out.csv": pl.read_csv,
+        "out.parquet": pl.read_parquet,
+        "out.xlsx": partial(pl.read_excel, engine="openpyxl"),
+    }[name](name)
     table, model = pl.read_csv(students), bosco.load("students.bosco")
     assert result.columns == [*table.columns, "prediction", "probability_no", "probability_yes"]
     assert result["prediction"].to_list() == model.predict(table).tolist()

@@ -163,7 +163,7 @@ def test_a_workbook_keeps_digits_and_times(dataset):
         ("", "is empty"),
         ("\n ,\n", "is empty"),
         (HEADER, "no rows of data"),
-        (b"PAR1 and no more", "cannot be read as Parquet"),
+        (b"PAR1 and no more PAR1", "cannot be read as Parquet"),
         (b"PK\3\4 and no more", "cannot be read as a workbook"),
         (CLEAN + "Paris, FR,1,2001-01-01,3,no\n", "Row 6 .* has 6 cells.*--skip-rows 6"),
         (CLEAN.replace("Köln", '"Köln', 1), "Row 3 .* opens a quote"),

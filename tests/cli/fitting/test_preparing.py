@@ -26,7 +26,7 @@ def test_the_task(dataset, targets, asked, task, first):
 def test_rows_with_no_target_are_set_aside_and_told(dataset, capsys):
     data = dataset(table([1.5, "", 2.5, "?", 3.5, -9, 4.5]), missing=("-9",))
     assert (data.y.to_list(), data.X["x"].to_list()) == ([1.5, 2.5, 3.5, 4.5], [0, 2, 4, 6])
-    assert "Set aside 3 rows with no 'y', first row 3" in capsys.readouterr().err
+    assert "Set aside 3 rows with no 'y': rows 3, 5, 7." in capsys.readouterr().err
 
 
 def test_kinds_can_be_stated(dataset):
@@ -51,10 +51,3 @@ def test_kinds_can_be_stated(dataset):
 def test_what_cannot_be_learned_is_refused(dataset, targets, options, message):
     with pytest.raises(InputError, match=message):
         dataset(table(targets), **options)
-
-
-def test_a_name_that_polars_takes_for_a_pattern_is_refused_unless_it_is_ignored(dataset):
-    content = "^a$,b,y\n" + "u,1,p\nv,2,q\n" * 5
-    with pytest.raises(InputError, match="starts with"):
-        dataset(content)
-    assert dataset(content, kinds={"ignored": ["^a$"]}).X.columns == ["b"]

@@ -7,8 +7,10 @@ import pytest
 
 from bosco.cli.fitting import training
 from bosco.cli.settings import ModelSettings
+from bosco.data import EncodedTable, read_features
 
-X = pl.DataFrame(np.random.default_rng(0).normal(size=(300, 4)))
+X = EncodedTable(*read_features(np.random.default_rng(0).normal(size=(300, 4))))
+FIRST = pl.Series(X.matrix[:, 0])
 NOISE = pl.Series("y", np.random.default_rng(1).choice(["a", "b"], 300))
 FOREST = {"n_estimators": 15}
 
@@ -30,7 +32,7 @@ def test_a_model_that_has_learned_noise_by_heart_scores_no_better_than_chance(se
 
 def test_a_large_table_is_scored_on_one_fold_and_fitted_on_all(monkeypatch):
     monkeypatch.setattr(training, "MOST_ROWS_TO_CROSS_VALIDATE", 100)
-    trained = training.train(X, X[:, 0], "regression", ModelSettings("tree"))
+    trained = training.train(X, FIRST, "regression", ModelSettings("tree"))
     assert (len(trained.truth), trained.model.tree_.n_node_samples[0]) == (60, 300)
     assert np.corrcoef(trained.truth, trained.predicted)[0, 1] > 0.9
 
@@ -39,7 +41,7 @@ def test_tuning_picks_large_leaves_for_noise_and_all_columns_for_a_clean_signal(
     settings = ModelSettings(tune=True, parameters=FOREST)
     noise = (NOISE == "a").cast(pl.Float64)
     assert training.train(X, noise, "regression", settings).tuned["min_samples_leaf"] == 10
-    assert training.train(X, X[:, 0], "regression", settings).tuned["max_features"] == 4
+    assert training.train(X, FIRST, "regression", settings).tuned["max_features"] == 4
 
 
 def test_a_spelling_that_only_held_out_rows_have_does_not_stop_the_score(run, write):

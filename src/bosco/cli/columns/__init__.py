@@ -1,1 +1,1 @@
-"""What the cells of a column mean: numbers, dates or categories, however they are spelt."""
+"""What the cells of a column mean: which kind it has, and which levels. `data.text` parses the cells."""

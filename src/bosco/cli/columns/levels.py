@@ -1,46 +1,47 @@
-"""The levels of a category, or the classes of a target: how they are spelt, and found again in new text."""
+"""The levels of a category, or the classes of a target, among the spellings of a training file."""
 
-from collections.abc import Sequence
-from typing import Any
+import re
+from collections import Counter, defaultdict
+from collections.abc import Collection
 
-import polars as pl
+from bosco.data import Column, Notation
+from bosco.data.spelling import LEVEL_GAPS, folded, trimmed
+from bosco.data.text.columns import TextColumn
 
-
-def as_levels(text: pl.Series) -> pl.Series:
-    """One spelling for what programs write in several: accents, TRUE and True, 3 and 3.0."""
-    text = text.str.normalize("NFC").str.replace(r"^(-?[1-9][0-9]*|0)\.0$", "$1")
-    return text.replace({"TRUE": "true", "True": "true", "FALSE": "false", "False": "false"})
-
-
-def merge_odd_spaces(levels: pl.Series) -> pl.Series:
-    """A level that differs from another only by a no-break space or the like becomes that one."""
-    plain = levels.str.replace_all(r"\p{Zs}", " ")
-    return plain.zip_with(plain.is_in(levels.implode()).fill_null(False), levels)
+PLACES = frozenset(["EU", "EMEA", "APAC", "LATAM", "AF", "ZA", "OC"])  # beside these, NA is a place too
+SLIP_SHARE = 0.1
 
 
-def as_known(text: pl.Series, known: Sequence[Any]) -> pl.Series:
-    """Each cell as the one of the known values that it spells, or null."""
-    values, spelt = _with_spellings(known)
-    return _look_up(text, spelt, values, among=spelt.is_first_distinct())
+def find_levels(
+    name: str, column: TextColumn, missing: tuple[str, ...], not_missing: Collection[str]
+) -> Column:
+    """Spellings that differ only in case or spaces are one level, under the commonest of them."""
+    written, counts = column.as_written().levels or [], Counter[str]()
+    texts = list(map(trimmed, written))
+    if not any(re.fullmatch(r"-?[0-9]+\.(0[0-9]+|[1-9][0-9]*)", text) for text in texts):
+        texts = [
+            re.sub(r"^(-?[1-9][0-9]*|0)\.0$", r"\1", text) if text.endswith(".0") else text for text in texts
+        ]
+    gaps = LEVEL_GAPS.difference(not_missing, () if PLACES.isdisjoint(texts) else ["NA"]).union(missing)
+    for text, count in zip(texts, column.counts.tolist(), strict=True):
+        if text not in gaps:
+            counts[text] += count
+    alike = defaultdict[str, list[str]](list)
+    for text in sorted(counts, key=lambda text: (-counts[text], text)):
+        alike[folded(text)].append(text)
+    twins = [group for group in alike.values() if len(group) > 1]
+    levels = set(counts) if _case_counts(twins, counts) else {group[0] for group in alike.values()}
+    spellings = sorted(
+        cell for cell, text in zip(written, texts, strict=True) if cell not in levels and text not in gaps
+    )
+    notation = Notation(missing, spellings=tuple(spellings))
+    return Column(
+        name, "category" if levels else "number", tuple(sorted(levels)), empty=not levels, notation=notation
+    )
 
 
-def as_alike(text: pl.Series, known: Sequence[Any]) -> pl.Series:
-    """Each cell as the only known value that it spells but for case, spaces or leading zeros, or null."""
-    values, spelt = _with_spellings(known)
-    return _look_up(_folded(text), _folded(spelt), values, among=_folded(spelt).is_unique())
-
-
-def _with_spellings(known: Sequence[Any]) -> tuple[pl.Series, pl.Series]:
-    values = pl.Series(list(known), strict=False)
-    return values, as_levels(values.cast(pl.String).str.strip_chars())
-
-
-def _folded(text: pl.Series) -> pl.Series:
-    return text.str.to_lowercase().str.replace_all(r"\s+", " ").str.replace(r"^0+([0-9]+)$", "$1")
-
-
-def _look_up(text: pl.Series, keys: pl.Series, values: pl.Series, among: pl.Series) -> pl.Series:
-    if not among.any():
-        return pl.Series(text.name, [None] * len(text), values.dtype)
-    keys, values = keys.filter(among), values.filter(among)
-    return text.replace_strict(keys, values, default=None, return_dtype=values.dtype)
+def _case_counts(twins: list[list[str]], counts: Counter[str]) -> bool:
+    """In codes such as AA, Aa and aa, where each spelling is too common to be a slip."""
+    are_codes = all(len(first) <= 2 or re.fullmatch(r"\S*\d\S*", first) for first, *_ in twins)
+    n_rows, n_commonest = (sum(counts[text] for group in twins for text in group[:end]) for end in (None, 1))
+    return are_codes and n_rows - n_commonest > SLIP_SHARE * n_rows

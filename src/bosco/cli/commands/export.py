@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import bosco
-from bosco.cli.errors import InputError
+from bosco.cli.errors import InputError, in_terms_of_options
 from bosco.cli.files.destinations import check_destinations, spare_data
 from bosco.cli.files.writing import write_bytes
 from bosco.cli.models import is_forest, pick_tree
@@ -17,7 +17,13 @@ from bosco.cli.terminal import is_terminal, notice, say
 
 
 def run(
-    path: Path, form: ExportFormat, output: Path | None, dialect: str, tree: int | None, depth: int | None
+    path: Path,
+    form: ExportFormat,
+    output: Path | None,
+    dialect: str,
+    tree: int | None,
+    depth: int | None,
+    typed: bool,
 ) -> None:
     check_destinations([output], [path])
     spare_data(output)
@@ -28,9 +34,12 @@ def run(
     if form in ("dot", "svg") and is_forest(model):
         notice("A picture shows one tree, so this is the forest's first. --tree picks another.")
         model = pick_tree(model, 1)
-    content = (
-        bosco.to_onnx(model).SerializeToString() if form == "onnx" else _text(model, form, dialect, depth)
-    )
+    with in_terms_of_options():
+        content = (
+            bosco.to_onnx(model).SerializeToString()
+            if form == "onnx"
+            else _text(model, form, dialect, depth, typed)
+        )
     if to_terminal:
         say(content.decode().rstrip())
     else:
@@ -39,10 +48,10 @@ def run(
         notice(f"the export is in {output}.", "Saved", "green")
 
 
-def _text(model: Any, form: ExportFormat, dialect: str, depth: int | None) -> bytes:
+def _text(model: Any, form: ExportFormat, dialect: str, depth: int | None, typed: bool) -> bytes:
     writers: dict[str, Callable[[], Any]] = {
-        "sql": lambda: bosco.to_sql(model, dialect),
-        "python": lambda: bosco.to_python(model),
+        "sql": lambda: bosco.to_sql(model, dialect, typed=typed),
+        "python": lambda: bosco.to_python(model, typed=typed),
         "json": lambda: json.dumps(bosco.to_dict(model)),
         "dot": lambda: bosco.export_graphviz(model, max_depth=depth),
         "svg": lambda: _picture(model, depth),

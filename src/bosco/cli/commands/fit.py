@@ -4,11 +4,10 @@ from dataclasses import replace
 from pathlib import Path
 
 from bosco.cli import summary
-from bosco.cli.columns.kinds import doubtful_marks
 from bosco.cli.files.destinations import check_destinations, spare_all_but_models, spare_data
 from bosco.cli.files.writing import write_bytes
 from bosco.cli.fitting.findings import Findings
-from bosco.cli.fitting.leaks import find_leaks, repeated_rows
+from bosco.cli.fitting.leaks import doubtful_marks, find_leaks, repeated_rows
 from bosco.cli.fitting.preparing import Dataset, prepare
 from bosco.cli.fitting.scoring import evaluate
 from bosco.cli.fitting.sharding import table_to_shard, train_on_shards
@@ -50,9 +49,9 @@ def run(
 
 def _assess(data: Dataset, settings: ModelSettings, trained: Trained) -> Findings:
     evaluation = evaluate(trained.truth, trained.predicted, data.task, trained.method)
-    leaks = find_leaks(data.X, data.y, data.task)
+    leaks = find_leaks(data.X, data.y, data.target.name, data.task)
     warnings = [*(leak.message for leak in leaks), repeated_rows(data.X, data.y, data.copies)]
-    warnings += doubtful_marks(data.X.hstack([data.y]))
+    warnings += doubtful_marks(data.X, data.y, data.target.name)
     return Findings(data, settings, trained, evaluation, leaks, list(filter(None, warnings)))
 
 

@@ -1,7 +1,6 @@
 """`bosco predict`: the input's cells as they were written, and then the model's predictions."""
 
 from collections.abc import Iterator
-from functools import partial
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -10,9 +9,8 @@ import polars as pl
 from sklearn.base import is_classifier
 
 from bosco.cli.files.destinations import check_destinations, spare_training_file
-from bosco.cli.files.grid import ROW
+from bosco.cli.files.grid import BATCH_CELLS
 from bosco.cli.files.layout import column_names
-from bosco.cli.files.source import BATCH_CELLS
 from bosco.cli.files.writing import Style, write_table
 from bosco.cli.new_rows import NewRows
 from bosco.cli.notes import load_model
@@ -39,27 +37,32 @@ def run(
                 # With many classes, the probabilities take more memory than the input.
                 for part in batch.iter_slices(max(1, 4 * BATCH_CELLS // len(added))):
                     n_rows += part.height
-                    yield part.drop(ROW), rows.features(part)
+                    yield part, rows.features(part)
 
-        later = with_predictions(batches(), partial(predictions, names=added), model, scheduler)
+        later = with_predictions(batches(), predictions, model, scheduler)
         first = next(later)  # It shows how the file writes its numbers.
         write_table(chain([first], later), output, _style(rows, added, output))
-    rows.tell_unseen()
+    rows.tell()
     if output is not None:
         notice(f"{counted(n_rows, 'row')} with predictions are in {output}.", "Done", "green")
 
 
-def predictions(model: Any, X: Any, names: list[str]) -> pl.DataFrame:
+def predictions(model: Any, X: Any) -> pl.DataFrame:
     """The prediction, and then a classifier's probability of each class."""
     if not is_classifier(model):
-        return pl.DataFrame({names[0]: model.predict(X)})
+        return pl.DataFrame({"prediction": model.predict(X)})
     shares = model.predict_proba(X)
     likeliest = pl.Series(model.classes_.tolist()).gather(shares.argmax(axis=1))
-    return pl.DataFrame(dict(zip(names, [likeliest, *shares.T], strict=True)))
+    return pl.DataFrame({"prediction": likeliest} | {f"share{at}": own for at, own in enumerate(shares.T)})
 
 
 def _added_names(model: Any, taken: list[str]) -> list[str]:
-    wanted = ["prediction", *(f"probability_{label}" for label in getattr(model, "classes_", ()))]
+    labels = model.classes_.tolist() if is_classifier(model) else []
+    # A boolean is spelt as CSV output spells it.
+    wanted = [
+        "prediction",
+        *(f"probability_{str(one).lower() if type(one) is bool else one}" for one in labels),
+    ]
     names = column_names([*taken, *wanted])[len(taken) :]
     if names[0] != wanted[0]:
         notice(f"The input has a column 'prediction' already, so the new one is {names[0]!r}.")
@@ -70,13 +73,19 @@ def _style(rows: NewRows, added: list[str], output: Path | None) -> Style:
     source = rows.source
     is_text, wants_csv = source.separator is not None, output is not None and output.suffix.lower() == ".csv"
     kept = source.separator not in (None, " ") and not (wants_csv and source.separator != ";")
-    spellings = rows.reader.spellings.values()
-    categories = {name for name, kind in rows.kinds.items() if kind == "category"}
-    numbers = {name for name, kind in rows.kinds.items() if kind == "number"}
+    styles = {rows.reader.text.decimal, *(notation.style for notation in rows.reader.text.found.values())}
+    kinds = {column.name: column.kind for column in rows.columns}
+    # In a text file, a column that the model does not use may hold numbers too.
+    numeric = [
+        at for at, name in enumerate(source.names) if kinds.get(name, is_text and "number") == "number"
+    ]
     return Style(
+        names=[*source.names, *added],
         header=[*(source.header or source.names), *added],
         separator=source.separator if kept and source.separator else ",",
-        decimal_comma="comma" in spellings or rows.reader.settings.decimal == "comma",
-        byte_order_mark=source.is_marked,
-        numeric=frozenset(set(source.names) - categories if is_text else numbers),
+        decimal_comma="comma" in styles,
+        byte_order_mark=bool(source.grid and source.grid.is_marked),
+        numeric=frozenset(numeric),
+        n_untyped=len(source.names) * is_text,
+        originals=source.grid.originals if source.grid else None,
     )

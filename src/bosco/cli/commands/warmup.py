@@ -10,9 +10,11 @@ import numpy as np
 import polars as pl
 
 import bosco
+from bosco.cli.fitting.leaks import repeated_rows
 from bosco.cli.fitting.training import train
 from bosco.cli.settings import Family, ModelSettings, TaskName
 from bosco.cli.terminal import notice, progress
+from bosco.data import EncodedTable, read_features
 
 N_ROWS = 600
 LARGE_SHAPE = 120_000, 36  # enough to be grown on several threads, and to be kept by row as well
@@ -47,7 +49,9 @@ def run() -> None:
 def _use_model(X: pl.DataFrame, y: pl.Series, task: TaskName, family: Family, path: Path) -> None:
     is_forest = family == "forest"
     settings = ModelSettings(family, parameters={"n_estimators": 30} if is_forest else {})
-    model = train(X, y, task, settings).model
+    table = EncodedTable(*read_features(X))
+    model = train(table, y, task, settings).model
+    repeated_rows(table, y)
     if is_forest:
         bosco.oob_curve(model, X, y)
         bosco.oob_importance(model, X, y)

@@ -3,6 +3,8 @@
 Files follow one another in the order of their paths. A subfolder such as `year=2024` adds a column.
 """
 
+import os
+import re
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -13,12 +15,12 @@ from urllib.parse import unquote
 import polars as pl
 
 from bosco.cli.errors import InputError, listing
-from bosco.cli.files.grid import ROW
+from bosco.cli.files.grid import BATCH_CELLS, numbered
 from bosco.cli.files.layout import column_names
-from bosco.cli.files.source import BATCH_CELLS, Source
-from bosco.cli.settings import FileSettings
+from bosco.cli.files.source import Source
 
-PARQUET_START = b"PAR1"
+MAGIC = b"PAR1"
+PANDAS_INDEX = re.compile(r"__index_level_\d+__")
 NO_VALUE = "__HIVE_DEFAULT_PARTITION__"
 
 
@@ -31,16 +33,19 @@ class RowRange:
     schema: pl.Schema
 
     def read(self, wanted: list[str] | None = None) -> pl.DataFrame:
-        """`ROW`, and then all the columns or those wanted, under their tidy names."""
-        columns = zip(column_names(self.schema.names()), self.schema.items(), strict=True)
-        chosen = [
-            pl.selectors.by_name(written).cast(dtype).alias(name)
-            for name, (written, dtype) in columns
-            if wanted is None or name in wanted
-        ]
+        """A frame like those of a `Grid`, with all the columns or those wanted."""
         with _reading(self.file):
-            frame = _scan(self.root, self.file).slice(self.start, len(self.rows)).select(chosen).collect()
-        return frame.with_row_index(ROW, offset=self.rows.start)
+            scan = _scan(self.root, self.file).slice(self.start, len(self.rows))
+            frame = scan.select(pl.selectors.by_name(wanted or self.schema.names())).collect()
+            dtypes = [self.schema[name] for name in frame.columns]
+            frame = numbered(frame, self.rows)
+            return frame.cast(
+                {
+                    str(at): own
+                    for at, (own, read) in enumerate(zip(dtypes, frame.dtypes[1:], strict=True))
+                    if own != read
+                }
+            )
 
 
 @dataclass(frozen=True)
@@ -50,11 +55,8 @@ class ParquetTable:
     ranges: list[RowRange]
     n_rows: int
 
-    def source(self, settings: FileSettings, frames: Iterator[pl.DataFrame]) -> Source:
-        names = column_names(self.header)
-        return Source(
-            self.path, "Parquet", names, self.header, None, frames, settings.skip_rows, is_typed=True
-        )
+    def source(self, frames: Iterator[pl.DataFrame]) -> Source:
+        return Source(self.path, "Parquet", column_names(self.header), self.header, frames)
 
     def frames(self, on_progress: Callable[[float], None]) -> Iterator[pl.DataFrame]:
         for row_range in self.ranges:
@@ -70,7 +72,8 @@ def open_parquet(path: Path) -> ParquetTable:
     blanks, lengths = list[pl.DataFrame](), list[int]()
     for file in files:
         with _reading(file):
-            blanks.append(pl.DataFrame(schema=_scan(root, file).collect_schema()))
+            columns = _scan(root, file).collect_schema().items()
+            blanks.append(pl.DataFrame(schema=[one for one in columns if not PANDAS_INDEX.fullmatch(one[0])]))
             lengths.append(_scan(root, file).select(pl.len()).collect().item())
         if odd := sorted(set(blanks[0].columns) ^ set(blanks[-1].columns)):
             raise InputError(
@@ -88,10 +91,14 @@ def open_parquet(path: Path) -> ParquetTable:
 
 
 def is_parquet(path: Path) -> bool:
+    """It starts and ends with the same mark. One that is cut short is known by its name."""
     if not path.is_file():
         return False
     with path.open("rb") as file:
-        return file.read(len(PARQUET_START)) == PARQUET_START
+        if file.read(len(MAGIC)) != MAGIC:
+            return False
+        file.seek(-len(MAGIC), os.SEEK_END)
+        return file.read() == MAGIC or path.suffix.lower() == ".parquet"
 
 
 def _find_files(root: Path) -> list[Path]:

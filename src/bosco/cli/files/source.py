@@ -1,15 +1,16 @@
 """`Source`: the table in a file of any format, as batches of cells that are still as they were written."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import polars as pl
 
 from bosco.cli.errors import InputError
-from bosco.cli.files.grid import ROW
+from bosco.cli.files.grid import Grid
+from bosco.cli.files.omissions import Omissions
 
-BATCH_CELLS = 4_000_000
+MOST_COLUMNS = 100_000
 
 
 @dataclass(frozen=True)
@@ -18,24 +19,31 @@ class Source:
     description: str
     names: list[str]
     header: list[str] | None  # the names as they were written
-    separator: str | None
     frames: Iterator[pl.DataFrame]
-    skip_rows: tuple[int, ...]
-    is_marked: bool = False  # see `Grid`
-    is_typed: bool = False  # Each column has a declared type, so digits that are text are so on purpose.
+    omissions: Omissions = field(default_factory=Omissions)
+    grid: Grid | None = None  # None for Parquet, whose columns have declared types
+
+    def __post_init__(self) -> None:
+        if len(self.names) > MOST_COLUMNS:
+            raise InputError(
+                f"{self.path} has {len(self.names):,} columns, and the limit is {MOST_COLUMNS:,}."
+            )
+
+    @property
+    def separator(self) -> str | None:
+        return self.grid.separator if self.grid else None
 
     def batches(self) -> Iterator[pl.DataFrame]:
-        """At least one frame, each with `ROW` and then the columns. They can be taken once."""
+        """At least one frame, like those of a `Grid`. They can be taken once."""
         is_empty = True
-        for frame in self.frames:
-            frame.columns = [ROW, *self.names]
-            if self.skip_rows:
-                frame = frame.filter(~pl.col(ROW).is_in(self.skip_rows))
-            if frame.height:
-                is_empty = False
-                yield frame
+        for frame in filter(len, self.frames):
+            is_empty = False
+            yield frame
         if is_empty:
             raise InputError(f"{self.path} has no rows of data.")
 
     def whole(self) -> pl.DataFrame:
         return pl.concat(self.batches())
+
+    def columns(self, batch: pl.DataFrame) -> dict[str, pl.Series]:
+        return dict(zip(self.names, batch.get_columns()[1:], strict=True))

@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 
 import bosco
-from bosco.cli.columns.units import PER_CENT
 from bosco.cli.fitting.leaks import Leak
 from bosco.cli.fitting.preparing import Dataset
 from bosco.cli.fitting.scoring import Evaluation
@@ -16,10 +15,12 @@ from bosco.cli.fitting.training import Trained
 from bosco.cli.models import is_forest
 from bosco.cli.settings import ModelSettings
 from bosco.cli.terminal import progress
-from bosco.data import spelling_unchecked
+from bosco.data import Notation
+from bosco.data.column import PER_CENT
+from bosco.data.spelling import trimmed
 from bosco.table import counted
 
-SPELLINGS = {"comma": "decimal comma", "dmy": "day first", "mdy": "month first", "ymd": "year first"}
+STYLES = {"comma": "decimal comma", "dmy": "day first", "mdy": "month first", "ymd": "year first"}
 
 
 @dataclass(frozen=True)
@@ -38,25 +39,27 @@ class Findings:
         weigh = bosco.held_out_importance if self.data.rows_elsewhere else bosco.oob_importance
         trials = [partial(weigh, model, X, y)] if is_forest(model) else []
         for tree, held in self.trained.fold_trees:
-            trials.append(partial(bosco.held_out_importance, tree, X.filter(held), y.filter(held)))
+            trials.append(partial(bosco.held_out_importance, tree, X[held], y.filter(held)))
         tables = []
         with progress("Weighing the columns", known=len(trials) > 1) as advance:
             for done, trial in enumerate(trials, 1):
                 # A tiny table may leave no two unseen rows to shuffle.
-                with suppress(ValueError), spelling_unchecked():
+                with suppress(ValueError):
                     tables.append(trial())
                 advance(done / len(trials))
         if not tables:
             return []
         importance = np.mean([table["importance"] for table in tables], axis=0)
         errors = np.linalg.norm([table["std_error"] for table in tables], axis=0) / len(tables)
-        rows = zip(X.columns, importance.tolist(), np.nan_to_num(errors).tolist(), strict=True)
+        rows = zip(self._places, importance.tolist(), np.nan_to_num(errors).tolist(), strict=True)
         return sorted(rows, key=lambda row: -row[1])
 
-    def column_rows(self) -> list[list[str]]:
+    def column_rows(self, with_numbers: bool = True) -> list[list[str]]:
         """How each column was read, under a row of headings."""
         rows = [["Column", "Read as", ""]]
         for name, verdict in self.data.verdicts.items():
+            if verdict.kind == "number" and not with_numbers:
+                continue
             details = [] if verdict.kind == "ignored" else self._details(name)
             kind = "set aside" if verdict.kind == "ignored" else verdict.kind
             rows.append([name, kind, "; ".join(filter(None, [verdict.reason, *details]))])
@@ -64,12 +67,13 @@ class Findings:
 
     def as_dict(self) -> dict[str, Any]:
         data = self.data
-        kinds = {name: "date" if one.kind == "time" else one.kind for name, one in data.verdicts.items()}
+        kinds = {name: "date" if one.kind == "duration" else one.kind for name, one in data.verdicts.items()}
         return {
             "task": data.task,
-            "target": data.y.name,
+            "target": data.target.name,
             "rows": len(data.y) + data.rows_elsewhere,
             "rows_without_target": data.rows_without_target,
+            "rows_set_aside": {reason: list(rows) for reason, rows in data.omissions.by_reason.items()},
             "columns": kinds,
             "set_aside": {name: one.reason for name, one in data.verdicts.items() if one.kind == "ignored"},
             "model": self.settings.family,
@@ -79,14 +83,42 @@ class Findings:
             "warnings": self.warnings,
         }
 
+    @cached_property
+    def _places(self) -> dict[str, int]:
+        return {name: index for index, name in enumerate(self.data.X.schema.names or ())}
+
     def _details(self, name: str) -> list[str]:
-        values, kind = self.data.X[name], self.data.verdicts[name].kind
-        if kind == "category":
-            span = counted(values.drop_nulls().n_unique(), "value")
+        column, numbers = (
+            self.data.X.schema.column(self._places[name]),
+            self.data.X.matrix[:, self._places[name]],
+        )
+        notation, n_missing = column.notation or Notation(), int(np.isnan(numbers).sum())
+        if column.levels:
+            span = counted(len(column.levels), "value")
+            others = [
+                text
+                for text in map(trimmed, notation.spellings)
+                if text.removesuffix(".0") not in column.levels
+            ]
+            span += "".join(
+                f"; {text!r} is taken for {column.decode(column.spellings.position(text))!r}"
+                for text in others[:1]
+            )
         else:
-            show = "{:.10g}".format if kind == "number" else str
-            span = "" if values.min() is None else f"{show(values.min())} to {show(values.max())}"
-        spelling = SPELLINGS.get(self.data.notes.spellings.get(name, ""), "")
-        unit = self.data.notes.units.get(name, "")
-        in_unit = "per cent, so 5% is 0.05" if unit == PER_CENT else unit and f"in {unit}"
-        return [span, spelling, in_unit, f"{values.null_count():,} missing" if values.has_nulls() else ""]
+            show = "{:.10g}".format if column.kind == "number" else str
+            span = (
+                ""
+                if column.empty
+                else " to ".join(show(column.decode(end(numbers))) for end in (np.nanmin, np.nanmax))
+            )
+        in_unit = (
+            "per cent, so 5% is 0.05"
+            if notation.unit == PER_CENT
+            else notation.unit and f"in {notation.unit}"
+        )
+        return [
+            span,
+            STYLES.get(notation.style or "", ""),
+            in_unit or "",
+            f"{n_missing:,} missing" if n_missing else "",
+        ]

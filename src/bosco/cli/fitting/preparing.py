@@ -1,44 +1,49 @@
 """`Dataset`: a file made ready to learn from, with an account of how each column was read."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cache
 from pathlib import Path
 from typing import cast
 
 import numpy as np
 import polars as pl
 
-from bosco.cli.columns.kinds import Verdict, judge_kind, reason_to_set_aside
-from bosco.cli.columns.narrowing import narrow_to_days, narrow_to_integers
-from bosco.cli.columns.reader import CellKind, ColumnReader
-from bosco.cli.columns.units import BARE
-from bosco.cli.errors import InputError, option
+from bosco.cli.columns.kinds import Verdict, judge_kind, numbers_rows, why_no_category
+from bosco.cli.columns.levels import find_levels
+from bosco.cli.columns.reader import ColumnReader, is_unreadable
+from bosco.cli.columns.tables import describe, encode_table, schema_of
+from bosco.cli.errors import InputError
 from bosco.cli.files.destinations import signature
 from bosco.cli.files.grid import ROW
 from bosco.cli.files.layout import find_column
+from bosco.cli.files.omissions import Omissions
 from bosco.cli.files.opening import open_source
 from bosco.cli.files.source import Source
+from bosco.cli.fitting.target import read_target, settle_task
 from bosco.cli.notes import Notes
 from bosco.cli.settings import ColumnSettings, FileSettings, TaskName
-from bosco.cli.terminal import notice, progress
+from bosco.cli.terminal import progress
+from bosco.data import Column, EncodedTable, Kind
+from bosco.data.column import BARE
+from bosco.data.text.columns import TextColumn
 from bosco.table import counted
 
 FEWEST_ROWS = 4
-FEW_CLASSES = 10  # a target of more whole numbers than this is a quantity, unless the user says otherwise
-MOST_CLASSES = 1000
 
 
 @dataclass(frozen=True)
 class Dataset:
     path: Path
     description: str
-    X: pl.DataFrame
+    X: EncodedTable
     y: pl.Series
+    target: Column
     task: TaskName
     task_reason: str
     verdicts: dict[str, Verdict]  # for every column but the target
     notes: Notes
+    omissions: Omissions
     rows_without_target: int
-    target_kind: CellKind
     rows_elsewhere: int = 0  # with shards: the number of training rows. X and y are then held-out rows.
     copies: np.ndarray | None = None  # with shards: how often each row of X occurs in the whole table
 
@@ -48,77 +53,103 @@ def prepare(
 ) -> Dataset:
     with progress("Reading") as advance:
         source = source or open_source(path, files, [choices.target], advance)
-        target = find_column(choices.target, source.names)
+        name = find_column(choices.target, source.names)
         stated = _stated_kinds(choices, source.names)
         cells = source.whole()
-    for name in source.names:
-        if name not in stated or stated[name].kind != "ignored":
-            _refuse_pattern(name)
     reader = ColumnReader(files, source.separator)
-    target_kind = _target_kind(cells[target], stated.pop(target, None), choices.task, reader)
-    labelled = with_target(cells, target, target_kind, reader)
+    try:
+        target, y = read_target(
+            name, source.columns(cells)[name], cells[ROW], stated.pop(name, None), choices, reader
+        )
+        # Rows with no target are often notes, so they go before any other column is judged.
+        labelled = source.omissions.drop(f"with no {name!r}", cells, y.is_null())
+    finally:
+        source.omissions.tell()
     if labelled.height < FEWEST_ROWS:
         raise InputError(
             f"{path} has {counted(labelled.height, 'row')} with a target. It takes at least {FEWEST_ROWS} "
             "to fit a model and score it."
         )
-    names = [name for name in source.names if name != target]
-    verdicts = {
-        name: stated.get(name) or judge_kind(labelled[name], reader, source.is_typed) for name in names
-    }
-    kinds = {name: verdict.kind for name, verdict in verdicts.items() if verdict.kind != "ignored"}
-    values = reader.read(labelled, kinds | {target: target_kind})
-    for name in kinds.keys() - stated.keys():
-        if reason := reason_to_set_aside(values[name]):
-            verdicts[name] = Verdict("ignored", "; ".join(filter(None, [reason, verdicts[name].reason])))
-    X = pl.DataFrame([narrow_to_days(values[name]) for name in names if verdicts[name].kind != "ignored"])
-    if not X.width:
-        raise InputError(_nothing_left(target, verdicts))
-    y, task, reason = _settle_task(values[target], choices.task)
-    dropped = cells.height - labelled.height
-    units = {
-        one.name: BARE for one in values if one.dtype == pl.Float64 and (one.abs() > 1).any()
-    } | reader.units
-    notes = Notes(
-        target,
-        source.names,
-        source.separator,
-        reader.spellings,
-        list(files.missing),
-        units=units,
-        training_file=signature(path),
+    columns = {own: cells for own, cells in source.columns(labelled).items() if own != name}
+    X, verdicts = _read_features(
+        columns, labelled[ROW], stated, choices, reader, is_typed=source.grid is None
     )
-    return Dataset(path, source.description, X, y, task, reason, verdicts, notes, dropped, target_kind)
+    if X is None:
+        raise InputError(_nothing_left(name, verdicts))
+    labels, task, reason = settle_task(name, y.drop_nulls(), choices.task)
+    notes = Notes(name, source.names, source.separator, training_file=signature(path))
+    return Dataset(
+        path,
+        source.description,
+        X,
+        labels,
+        target,
+        task,
+        reason,
+        verdicts,
+        notes,
+        source.omissions,
+        y.null_count(),
+    )
 
 
-def _refuse_pattern(name: str) -> None:
-    """Polars takes a name between ^ and $ for a pattern, and then cannot find the column."""
-    if name.startswith("^") and name.endswith("$"):
-        raise InputError(
-            f"The column {name!r} starts with ^ and ends with $, which cannot be read. Rename it."
-        )
+def _read_features(
+    given: dict[str, pl.Series],
+    rows: pl.Series,
+    stated: dict[str, Verdict],
+    choices: ColumnSettings,
+    reader: ColumnReader,
+    is_typed: bool,
+) -> tuple[EncodedTable | None, dict[str, Verdict]]:
+    """The columns that are of use, if there are any, and the verdict on each column."""
+    unreadable = Verdict("ignored", "neither numbers nor text")
+    settled = {name: unreadable for name, cells in given.items() if is_unreadable(cells)} | stated
+    asked = {name: settled[name].kind if name in settled else None for name in given}
+    opened = reader.open(given, {name: kind for name, kind in asked.items() if kind != "ignored"}, is_typed)
+    verdicts = {name: settled.get(name) or judge_kind(opened[name], reader.text, is_typed) for name in given}
+
+    def set_aside(name: str, reason: str | None) -> bool:
+        if reason and name not in stated:
+            verdicts[name] = Verdict("ignored", "; ".join(filter(None, [reason, verdicts[name].reason])))
+        return verdicts[name].kind == "ignored"
+
+    for name, text in opened.items():
+        if isinstance(text, TextColumn) and verdicts[name].kind == "category":
+            set_aside(name, why_no_category(text, reader.text.missing))
+    kinds = {name: verdict.kind for name, verdict in verdicts.items() if verdict.kind != "ignored"}
+    cells, columns = reader.read(opened, kinds, rows), list[Column]()
+    for name, kind in kinds.items():
+        if isinstance(text := opened[name], TextColumn) and kind == "category":
+            column = find_levels(name, text, reader.text.missing, choices.not_missing)
+        else:
+            notation = reader.notation(name, kind)
+            cells[name] = (
+                replace(cells[name], values=notation.without_markers(cells[name].values))
+                if notation.markers
+                else cells[name]
+            )
+            column = (
+                Column(name, empty=True, notation=notation)
+                if cells[name].is_empty()
+                else describe(name, cells[name], notation)
+            )
+        is_id = column.kind == "number" and not column.empty and numbers_rows(name, cells[name].values)
+        if not set_aside(name, "empty" if column.empty else "a row id" if is_id else None):
+            columns.append(column)
+    return (
+        _with_scales(EncodedTable(schema_of(columns), encode_table(columns, cells))) if columns else None
+    ), verdicts
 
 
-def with_target(cells: pl.DataFrame, target: str, kind: CellKind, reader: ColumnReader) -> pl.DataFrame:
-    """The rows that have a target. The others are often notes, so drop them before judging any column."""
-    is_gap = reader.gaps(cells[target], kind)
-    if not is_gap.any():
-        return cells
-    first = cells[ROW].filter(is_gap)[0]
-    notice(f"Set aside {counted(int(is_gap.sum()), 'row')} with no {target!r}, first row {first}.")
-    return cells.filter(~is_gap)
-
-
-def refuse_infinity(y: pl.Series) -> None:
-    if y.dtype != pl.String and y.is_infinite().any():
-        raise InputError(
-            f"The target {y.name!r} holds infinity. To leave those rows out, pass --missing inf."
-        )
-
-
-def as_text_labels(y: pl.Series) -> pl.Series:
-    """A classifier takes no fractions as labels, so such numbers become text."""
-    return y.cast(pl.String).str.strip_suffix(".0") if y.dtype == pl.Float64 else y
+def _with_scales(X: EncodedTable) -> EncodedTable:
+    """Note the plain numbers that are too large to be shares, so that 5% is not later taken for their 5."""
+    is_large = (np.fmax.reduce(X.matrix) > 1) | (np.fmin.reduce(X.matrix) < -1)
+    is_large[[index for index, _ in X.schema.described]] = False
+    bare = cache(lambda notation: replace(notation, unit=notation.unit or BARE))
+    notations = tuple(
+        bare(own) if large else own for own, large in zip(X.schema.notations, is_large, strict=True)
+    )
+    return replace(X, schema=replace(X.schema, notations=notations))
 
 
 def _stated_kinds(choices: ColumnSettings, names: list[str]) -> dict[str, Verdict]:
@@ -129,47 +160,8 @@ def _stated_kinds(choices: ColumnSettings, names: list[str]) -> dict[str, Verdic
                 name = find_column(wanted, names)
                 if name in stated and stated[name].kind != kind:
                     raise InputError(f"Column {name!r} cannot be both {stated[name].kind} and {kind}.")
-                stated[name] = Verdict(cast(CellKind, kind), "as you asked")
+                stated[name] = Verdict(cast(Kind, kind), "as you asked")
     return stated
-
-
-def _target_kind(
-    cells: pl.Series, stated: Verdict | None, task: TaskName | None, reader: ColumnReader
-) -> CellKind:
-    verdict = stated or judge_kind(cells, reader)
-    if verdict.kind == "ignored":
-        raise InputError(
-            f"The target {cells.name!r} is set aside ({verdict.reason}), so there is nothing to learn."
-        )
-    if verdict.kind in ("date", "time"):
-        raise InputError(
-            f"The target {cells.name!r} holds {verdict.kind}s. Bosco predicts numbers and classes: use a "
-            f"number of days instead, or make each value a class with {option('--category', cells.name)}."
-        )
-    return "number" if task == "regression" else verdict.kind
-
-
-def _settle_task(y: pl.Series, task: TaskName | None) -> tuple[pl.Series, TaskName, str]:
-    n_values, reason = y.n_unique(), "as you asked"
-    if n_values == 1:
-        raise InputError(f"The target {y.name!r} is {y[0]!r} in every row, so there is nothing to learn.")
-    refuse_infinity(y)
-    if task is None and y.dtype == pl.String:
-        task, reason = "classification", f"it has {n_values:,} different labels"
-    elif task is None:
-        is_whole = (y % 1 == 0).all()
-        is_few = n_values <= FEW_CLASSES and 2 * n_values <= len(y)
-        task = "classification" if is_whole and is_few else "regression"
-        reason = f"it has {n_values:,} different {'whole numbers' if is_whole else 'numbers'}"
-    if task == "regression":
-        return y, task, reason
-    if n_values > MOST_CLASSES or n_values == len(y) or n_values > max(2 * FEW_CLASSES, len(y) / 2):
-        raise InputError(
-            f"The target {y.name!r} has {n_values:,} different values in {len(y):,} rows: too many to be "
-            f"classes (the limit is {MOST_CLASSES:,}, with two rows for each on average). If it is a "
-            "quantity, pass --task regression."
-        )
-    return as_text_labels(narrow_to_integers(y)), task, reason
 
 
 def _nothing_left(target: str, verdicts: dict[str, Verdict]) -> str:

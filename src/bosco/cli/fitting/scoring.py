@@ -1,7 +1,6 @@
 """`Evaluation`: how good predictions are, how sure that figure is, and what guessing would have scored."""
 
 import math
-import warnings
 from dataclasses import asdict, dataclass
 from statistics import NormalDist
 from typing import Any
@@ -62,20 +61,21 @@ def evaluate(truth: np.ndarray, predicted: np.ndarray, task: TaskName, method: s
 
 
 def _classification(truth: np.ndarray, predicted: np.ndarray, method: str) -> Evaluation:
-    from sklearn import metrics  # slow to import, and `bosco predict` does not need it
-
+    """`sklearn.metrics` has these too, but takes longer to import than a small table takes to fit."""
     both = pl.Series(np.concatenate([truth, predicted]).tolist())
     labels, n_rows = both.unique().sort().to_list(), len(truth)
     codes = (both.rank("dense").to_numpy().astype(np.intp) - 1).reshape(2, n_rows)
-    with warnings.catch_warnings(action="ignore", category=UserWarning):  # of one class, or of very many
-        confusion = metrics.confusion_matrix(*codes)
-        pairs = confusion.nonzero()  # each once, with its count for a weight, which is far quicker
-        accuracy = metrics.accuracy_score(*pairs, sample_weight=confusion[pairs])
-        by_class = metrics.precision_recall_fscore_support(
-            *pairs, sample_weight=confusion[pairs], average=None, zero_division=np.nan
+    confusion = np.bincount(codes[0] * len(labels) + codes[1], minlength=len(labels) ** 2).reshape(
+        len(labels), -1
+    )
+    hits, rows, calls = confusion.diagonal(), confusion.sum(axis=1), confusion.sum(axis=0)
+    classes = [
+        ClassFigures(
+            label, n, hit / n if n else None, hit / called if called else None, 2 * hit / (n + called)
         )
-    precision, recall, f1, rows = (pl.Series(values).fill_nan(None) for values in by_class)
-    classes = list(map(ClassFigures, labels, rows.cast(int), recall, precision, f1))
+        for label, hit, n, called in zip(labels, hits.tolist(), rows.tolist(), calls.tolist(), strict=True)
+    ]
+    accuracy = int(hits.sum()) / n_rows
     low, high = map(float, wilson_interval(accuracy, n_rows))
     score = Score("accuracy", accuracy, low, high, method, n_rows)
     commonest = max(classes, key=lambda figures: figures.rows)
@@ -84,8 +84,6 @@ def _classification(truth: np.ndarray, predicted: np.ndarray, method: str) -> Ev
 
 def _regression(truth: np.ndarray, predicted: np.ndarray, method: str) -> Evaluation:
     """R2 is 1 minus a ratio of two means, so its interval comes from the delta method on the ratio's log."""
-    from sklearn import metrics
-
     unit = float(np.ptp(truth))  # so that squares neither overflow nor vanish
     if not unit:
         raise InputError("Every scored row has the same target, and R² needs at least two different ones.")
@@ -93,11 +91,11 @@ def _regression(truth: np.ndarray, predicted: np.ndarray, method: str) -> Evalua
     error, variance = float(np.mean(residuals**2)), float(np.mean(deviations**2))
     influence = residuals**2 / error - deviations**2 / variance if error else np.zeros(len(truth))
     factor = math.exp(Z * influence.std(ddof=1) / math.sqrt(len(truth)))
-    r2, zeros = metrics.r2_score(deviations, deviations - residuals), np.zeros(len(truth))
+    r2 = 1 - error / variance
     score = Score("r2", r2, 1 - (1 - r2) * factor, 1 - (1 - r2) / factor, method, len(truth))
     errors = {
-        prefix + name: metric(misses, zeros) * unit
+        prefix + name: float(size) * unit
         for prefix, misses in (("", residuals), ("baseline_", deviations))
-        for name, metric in (("mae", metrics.mean_absolute_error), ("rmse", metrics.root_mean_squared_error))
+        for name, size in (("mae", np.abs(misses).mean()), ("rmse", np.sqrt(np.mean(misses**2))))
     }
     return Evaluation(score, Baseline(float(truth.mean()), 0.0), errors=errors)

@@ -15,16 +15,20 @@ import polars as pl
 
 import bosco
 from bosco.cli.columns.kinds import Verdict
-from bosco.cli.columns.narrowing import narrow_to_integers
-from bosco.cli.columns.reader import CellKind, ColumnReader
+from bosco.cli.columns.reader import ColumnReader
+from bosco.cli.columns.tables import as_frame, decode, schema_of
 from bosco.cli.errors import InputError, in_terms_of_options
 from bosco.cli.files.grid import ROW
+from bosco.cli.files.opening import without_skipped
 from bosco.cli.files.parquet import ParquetTable, RowRange, is_parquet, open_parquet
-from bosco.cli.fitting.preparing import Dataset, as_text_labels, prepare
+from bosco.cli.fitting.preparing import Dataset, prepare
 from bosco.cli.fitting.training import Trained, check_task, new_forest
 from bosco.cli.settings import ColumnSettings, FileSettings, ModelSettings
 from bosco.cli.terminal import notice, progress, shows_progress
-from bosco.data import spelling_unchecked
+from bosco.data import Column, EncodedTable, Notation
+from bosco.data.cells import Cells
+from bosco.data.encoding import encode
+from bosco.data.spelling import LEVEL_GAPS, trimmed
 from bosco.table import counted
 
 MOST_CELLS_IN_MEMORY = 1 << 25  # 256 MiB as float64
@@ -61,33 +65,40 @@ def train_on_shards(
         held = _choose_held(table, settings.seed)
         data = _prepare_held(table, held, files, choices)
         check_task(data.task, settings)
-        reading = _Reading.like(data, files)
+        schema, written = data.X.schema, dict(zip(data.notes.names, table.header, strict=True))
+        columns = {
+            written[one.name]: one for one in (*map(schema.column, range(schema.n_columns)), data.target)
+        }
+        reading = _Reading(files, choices.not_missing, columns, data.y.dtype)
         parts = [
             (one, held[slice(*np.searchsorted(held, [one.rows.start, one.rows.stop]))])
             for one in table.ranges
         ]
-        held_rows = data.X.with_columns(data.y)
+        held_rows = as_frame(data.X).hstack([data.y.alias(data.target.name)])
         hashes, inverse, n_held = np.unique(_hashes(held_rows), return_inverse=True, return_counts=True)
         tallies = db.from_sequence(parts, partition_size=1).map(reading.tally, hashes)
         n_fitted, n_blank, copies = client.compute(tallies.fold(_Tally.plus)).result()
         frame = dd.from_map(reading.read, parts, meta=held_rows.clear().to_pandas(), enforce_metadata=False)
         forest = new_forest(data.task, settings)
         with in_terms_of_options():
-            X, y = frame[data.X.columns], frame[data.y.name]
+            X, y = frame[held_rows.columns[:-1]], frame[data.target.name]
             bosco.dask.fit(forest, X, y, client, shard_rows=settings.shard_rows, progress=shows_progress())
     if n_blank:
-        notice(f"Set aside {counted(n_blank, 'more row')} with no {data.y.name!r}.")
+        notice(f"Set aside {counted(n_blank, 'more row')} with no {data.target.name!r}.")
     notice(
         f"Each tree grew on one of {counted(forest.n_shards_, 'shard')} of {counted(n_fitted, 'row')}. The "
         f"account of the columns and the score come from the {len(data.y):,} others, which were held out."
     )
     n_blank += data.rows_without_target
+    for estimator in (forest, *forest.estimators_):
+        estimator._model = replace(
+            estimator._model, schema=replace(forest._model.schema, notations=schema.notations)
+        )
+    X = EncodedTable(forest._model.schema, forest._model.encode(held_rows))
     data = replace(
-        data, rows_elsewhere=n_fitted, rows_without_target=n_blank, copies=(n_held + copies)[inverse]
+        data, X=X, rows_elsewhere=n_fitted, rows_without_target=n_blank, copies=(n_held + copies)[inverse]
     )
-    with spelling_unchecked():
-        predicted = forest.predict(data.X)
-    return data, Trained(forest, data.y.to_numpy(), predicted, "held-out rows", {})
+    return data, Trained(forest, data.y.to_numpy(), forest.predict(X), "held-out rows", {})
 
 
 def _choose_held(table: ParquetTable, seed: int) -> np.ndarray:
@@ -100,28 +111,30 @@ def _prepare_held(
     table: ParquetTable, held: np.ndarray, files: FileSettings, choices: ColumnSettings
 ) -> Dataset:
     with progress("Holding out rows") as advance:
-        is_held = pl.col(ROW).cast(pl.Int64).is_in(pl.Series(held).implode())
-        frames = (frame.filter(is_held) for frame in table.frames(advance))
-        cells = table.source(files, frames).whole()
-    data = prepare(table.path, files, choices, table.source(files, iter([cells])))
+        frames = (frame.filter(np.isin(frame[ROW].to_numpy(), held)) for frame in table.frames(advance))
+        cells = without_skipped(table.source(frames), files).whole()
+    source = table.source(iter([cells]))
+    data, given = prepare(table.path, files, choices, source), source.columns(cells)
     # In a sample, a column of row ids is not consecutive, so find it by comparing it with the rows' numbers.
+    columns = list(map(data.X.schema.column, range(data.X.shape[1])))
     counters = [
         name
-        for name in data.X.columns
+        for name in data.X.schema.names or ()
         if data.verdicts[name] == Verdict("number")
-        and cells[name].dtype.is_numeric()
-        and (cells[ROW].cast(pl.Float64) - cells[name].cast(pl.Float64)).unique().to_list() in ([0], [1])
+        and given[name].dtype.is_numeric()
+        and (cells[ROW].cast(pl.Float64) - given[name].cast(pl.Float64)).unique().to_list() in ([0], [1])
     ]
-    if len(counters) < data.X.width:
-        verdicts = data.verdicts | dict.fromkeys(counters, Verdict("ignored", "a row id"))
-        data = replace(data, X=data.X.drop(pl.selectors.by_name(counters)), verdicts=verdicts)
+    if kept := [index for index, column in enumerate(columns) if column.name not in counters]:
+        X = EncodedTable(schema_of([columns[index] for index in kept]), data.X.matrix[:, kept])
+        data = replace(
+            data, X=X, verdicts=data.verdicts | dict.fromkeys(counters, Verdict("ignored", "a row id"))
+        )
     return data
 
 
 def _hashes(rows: pl.DataFrame) -> np.ndarray:
-    """Equal for equal rows, in whichever process they were read and however narrow their types."""
-    wide = rows.cast({pl.Date: pl.Datetime("us"), pl.Int64: pl.Float64})
-    return wide.hash_rows().to_numpy()
+    """Equal for equal rows, in whichever process they were read."""
+    return pl.DataFrame([cells.alias(str(at)) for at, cells in enumerate(rows)]).hash_rows().to_numpy()
 
 
 class _Tally(NamedTuple):
@@ -139,23 +152,10 @@ class _Tally(NamedTuple):
 class _Reading:
     """How a worker reads the rows that are not held out: in the same way as those that are."""
 
-    reader: ColumnReader
-    kinds: dict[str, CellKind]
-    target: pl.Series  # with no rows: its name and type
-
-    @classmethod
-    def like(cls, data: Dataset, files: FileSettings) -> "_Reading":
-        kinds = {name: one.kind for name, one in data.verdicts.items() if one.kind != "ignored"}
-        # Whether "NA" is a gap must not vary from one range of rows to the next.
-        levels: dict[str, Any] = {
-            values.name: values.filter(values == "NA").head(1).to_list()
-            for values in (*data.X, data.y)
-            if values.dtype == pl.String
-        }
-        reader = ColumnReader(
-            files, trained=data.notes.spellings, known_levels=levels, trained_units=data.notes.units
-        )
-        return cls(reader, kinds | {data.y.name: data.target_kind}, data.y.clear())
+    settings: FileSettings
+    not_missing: tuple[str, ...]
+    columns: dict[str, Column]  # by their names in the file, with the target last
+    target_dtype: pl.DataType
 
     def tally(self, part: Part, held_hashes: np.ndarray) -> _Tally:
         """`held_hashes` are distinct and in order."""
@@ -169,13 +169,32 @@ class _Reading:
 
     def _values(self, row_range: RowRange, held: np.ndarray) -> tuple[pl.DataFrame, int]:
         """The rows that have a target, and the number of those that have none."""
-        cells = row_range.read(list(self.kinds))
-        cells = cells.filter(~np.isin(cells[ROW].to_numpy(), [*held, *self.reader.settings.skip_rows]))
-        is_gap = self.reader.gaps(cells[self.target.name], self.kinds[self.target.name])
-        values = replace(self.reader, spellings={}).read(cells.filter(~is_gap), self.kinds)
-        y = values[self.target.name]
-        if self.target.dtype == pl.String:
-            y = as_text_labels(y)
-        elif self.target.dtype == pl.Int64:
-            y = narrow_to_integers(y)
-        return values.with_columns(y), int(is_gap.sum())
+        batch, columns = row_range.read(list(self.columns)), list(self.columns.values())
+        batch = batch.filter(~np.isin(batch[ROW].to_numpy(), [*held, *self.settings.skip_rows]))
+        y = self._read(batch[:, [0, -1]], columns[-1:])[0]
+        values = self._read(batch[:, :-1].filter(y.is_not_null()), columns[:-1])
+        y = y.drop_nulls()
+        if self.target_dtype == pl.Int64 and (y % 1 == 0).all():
+            y = y.cast(pl.Int64)
+        return pl.DataFrame(
+            dict(zip((column.name for column in columns), [*values, y], strict=True))
+        ), batch.height - len(y)
+
+    def _read(self, batch: pl.DataFrame, columns: list[Column]) -> list[pl.Series]:
+        if batch.is_empty():
+            return [decode(column, np.empty(0)) for column in columns]
+        kinds = {column.name: column.kind for column in columns}
+        reader = ColumnReader(
+            self.settings, None, {column.name: column.notation or Notation() for column in columns}
+        )
+        given = dict(zip(kinds, batch.get_columns()[1:], strict=True))
+        cells = reader.read(reader.open(given, kinds), kinds, batch[ROW])
+        return [self._decoded(column, cells[column.name]) for column in columns]
+
+    def _decoded(self, column: Column, cells: Cells) -> pl.Series:
+        """A level that the held-out rows lack is a level all the same."""
+        if column.levels:
+            gaps = LEVEL_GAPS.difference(self.not_missing).union(self.settings.missing)
+            new = {trimmed(cell) for cell in cells.levels or () if np.isnan(column.spellings.position(cell))}
+            column = replace(column, levels=(*column.levels, *(new - gaps)))
+        return decode(column, encode(cells, column))

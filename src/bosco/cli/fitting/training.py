@@ -14,7 +14,7 @@ import bosco
 from bosco.cli.errors import InputError, in_terms_of_options
 from bosco.cli.settings import ModelSettings, TaskName
 from bosco.cli.terminal import progress, shows_progress
-from bosco.data import spelling_unchecked
+from bosco.data import EncodedTable
 from bosco.fitting.folds import deal_folds
 
 SMALL_TREE_LEAVES = 16
@@ -42,18 +42,18 @@ def check_task(task: TaskName, settings: ModelSettings) -> None:
         )
 
 
-def train(X: pl.DataFrame, y: pl.Series, task: TaskName, settings: ModelSettings) -> Trained:
+def train(X: EncodedTable, y: pl.Series, task: TaskName, settings: ModelSettings) -> Trained:
     check_task(task, settings)
     if settings.family == "forest" and not settings.tune:
-        verbose = shows_progress() and X.height * X.width > SLOW_CELLS
+        verbose = shows_progress() and X.matrix.size > SLOW_CELLS
         forest = _fit_forest(X, y, task, settings, verbose=int(verbose)).set_params(verbose=0)
         return Trained(forest, *_out_of_bag(forest, y), "out of bag", {})
     return _cross_validate(X, y, task, settings)
 
 
-def _cross_validate(X: pl.DataFrame, y: pl.Series, task: TaskName, settings: ModelSettings) -> Trained:
+def _cross_validate(X: EncodedTable, y: pl.Series, task: TaskName, settings: ModelSettings) -> Trained:
     """For a tree, which has no out-of-bag rows, or a tuned forest, whose out-of-bag score is optimistic."""
-    candidates = _candidates(X.width, settings) if settings.tune else [{}]
+    candidates = _candidates(X.shape[1], settings) if settings.tune else [{}]
     folds = deal_folds(y.rank("dense").to_numpy()[:, None], task == "classification", N_FOLDS, settings.seed)
     n_scored = min(N_FOLDS, len(y)) if len(y) <= MOST_ROWS_TO_CROSS_VALIDATE else 1
     n_fits, fits_done = (n_scored + 1) * len(candidates), count(1)
@@ -62,7 +62,7 @@ def _cross_validate(X: pl.DataFrame, y: pl.Series, task: TaskName, settings: Mod
 
         def fit_one(rows: np.ndarray, chosen: dict[str, Any]) -> tuple[Any, dict[str, Any]]:
             fit_model = _fit_forest if settings.tune else fit_tree
-            model = fit_model(X.filter(rows), y.filter(rows), task, settings, **chosen)
+            model = fit_model(X[rows], y.filter(rows), task, settings, **chosen)
             advance(next(fits_done) / n_fits)
             return model, chosen
 
@@ -75,8 +75,7 @@ def _cross_validate(X: pl.DataFrame, y: pl.Series, task: TaskName, settings: Mod
         predicted, fold_trees = [], []
         for held in (folds == fold for fold in range(n_scored)):
             fitted, _ = fit(~held)
-            with spelling_unchecked():
-                predicted.append(fitted.predict(X.filter(held)))
+            predicted.append(fitted.predict(X[held]))
             if settings.family == "tree":
                 fold_trees.append((fitted, held))
     truth = [y.filter(folds == fold).to_numpy() for fold in range(n_scored)]
@@ -84,13 +83,13 @@ def _cross_validate(X: pl.DataFrame, y: pl.Series, task: TaskName, settings: Mod
     return Trained(model, np.concatenate(truth), np.concatenate(predicted), method, tuned, fold_trees)
 
 
-def fit_tree(X: pl.DataFrame, y: pl.Series, task: TaskName, settings: ModelSettings) -> Any:
+def fit_tree(X: EncodedTable, y: pl.Series, task: TaskName, settings: ModelSettings) -> Any:
     parameters: dict[str, Any] = {"ccp_alpha": "1se", "random_state": settings.seed}
     if not {"max_depth", "ccp_alpha"} & settings.parameters.keys():
         parameters["max_leaf_nodes"] = SMALL_TREE_LEAVES
     # Row ids were set aside already, so a category that is still here is wanted.
     parameters["categorical_features"] = [
-        name for name, dtype in X.schema.items() if dtype == pl.String
+        column.name for _, column in X.schema.described if column.levels
     ] or "auto"
     kind = bosco.DecisionTreeClassifier if task == "classification" else bosco.DecisionTreeRegressor
     return _fitted(kind(**parameters | settings.parameters), X, y)
@@ -101,13 +100,13 @@ def new_forest(task: TaskName, settings: ModelSettings, **chosen: Any) -> Any:
     return kind(random_state=settings.seed, **settings.parameters | chosen)
 
 
-def _fit_forest(X: pl.DataFrame, y: pl.Series, task: TaskName, settings: ModelSettings, **chosen: Any) -> Any:
+def _fit_forest(X: EncodedTable, y: pl.Series, task: TaskName, settings: ModelSettings, **chosen: Any) -> Any:
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Some inputs do not have OOB scores")  # The score counts its rows.
         return _fitted(new_forest(task, settings, oob_score=True, **chosen), X, y, settings.scheduler)
 
 
-def _fitted(estimator: Any, X: pl.DataFrame, y: pl.Series, scheduler: str | None = None) -> Any:
+def _fitted(estimator: Any, X: EncodedTable, y: pl.Series, scheduler: str | None = None) -> Any:
     with in_terms_of_options():
         if scheduler:
             return bosco.dask.fit(estimator, X, y, scheduler, progress=bool(estimator.verbose))

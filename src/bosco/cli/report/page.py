@@ -20,7 +20,7 @@ from bosco.engine.criteria import CRITERIA
 from bosco.explaining.display.colours import PALETTE
 from bosco.table import counted
 
-BARS_SHOWN = 15
+BARS_SHOWN, ROWS_NAMED = 15, 200
 MOST_BRANCHES, DEEPEST = 600, 20
 COLOURS = PALETTE[:7]  # for the commonest classes
 OTHERS_COLOUR = "#9aa0a6"
@@ -63,6 +63,7 @@ def render(findings: Findings) -> str:
         curve=curve,
         root=_branches(tree, colours),
         legend=_legend(tree, colours),
+        most_rows=ROWS_NAMED,
         version=bosco.__version__,
     )
 

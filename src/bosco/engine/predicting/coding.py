@@ -60,7 +60,9 @@ class Coding(Struct):
     has_gaps: bool = False  # a gap is the highest value, and in a second copy of the columns the lowest
 
 
-_NO_CODING = Coding(np.empty(0, np.int64), np.empty(0, np.int64), *np.empty((2, 0), np.int32), 0, 0)
+_NO_CODING = Coding(
+    np.empty(0, np.int64), np.empty(0, np.int64), np.empty(0, np.int32), np.empty(0, np.int32), 0, 0
+)
 
 
 def new_coding(n_rows: int, width: int, n_trees: int, most_nodes: int) -> Coding:
@@ -69,9 +71,8 @@ def new_coding(n_rows: int, width: int, n_trees: int, most_nodes: int) -> Coding
         return _NO_CODING
     nodes = np.empty(min(most_nodes, MOST_NODES, NODES_PER_ROW * n_rows), np.int64)
     cells = aligned_empty(2 * (n_rows + 2 * WIDE) * width).view(np.int64)
-    return Coding(
-        cells, nodes, *np.empty((2, BLOCK_ROWS + WIDE), np.int32), width, 64 - len(nodes).bit_length()
-    )
+    offsets, unfinished = np.empty((2, BLOCK_ROWS + WIDE), np.int32)
+    return Coding(cells, nodes, offsets, unfinished, width, 64 - len(nodes).bit_length())
 
 
 @inlined

@@ -1,10 +1,11 @@
 """Each node's prediction, the counts behind it, and its confidence interval."""
 
 from functools import cached_property
+from statistics import NormalDist
 from typing import Any
 
 import numpy as np
-from scipy import special
+import scipy  # which loads `special`, a slow import, only when it is used
 
 from bosco.engine.criteria import RELATIVE_ENTROPY
 from bosco.engine.threads import blocks
@@ -26,7 +27,7 @@ def percent(share: float) -> str:
 
 def wilson_interval(share: Any, n_rows: Any) -> tuple[Any, Any]:
     """The 95% interval for a share of some rows, or for arrays of those."""
-    z = special.ndtri(_UPPER)
+    z = NormalDist().inv_cdf(_UPPER)
     centre = (n_rows * share + z * z / 2) / (n_rows + z * z)
     margin = z * np.sqrt(n_rows * share * (1 - share) + z * z / 4) / (n_rows + z * z)
     return np.where(share == 0, 0, np.maximum(centre - margin, 0)), np.where(share == 1, 1, centre + margin)
@@ -96,14 +97,14 @@ class Outcomes:
             return wilson_interval(estimates, n)
         criterion = self.view.tree.criterion
         if criterion.divergence == RELATIVE_ENTROPY:  # Garwood's, for counts
-            low = np.where(estimates > 0, special.gammaincinv(n * estimates, 1 - _UPPER), 0)
-            return low / n, special.gammaincinv(n * estimates + 1, _UPPER) / n
+            low = np.where(estimates > 0, scipy.special.gammaincinv(n * estimates, 1 - _UPPER), 0)
+            return low / n, scipy.special.gammaincinv(n * estimates + 1, _UPPER) / n
         # Student's. For a median, the mean absolute error replaces the standard deviation, as is right
         # for Laplace errors.
         has_spread = self.view.n_outputs == 1 and not criterion.positive_targets
         impurity = self.view.impurity[nodes, None] if has_spread else np.nan
         spread = impurity if criterion.uses_medians else np.sqrt(impurity)
-        margin = special.stdtrit(n - 1, _UPPER) * spread / np.sqrt(np.maximum(n - 1, 1))
+        margin = scipy.special.stdtrit(n - 1, _UPPER) * spread / np.sqrt(np.maximum(n - 1, 1))
         return estimates - margin, estimates + margin
 
     def shares(self, node: int, output: int = 0) -> np.ndarray:

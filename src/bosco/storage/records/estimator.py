@@ -8,6 +8,7 @@ import numpy as np
 from bosco.cores import thread_count
 from bosco.model import Classification, Model, Regression
 from bosco.storage.records.fields import Codec, Fields, Record, require
+from bosco.storage.records.notations import notations_of_format_1, write_notations
 from bosco.storage.records.schema import read_schema, write_schema
 from bosco.storage.records.training_rows import read_bags, read_quantiles, write_bags, write_quantiles
 from bosco.storage.records.tree_reading import read_trees
@@ -15,9 +16,19 @@ from bosco.storage.records.tree_writing import write_trees
 
 Estimator: TypeAlias = Any  # one of Bosco's, whose module imports this one
 
-VERSION = 1
+
+def _from_format_1(fields: Fields, codec: Codec) -> Record:
+    columns, metadata = fields.part("columns"), fields.part("settings").record.get("metadata_")
+    if metadata is None or not (
+        notations := notations_of_format_1(read_schema(columns, codec), codec.decode(metadata))
+    ):
+        return fields.record
+    return fields.record | {"columns": columns.record | {"notations": write_notations(notations, codec)}}
+
+
+VERSION = 2
 # To change the records, raise VERSION and add here the function that takes the last version's to the new.
-MIGRATIONS: dict[int, Callable[[Fields], Record]] = {}
+MIGRATIONS: dict[int, Callable[[Fields, Codec], Record]] = {1: _from_format_1}
 
 _REBUILT = frozenset({"_model", "_bag", "_quantiles", "estimators_", "tree_"})
 
@@ -102,11 +113,11 @@ def _write_members(members: list[Any], serializer: Serializer) -> Record:
     return {"settings": encode_settings(shared, serializer), "each": each}
 
 
-def current(state: Any) -> Fields:
+def current(state: Any, codec: Codec) -> Fields:
     """A state of any earlier version, in this version's terms."""
     fields = Fields(state)
     for version in range(check_version(fields), VERSION):
-        fields = Fields(MIGRATIONS[version](fields))
+        fields = Fields(MIGRATIONS[version](fields, codec))
     return fields
 
 
@@ -170,5 +181,5 @@ def unpickle(estimator: Estimator, state: Record) -> None:
         estimator.__dict__.update(with_defaults(type(estimator), settings))
         return
     stored = settings.pop("_stored")
-    fields = current(stored | {"settings": settings})
+    fields = current(stored | {"settings": settings}, Serializer())
     read_state(estimator, fields.part("settings").record, fields, Serializer())

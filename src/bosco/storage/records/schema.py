@@ -7,6 +7,7 @@ from bosco.data import Column, Kind, Schema
 from bosco.data.column import LEVELLED_KINDS, NUMERIC_KINDS, TextOf
 from bosco.data.schema import column_name
 from bosco.storage.records.fields import Codec, Fields, Record
+from bosco.storage.records.notations import read_notations, write_notations
 
 _COLUMN_BYTES = 32  # what the arrays by column take
 _LEVEL_TYPES = (str, int, float, date, timedelta)
@@ -20,6 +21,8 @@ def write_schema(schema: Schema, codec: Codec) -> Record:
         "described": [{"index": index} | _write_column(column, codec) for index, column in schema.described],
         "named_as_categories": list(schema.chosen_indices),
     }
+    if schema.notations:
+        record["notations"] = write_notations(schema.notations, codec)
     headings = {"names": schema.names, "labels": schema.labels}
     return record | {field: list(texts) for field, texts in headings.items() if texts is not None}
 
@@ -45,7 +48,10 @@ def read_schema(fields: Fields, codec: Codec) -> Schema:
     chosen = fields.items("named_as_categories", int)
     fields.check(all(0 <= index < count for index in chosen), "named_as_categories", "is out of range")
     usual_kind = fields.choice("usual_kind", NUMERIC_KINDS)
-    return Schema(count, names, tuple(described.items()), tuple(map(int, chosen)), usual_kind, labels)
+    notations = read_notations(fields.part("notations"), count, codec) if "notations" in fields else ()
+    return Schema(
+        count, names, tuple(described.items()), tuple(map(int, chosen)), usual_kind, labels, notations
+    )
 
 
 def _read_headings(fields: Fields, field: str, count: int) -> tuple[str, ...] | None:

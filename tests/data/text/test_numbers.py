@@ -3,7 +3,7 @@ import math
 import polars as pl
 import pytest
 
-from bosco.cli.columns.numbers import parse_numbers
+from bosco.data.text.numbers import parse_numbers
 
 
 @pytest.mark.parametrize(
@@ -16,6 +16,8 @@ from bosco.cli.columns.numbers import parse_numbers
         ("12,34,567", 1234567, None),
         ("1,234", 1234, 1.234),
         ("0,234", None, 0.234),
+        ("-0,25", None, -0.25),
+        ("+.5", 0.5, None),
         ("3504.", 3504, None),
         ("1,5E-3", None, 0.0015),
         ("($1,200.50)", -1200.5, None),
@@ -28,7 +30,5 @@ from bosco.cli.columns.numbers import parse_numbers
     ],
 )
 def test_spellings(text, with_point, with_comma):
-    assert [parse_numbers(pl.Series([text]), mark).item() for mark in ("point", "comma")] == [
-        with_point,
-        with_comma,
-    ]
+    found = [parse_numbers(pl.Series([text]), mark).item() for mark in ("point", "comma")]
+    assert [None if math.isnan(number) else number for number in found] == [with_point, with_comma]

@@ -3,11 +3,14 @@ from datetime import datetime, timedelta
 import polars as pl
 import pytest
 
-from bosco.cli.columns.dates import ORDERS, parse_dates, parse_times
+from bosco.data import Column
+from bosco.data.text.dates import ORDERS, parse_dates, parse_durations
 
 
 def readings(text):
-    return {parse_dates(pl.Series([text]), order).item() for order in ORDERS} - {None}
+    return {
+        Column("", "datetime").decode(parse_dates(pl.Series([text]), order).item()) for order in ORDERS
+    } - {None}
 
 
 @pytest.mark.parametrize(
@@ -36,7 +39,13 @@ def test_spellings_of_one_day(text):
 
 @pytest.mark.parametrize(
     "text",
-    ["2024-01-31 15:30", "2024-01-31T15:30:00.000Z", "2024-01-31T17:30:00+02:00", "1/31/2024 3:30 PM"],
+    [
+        "2024-01-31 15:30",
+        "2024-01-31T15:30:00.000Z",
+        "2024-01-31T17:30:00+02:00",
+        "2024-01-31 10:00-0530",
+        "1/31/2024 3:30 PM",
+    ],
 )
 def test_spellings_of_one_moment(text):
     assert readings(text) == {datetime(2024, 1, 31, 15, 30)}
@@ -52,9 +61,24 @@ def test_what_is_no_date(text):
     assert readings(text) == set()
 
 
-def test_times_of_day():
-    times = parse_times(pl.Series(["18:30", "6:30:00 pm", "25:00"])).to_list()
-    assert times == [timedelta(hours=18.5), timedelta(hours=18.5), None]
+@pytest.mark.parametrize(
+    ("text", "hours"),
+    [
+        ("18:30", 18.5),
+        ("6:30:00 pm", 18.5),
+        ("12:30 AM", 0.5),
+        ("45:00", 45),
+        ("-1:30:00", -1.5),
+        ("1 day, 21:00:00", 45),
+        ("1 days 21:00:00", 45),
+        ("-1 days +23:00:00", -1),
+        ("13:00 pm", None),
+        ("1:60", None),
+    ],
+)
+def test_times_of_day_and_durations(text, hours):
+    found = Column("", "duration").decode(parse_durations(pl.Series([text])).item())
+    assert found == (hours and timedelta(hours=hours))
 
 
 def test_years_of_two_digits_run_from_1950_to_2049():
