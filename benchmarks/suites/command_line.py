@@ -1,5 +1,6 @@
 """`bosco fit` and `bosco predict` on a CSV file, as whole processes, against a script that does the same."""
 
+import compileall
 import json
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -7,8 +8,10 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from time import perf_counter
 
+import numpy as np
 import pandas as pd
 
+import bosco
 from benchmarks.markdown import Ratio, figure_columns, forest_size, score_column, table
 from benchmarks.processes import run_python
 from benchmarks.results import Results, Row
@@ -21,6 +24,7 @@ TREES = 60
 SIDES = [BOSCO, SKLEARN]
 REAL_TABLE, GENERATED_TABLE = "covertype", "generated_10_classes"
 SMALL_TABLE, SMALL_ROWS = "generated_small", 2000  # 2,500 with the rows that other suites test on
+WIDE_TABLE, WIDE_SHAPE = "generated_wide", (400, 8000)
 WARM_UP_ROWS = 2500
 FIT_SCRIPT = """
 import json, sys, joblib, pandas
@@ -66,10 +70,13 @@ class Job:
 
 
 def chosen_tables(settings: Settings) -> Iterator[tuple[str, pd.DataFrame]]:
-    """A small table, then a large one: the real one if the folder has it, and else a generated one."""
-    wanted = settings.tables or [SMALL_TABLE, REAL_TABLE, GENERATED_TABLE]
+    """A small table, a wide one, and a large one: the real one if the folder has it, and else a generated one."""
+    wanted = settings.tables or [SMALL_TABLE, WIDE_TABLE, REAL_TABLE, GENERATED_TABLE]
     if SMALL_TABLE in wanted:
         yield SMALL_TABLE, continuous_classes(min(SMALL_ROWS, settings.rows), 2)
+    if WIDE_TABLE in wanted:
+        X = np.random.default_rng(0).normal(size=(WIDE_SHAPE[0], min(WIDE_SHAPE[1], settings.rows))).round(4)
+        yield WIDE_TABLE, pd.DataFrame(X).add_prefix("x").assign(y=(X[:, :5].sum(axis=1) > 0).astype(int))
     if settings.data and REAL_TABLE in wanted and (path := settings.data / f"{REAL_TABLE}.parquet").exists():
         yield REAL_TABLE, pd.read_parquet(path)
     elif GENERATED_TABLE in wanted:
@@ -77,6 +84,7 @@ def chosen_tables(settings: Settings) -> Iterator[tuple[str, pd.DataFrame]]:
 
 
 def measure(settings: Settings) -> Iterator[Row]:
+    compileall.compile_dir(bosco.__path__[0], quiet=1)  # as pip does for a package that it installs
     for name, frame in chosen_tables(settings):
         with TemporaryDirectory() as folder:
             data = Path(folder, "table.csv")

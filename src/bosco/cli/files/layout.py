@@ -46,13 +46,12 @@ def find_column(wanted: str, names: Sequence[str]) -> str:
 def column_names(header: Cells) -> list[str]:
     """Distinct names. A column without one is called after its position, and a repeat gets a number."""
     given = list(map(tidy_name, header))
-    reserved, names = set(given), dict[str, None]()
+    reserved, names, repeats = set(given), dict[str, None](), dict[str, int]()
     for position, own in enumerate(given, 1):
         stem = name = own or f"column{position}"
-        repeat = 1
         while name in names or (name != own and name in reserved):
-            repeat += 1
-            name = f"{stem}_{repeat}"
+            repeats[stem] = repeats.get(stem, 1) + 1
+            name = f"{stem}_{repeats[stem]}"
         names[name] = None
     return list(names)
 

@@ -1,5 +1,6 @@
 """Writing a table as a workbook: numbers as numbers, and text as text, never as a formula."""
 
+import io
 import re
 from collections.abc import Iterable
 from datetime import date, datetime, time, timedelta
@@ -24,11 +25,13 @@ def write_sheet(batches: Iterable[pl.DataFrame], file: IO[bytes], path: Path, st
     if len(style.header) > SHEET_COLUMNS:
         raise InputError(f"A sheet holds {SHEET_COLUMNS:,} columns. Write CSV or Parquet.")
     options = {"constant_memory": True, "nan_inf_to_errors": True, "remove_timezone": True, "use_zip64": True}
+    packed = io.BytesIO()  # XlsxWriter leaves its archive open if a write fails
     try:
-        with xlsxwriter.Workbook(file, options) as book:
+        with xlsxwriter.Workbook(packed, options) as book:
             _fill(book, batches, style)
-    except xlsxwriter.exceptions.XlsxFileError as error:
+    except xlsxwriter.exceptions.XlsxFileError as error:  # in its temporary files
         raise InputError(f"Cannot write {path}: {error}.") from None
+    file.write(packed.getbuffer())
 
 
 def _fill(book: Any, batches: Iterable[pl.DataFrame], style: Style) -> None:

@@ -173,7 +173,7 @@ def _numbers(cells: pl.Series, mark: str) -> np.ndarray:
 
 
 def _is_unlike_data(batch: pl.DataFrame, figures: np.ndarray, at: int, largest: np.ndarray) -> bool:
-    """Whether a row has fewer cells than most of those around it, or a figure far beyond theirs and the `largest`."""
+    """Whether a row has fewer cells than most around it, or a figure far beyond theirs and the `largest`."""
     near = [other for other in range(len(batch))[max(0, at - NEIGHBOURS) : at + NEIGHBOURS] if other != at]
     own, *sizes = (sum(cell not in (None, "") for cell in batch.row(row)) for row in (at, *near))
     largest = np.fmax.reduce(np.c_[abs(figures[:, near]), largest], axis=1)
