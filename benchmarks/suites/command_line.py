@@ -70,7 +70,7 @@ class Job:
 
 
 def chosen_tables(settings: Settings) -> Iterator[tuple[str, pd.DataFrame]]:
-    """A small table, a wide one, and a large one: the real one if the folder has it, and else a generated one."""
+    """A small table, a wide one, and a large one, which is generated if the folder lacks the real one."""
     wanted = settings.tables or [SMALL_TABLE, WIDE_TABLE, REAL_TABLE, GENERATED_TABLE]
     if SMALL_TABLE in wanted:
         yield SMALL_TABLE, continuous_classes(min(SMALL_ROWS, settings.rows), 2)
