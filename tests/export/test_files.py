@@ -1,8 +1,10 @@
 """A model from `bosco fit` answers for a file alike in the command, in Python, and in every export."""
 
 import csv
+import sqlite3
 from datetime import datetime, timedelta
 
+import duckdb
 import numpy as np
 import onnxruntime
 import pandas as pd
@@ -17,6 +19,7 @@ N_ROWS = 120
 DAYS = [datetime(1930, 3, 15) + timedelta(days=1500 * step) for step in range(18)]
 PLAIN = {
     "booleans": ["True", "False", "TRUE", ""],
+    "yes and no": ["yes", "no"],
     "markers": ["-999", "-999.0", "4", "-5000", "7.5"],
     "gap words": ["?", "1", "-3", " 2.5", "refused", ""],
     "padding": [" Lyon", "Lyon ", "LYON", "Paris", "Le  Mans", "Le Mans", "Évry", "ÉVRY", "refused", "?"],
@@ -74,6 +77,21 @@ def test_sql(tmp_path, engine, kind, family):
     for table in (text, pl.from_pandas(pd.read_csv(tmp_path / "t.csv").convert_dtypes())):
         engine.fill(table.to_pandas())
         assert engine.select(bosco.to_sql(model, engine.dialect)) == expected
+
+
+@pytest.mark.parametrize("cells", [["yes", "no"], ["T", "F"], ["True", "False"], PLAIN["days"][:-1]])
+def test_duckdb_with_the_types_that_it_gives_the_file(tmp_path, cells):
+    model, _, expected = fitted(tmp_path, cells, "forest")
+    table = duckdb.read_csv(tmp_path / "t.csv")
+    assert table.select(bosco.to_sql(model)).pl().to_series().to_list() == expected
+
+
+def test_sqlite_takes_no_new_gap_for_zero(tmp_path):
+    model, database = fitted(tmp_path, ["0", "1", "2", ""], "tree")[0], sqlite3.connect(":memory:")
+    query = f"SELECT {bosco.to_sql(model, 'sqlite')} FROM (SELECT ? AS x, 1 AS noise)"
+    gap, zero, *others = (database.execute(query, [cell]).fetchone() for cell in (None, "0", "?", "-", "NA"))
+    database.close()
+    assert others == [gap] * 3 != [zero] * 3
 
 
 @pytest.mark.parametrize("kind", PLAIN)

@@ -91,8 +91,14 @@ class FileSpellings(Spellings):
         for spell in (trimmed, str):
             self._exact |= {spell(str(level)): position for position, level in enumerate(levels)}
         self._exact |= dict.fromkeys(missing, float("nan"))
-        for number, word in enumerate(("false", "true")):  # SQLite and R write booleans as numbers
+        # SQLite holds booleans as numbers, and DuckDB takes yes and no, or T and F, for booleans.
+        for number, word in enumerate(("false", "true")):
             self._alike.setdefault(_loose_text(number), self._alike.get(word, []))
+        for words in ({"no", "yes"}, {"f", "t"}):
+            for truth, word in zip(
+                ("false", "true"), sorted(words) if words <= self._alike.keys() else (), strict=False
+            ):
+                self._alike.setdefault(truth, self._alike[word])
 
     def position(self, value: Any) -> float:
         text = trimmed(str(value))

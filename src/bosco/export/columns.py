@@ -32,7 +32,7 @@ def level_texts(column: Column) -> dict[str, int]:
     They are the levels, their other spellings in training, and those that another reader may make of them.
     """
     assert column.notation
-    texts = [*column.levels, *column.notation.spellings]
+    texts = [*column.levels, *column.notation.spellings, "false", "true"]
     for level in column.levels:
         texts += level.lower(), level.upper(), level.title()
         number = {"false": "0", "true": "1"}.get(level.lower(), level)

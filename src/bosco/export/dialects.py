@@ -157,9 +157,13 @@ class Dialect:
         )
         for marker in notation.markers:
             value = f"NULLIF({value}, {self.number(marker)})"
-        if gaps := notation.spellings:
-            value = f"CASE WHEN {self.among(text, list(map(self.label, gaps)))} THEN NULL ELSE {value} END"
-        return value
+        return self.without_gaps(column, text, value)
+
+    def without_gaps(self, column: Column, text: str, value: str) -> str:
+        """NULL for the gaps that training had as text. The engine refuses any other."""
+        assert column.notation
+        gaps = list(map(self.label, column.notation.spellings))
+        return f"CASE WHEN {self.among(text, gaps)} THEN NULL ELSE {value} END" if gaps else value
 
     def moment(self, column: Column) -> str:
         """A date or a time that may be ISO 8601 text."""
@@ -289,6 +293,13 @@ class SQLite(Dialect):
         if isinstance(value, bool):
             return str(int(value))  # TRUE and FALSE mean a column of that name, if the table has one
         return super().label(str(value) if isinstance(value, date) else value)
+
+    def without_gaps(self, column: Column, text: str, value: str) -> str:
+        """It casts any text to the number 0, but finds only a number's text equal to its cast."""
+        if column.kind != "number":
+            return super().without_gaps(column, text, value)
+        name = self.identifier(column.name)
+        return f"CASE {name} WHEN {self.cast(name, 'double')} THEN {value} END"
 
     def moment(self, column: Column) -> str:
         return f"TRIM({self.identifier(column.name)})"

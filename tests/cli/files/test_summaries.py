@@ -49,6 +49,7 @@ def kept(request, write, monkeypatch):
         line("", ALL.sum(0)),
         line("Yhteensä", ALL.sum(0)) + line("Keskiarvo", ALL.mean(0)),
         line("Grand Total", [24, ALL[:, 1].sum()]),
+        line("Overall", ALL.mean(0)),
         "Total,,\n",
     ],
 )
@@ -60,6 +61,11 @@ def test_rows_under_the_table(kept, end):
 def test_subtotals_and_their_total(kept, label):
     content = table(lambda name, rows: line(label.format(name), rows.sum(0)), line("All", ALL.sum(0)))
     assert kept(content) == ALL.tolist()
+
+
+def test_statistics_above_a_summary(write):
+    end = line("Min", ALL.min(0)) + line("Max", ALL.max(0)) + line("Total", ALL.sum(0))
+    assert open_source(write(table(end=end)), FileSettings()).whole().height == len(ALL)
 
 
 def test_totals_with_units_and_decimal_commas(dataset):
@@ -75,21 +81,25 @@ def test_a_level_that_sounds_like_a_summary_is_data(kept, label):
     assert len(kept(table(end=line(label, [400, 500])))) == len(ALL) + 1
 
 
-@pytest.mark.parametrize("seed", range(20))
-def test_ordinary_rows_are_never_taken_for_summaries(write, seed):
-    random = np.random.default_rng(seed)
-    rows = (random.geometric(0.3, (200, 3)) - 1) * (random.random((200, 3)) < (0.2, 1)[seed % 2])
-    assert (
-        open_source(write("k,a,b,c\n" + "".join(line("x", row) for row in rows)), FileSettings())
-        .whole()
-        .height
-        == 200
-    )
+@pytest.mark.parametrize("low", [-1, -3, 0])
+@pytest.mark.parametrize("labels", [["x"], ["Scope", "Total hip", "Total knee"], ["Min", "Average", "Max"]])
+def test_ordinary_rows_are_never_taken_for_summaries(write, low, labels):
+    for seed in range(10):
+        random = np.random.default_rng(seed)
+        rows = map(line, random.choice(labels, 60), random.integers(low, 2 - low, (60, 2 + seed % 2)))
+        assert open_source(write("".join(rows)), FileSettings(header=0)).whole().height == 60
 
 
-def test_a_total_that_is_no_sum_needs_a_choice(kept):
-    content = table(end=line("Total", ALL.sum(0) * 2))
-    with pytest.raises(InputError, match=r"Row 26 .* 'Total'.*--skip-rows 26.*--keep-rows 26"):
+def test_unlabelled_subtotals_of_small_groups(kept):
+    groups = np.split(ALL, [2, 5, 7, 10, 12, 15, 18, 21])
+    content = "".join("".join(line("a", row) for row in rows) + line("", rows.sum(0)) for rows in groups)
+    assert kept("k,x,y\n" + content) == ALL.tolist()
+
+
+@pytest.mark.parametrize("label", ["Total", "Total sales"])
+def test_a_total_that_is_no_sum_needs_a_choice(kept, label):
+    content = table(end=line(label, ALL.sum(0) * 2))
+    with pytest.raises(InputError, match=r"Row 26 .* 'Total.*--skip-rows 26.*--keep-rows 26"):
         kept(content)
     assert kept(content, skip_rows=(26,)) == ALL.tolist()
     assert len(kept(content, keep_rows=(26,))) == len(ALL) + 1

@@ -173,3 +173,15 @@ def test_input_past_a_limit_takes_little_memory_and_time(kind, answer):
             'x,y\n"' + "x" * 12_000_000 + '",1\n' if kind == "long cell" else ("x," * 200_000 + "y\n") * 3
         )
     assert answer in fit_under_a_cap()
+
+
+def test_a_merged_note_beside_the_table_is_no_part_of_its_header(dataset):
+    with sheet_with_rows() as (_, sheet):
+        sheet.merge_range("F1:H6", "Notes")
+    assert len(dataset(BOOK).y) == 20
+
+
+def test_a_clock_that_passes_midnight_is_a_duration(dataset):
+    with sheet_with_rows() as (book, sheet):
+        sheet.write_column("B2", [0.75, 1.25] * 10, book.add_format({"num_format": "hh:mm"}))
+    assert dataset(BOOK).X["units"].head(2).to_list() == [timedelta(hours=18), timedelta(hours=30)]

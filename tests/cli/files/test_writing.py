@@ -10,7 +10,8 @@ import pytest
 from bosco.cli.errors import InputError
 from bosco.cli.files import sheets, writing
 from bosco.cli.files.grid import numbered
-from bosco.cli.files.writing import Style, write_table
+from bosco.cli.files.output import Style
+from bosco.cli.files.writing import write_table
 
 FRAME = pl.DataFrame({"text": ["=1+1", "007", "-5"], "n": ["1.50", "2", None], "day": [date(2024, 1, 2)] * 3})
 BATCH = numbered(FRAME.clone(), [2, 3, 4])

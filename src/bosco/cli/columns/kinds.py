@@ -21,7 +21,9 @@ MANY_LEVELS = 20
 STRAY_SHARE, STRAY_WORDS = 0.1, 3
 ID_NAME = re.compile(r"(?i:(^|[\W_])(id|uuid|key)$|^id[\W_]|^(index|row|unnamed: 0)$)|[a-z](Id|ID)$")
 WITH_UNIT = r"^-?\p{Sc}?[0-9][0-9.,]* ?[^0-9\s]{1,8}$"
-LIKE_A_DATE = rf"{DATE}|\b\d\d?\.? (de )?\pL{{3,}}\.? (de )?\d{{4}}$|^(?i:{MONTH_NAMES})-\d\d$"
+LIKE_A_DATE = (
+    rf"{DATE}|^\d{{4}}-\d\d-\d\d |\b\d\d?\.? (de )?\pL{{3,}}\.? (de )?\d{{4}}$|^(?i:{MONTH_NAMES})-\d\d$"
+)
 SHAPES: dict[Kind, str] = {"number": LIKE_A_NUMBER, "date": f"{DATE}|{MONTH}", "duration": DURATION}
 
 

@@ -1,13 +1,14 @@
 """`ColumnReader`: a batch's columns, of text or of a file's own types, as `Cells` of the kinds asked for."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import TypeAlias
 
 import numpy as np
 import polars as pl
 
 from bosco.cli.errors import InputError, option
-from bosco.cli.files.writing import duration_text
+from bosco.cli.files.output import duration_text
 from bosco.cli.settings import FileSettings
 from bosco.data import Kind, Notation
 from bosco.data.cells import Cells
@@ -69,10 +70,14 @@ class ColumnReader:
             else:
                 texts[name] = column
         try:
-            return cells | self.text.read(texts, kinds)
+            cells |= self.text.read(texts, kinds)
         except CellError as error:
             row = rows[error.row]
             raise InputError(f"In row {row}, c{str(error)[1:]}{self._advice(error, row)}") from None
+        for name, own in cells.items():
+            if self.text.missing and own.levels is None:
+                cells[name] = replace(own, values=self.notation(name, own.kind).without_markers(own.values))
+        return cells
 
     def notation(self, name: str, kind: Kind) -> Notation:
         """Of a column that has been read."""

@@ -1,21 +1,30 @@
 """Columns that have been read become an `EncodedTable`, with the schema that says how they were read."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import replace
 
 import numpy as np
 import polars as pl
 
+from bosco.cli.columns.levels import find_levels
+from bosco.cli.columns.reader import ColumnReader, Opened
 from bosco.data import Column, EncodedTable, Notation, Schema
 from bosco.data.cells import Cells
 from bosco.data.column import TIME_KINDS
 from bosco.data.encoding import encode
+from bosco.data.text.columns import TextColumn
 from bosco.data.times import are_midnights
 
 
-def describe(name: str, cells: Cells, notation: Notation) -> Column:
-    """A column of numbers, booleans or times."""
-    kind = cells.kind
+def describe(
+    name: str, opened: Opened, cells: Cells, reader: ColumnReader, not_missing: Collection[str]
+) -> Column:
+    """A column of the training file, which the reader has read as these cells."""
+    if isinstance(opened, TextColumn) and cells.kind == "category":
+        return find_levels(name, opened, reader.text.missing, not_missing)
+    kind, notation = cells.kind, reader.notation(name, cells.kind)
+    if cells.is_empty():
+        return Column(name, empty=True, notation=notation)
     if kind in ("date", "datetime"):
         kind = "date" if not cells.time_zone and are_midnights(cells.values) else "datetime"
     return Column(name, kind, time_zone=cells.time_zone, notation=notation)

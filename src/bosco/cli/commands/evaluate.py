@@ -56,7 +56,7 @@ def _read_truth(model: Any, rows: NewRows, batch: pl.DataFrame, name: str) -> pl
     kinds: dict[str, Kind] = {name: "category" if is_classifier(model) else "number"}
     cells = rows.reader.read(rows.reader.open(rows.source.columns(batch), kinds), kinds, batch[ROW])[name]
     if not is_classifier(model):
-        return pl.Series(rows.reader.notation(name, "number").without_markers(cells.values), nan_to_null=True)
+        return pl.Series(cells.values, nan_to_null=True)
     return _as_classes(cells, model.classes_.tolist(), rows.reader.text.missing)
 
 

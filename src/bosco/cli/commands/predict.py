@@ -11,7 +11,8 @@ from sklearn.base import is_classifier
 from bosco.cli.files.destinations import check_destinations, spare_training_file
 from bosco.cli.files.grid import BATCH_CELLS
 from bosco.cli.files.layout import column_names
-from bosco.cli.files.writing import Style, write_table
+from bosco.cli.files.output import Style
+from bosco.cli.files.writing import write_table
 from bosco.cli.new_rows import NewRows
 from bosco.cli.notes import load_model
 from bosco.cli.remote import with_predictions

@@ -86,8 +86,10 @@ def find_layout(
         )
 
     def is_joined_to_next(row: int) -> bool:
-        if any(row in own and row + 1 in own and len(columns) < len(rows[row]) for own, columns in merges):
-            return any(rows[row + 1]) or row == start
+        for own, columns in merges:  # a name that is merged downward has its column's cells below it
+            is_across = row in own and row + 1 in own and len(columns) < len(rows[row])
+            if is_across and any(any(cells[columns.start : columns.stop]) for cells in rows[own.stop :]):
+                return any(rows[row + 1]) or row == start
         return not header_row and _are_one_header(rows[row], rows[row + 1], valued)
 
     end = start + 1
@@ -113,6 +115,8 @@ def _are_one_header(upper: Cells, lower: Cells, valued: list[int]) -> bool:
     """Whether both rows hold names, and need each other: one names groups, and the other their columns."""
     pairs = list(zip_longest(upper, lower, fillvalue=""))
     if any(VALUE.fullmatch(cell) and not YEAR.fullmatch(cell) for cell in (*lower, *upper)):
+        return False
+    if any(cell.endswith(":") for cell in upper):  # as in "Author:"
         return False
     names = list(filter(None, lower))
     has_groups = any(below and not above for above, below in pairs[1:]) and any(upper[1:])

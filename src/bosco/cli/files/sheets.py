@@ -13,7 +13,7 @@ import polars as pl
 import xlsxwriter
 
 from bosco.cli.errors import InputError
-from bosco.cli.files.writing import Style, as_flat
+from bosco.cli.files.output import Style, as_flat
 
 SHEET_ROWS, SHEET_COLUMNS, CELL_CHARACTERS, DIGITS = 1_048_576, 16_384, 32_767, 15
 PLAIN_NUMBER = re.compile(r"-?(?:0|[1-9][0-9]*)(?:\.([0-9]+))?")
@@ -24,7 +24,7 @@ FIRST_DAY = date(1900, 3, 1)  # spreadsheets disagree about the days before it, 
 def write_sheet(batches: Iterable[pl.DataFrame], file: IO[bytes], path: Path, style: Style) -> None:
     if len(style.header) > SHEET_COLUMNS:
         raise InputError(f"A sheet holds {SHEET_COLUMNS:,} columns. Write CSV or Parquet.")
-    options = {"constant_memory": True, "nan_inf_to_errors": True, "remove_timezone": True, "use_zip64": True}
+    options = {"constant_memory": True, "nan_inf_to_errors": True, "use_zip64": True}
     packed = io.BytesIO()  # XlsxWriter leaves its archive open if a write fails
     try:
         with xlsxwriter.Workbook(packed, options) as book:
@@ -72,7 +72,7 @@ def _needs_text(cell: Any) -> bool:
     if isinstance(cell, int | Decimal):
         return len(str(cell).replace(".", "").strip("-0")) > DIGITS or abs(cell) >= 10**DIGITS
     if isinstance(cell, date):
-        return cell.toordinal() < FIRST_DAY.toordinal()
+        return cell.toordinal() < FIRST_DAY.toordinal() or getattr(cell, "tzinfo", None) is not None
     return isinstance(cell, timedelta) and cell < timedelta(0)
 
 

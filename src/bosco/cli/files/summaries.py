@@ -8,6 +8,7 @@ from collections import defaultdict
 from collections.abc import Collection
 from dataclasses import dataclass, field
 from heapq import heappop, heappush
+from statistics import median_high
 from typing import TypeVar
 
 import numpy as np
@@ -17,7 +18,7 @@ from bosco.cli.errors import InputError
 from bosco.cli.files.grid import ROW
 from bosco.cli.files.omissions import NOTES, SUMMARIES
 from bosco.cli.files.source import Source
-from bosco.cli.files.sums import RunningSums, stand_out
+from bosco.cli.files.sums import RunningSums, may_be_sums
 from bosco.cli.settings import FileSettings
 from bosco.data.spelling import BLANKS
 from bosco.data.text.columns import contains, parse_plain
@@ -28,10 +29,13 @@ _WORDS = (
     "(sub|grand)?-?total(s|e|es|en)?|sums?|average|avg|mean|(zwischen|gesamt)?summe|(ins)?gesamt|durchschnitt"
     "|mittelwert|totaal|somme|moyenne|suma|soma|promedio|итого|合計|合计|小計|小计|总计|平均"
 )
-_HINT = rf"(?i)(^|[ (_-])({_WORDS})($|[ :.)])"
-_ONLY_A_WORD = re.compile(rf"(?i)(grand |sub ?)?({_WORDS})\W*")
-_STATISTIC = re.compile(r"(?i)(min(imum)?|max(imum)?|median|count|sd|st(an)?d(ard)?\W*(dev\w*)?)\W*")
-MOST_FIGURES, LABEL_COLUMNS, SAMPLED_COLUMNS, SAMPLED_ROWS, LAST_ROWS, NEIGHBOURS = 12, 6, 60, 50, 3, 20
+_STATISTICS = r"min(imum)?|max(imum)?|median|count|sd|st(an)?d(ard)?[ .]*(dev[a-z]*)?"
+_HINT = rf"(?i)(^|[ (_-])({_WORDS})($|[ :.)])|^ *({_STATISTICS})[ :.]*$"
+_WORD = re.compile(rf"(?i)\b(grand |sub )?({_WORDS})\b")
+_ONLY_A_WORD, _STATISTIC = re.compile(rf"{_WORD.pattern}\W*"), re.compile(rf"(?i)({_STATISTICS})\W*")
+# By the kind of label: how rarely an ordinary row may agree as well as a summary does.
+CHANCES = {"clear": 0.01, "vague": 1e-4, "none": 3e-5}
+MOST_FIGURES, LABEL_COLUMNS, SAMPLED_COLUMNS, SAMPLED_ROWS, LAST_ROWS, NEIGHBOURS = 12, 6, 60, 50, 3, 10
 TRIES = 3  # a label whose rows have failed so much more often than they agreed is a level
 Item = TypeVar("Item")
 
@@ -44,6 +48,24 @@ class _Record:
     failed: list[int] = field(default_factory=list)
     are_unlike_data: bool = True  # all those that failed
 
+    @property
+    def is_level(self) -> bool:
+        return len(self.failed) >= TRIES + self.n_agreed
+
+
+@dataclass(frozen=True)
+class _Batch:
+    frame: pl.DataFrame
+    figures: np.ndarray
+    labels: dict[int, str]  # of the rows whose label hints at a summary
+
+    def cells(self, at: int) -> list[str]:
+        return [str("" if cell is None else cell).strip() for cell in self.frame.row(at)[1:]]
+
+    def has_fewer_cells(self, at: int) -> bool:
+        near = range(len(self.frame))[max(0, at - NEIGHBOURS) : at + NEIGHBOURS]
+        return self.cells(at).count("") > median_high(self.cells(other).count("") for other in near)
+
 
 class Sieve:
     """Takes a file's batches in order. A row labelled by one of the `levels` is data."""
@@ -55,72 +77,90 @@ class Sieve:
         self.levels = {str(level).strip().casefold() for level in levels}
         needed = set(find_names(expected, source.names).values())
         self.needed = [at for at, name in enumerate(source.names) if name in needed]
-        self.marks: dict[str, str] = {}  # the columns of figures, each with its decimal mark
         self.records = defaultdict[str, _Record](_Record)
         self.last_row, self.last_dropped = 0, -1
 
-    def sift(self, batch: pl.DataFrame) -> pl.DataFrame:
-        if not self.last_row:
-            self.marks = self._find_figures(batch)
-            self.sums = RunningSums(len(self.marks))
-        rows, labels = batch[ROW].to_numpy(), self._find_labels(batch)
-        figures = np.array([_numbers(batch[name], mark) for name, mark in self.marks.items()]).reshape(
-            -1, len(rows)
-        )
+    def sift(self, frame: pl.DataFrame) -> pl.DataFrame:
+        batch, rows = self._read(frame), frame[ROW].to_numpy()
         previous = np.append(self.last_row or rows[0] - 1, rows[:-1])
-        is_odd = stand_out(figures) | ((rows > previous + 1) & np.isnan(figures).all(axis=0))
-        waiting = sorted({0, *labels, *np.flatnonzero(is_odd).tolist(), *range(len(rows))[-LAST_ROWS:]})
+        is_odd = may_be_sums(batch.figures) | ((rows > previous + 1) & np.isnan(batch.figures).all(axis=0))
+        places = range(len(rows))
+        waiting = sorted({*places[:2], *batch.labels, *np.flatnonzero(is_odd).tolist(), *places[-LAST_ROWS:]})
         n_added, dropped = 0, dict[int, tuple[str, str]]()
         while waiting:
             at = heappop(waiting)
-            label, is_level = labels.get(at, ""), self._is_level(labels.get(at, ""))
+            is_level = at in batch.labels and self.records[batch.labels[at]].is_level
             if at < n_added or rows[at] in self.settings.keep_rows or (is_level and not is_odd[at]):
                 continue
-            self.sums.add(figures[:, n_added:at])
+            self.sums.add(batch.figures[:, n_added:at])
             n_added = at
-            if why := self._judge(batch, figures, at, "" if is_level else label, previous[at]):
+            if why := self._judge(batch, at, "" if is_level else batch.labels.get(at, ""), previous[at]):
                 dropped[at], self.last_dropped, n_added = why, rows[at], at + 1
                 heappush(waiting, min(at + 1, len(rows) - 1))
-        self.sums.add(figures[:, n_added:])
-        self.last_row = rows[-1]
+        self.sums.add(batch.figures[:, n_added:])
+        self.last_row, is_kept = rows[-1], np.ones(len(rows), bool)
         self._refuse_doubts()
-        is_kept = np.ones(len(rows), bool)
         for at, (reason, label) in dropped.items():
-            record = self.records.get(label, _Record())
-            if is_odd[at] or record.n_agreed >= len(record.failed):  # or it is a level that agreed by chance
+            if self.records[label].n_agreed >= len(self.records[label].failed):  # or a level agreed by chance
                 self.source.omissions.add(reason, [int(rows[at])], label)
                 is_kept[at] = False
-        return batch if is_kept.all() else batch.filter(is_kept)
+        return frame if is_kept.all() else frame.filter(is_kept)
 
-    def _judge(
-        self, batch: pl.DataFrame, figures: np.ndarray, at: int, label: str, previous: int
-    ) -> tuple[str, str] | None:
+    def _read(self, frame: pl.DataFrame) -> _Batch:
+        if not self.last_row:
+            self.marks = self._find_figures(frame)
+        figures = np.array([_numbers(frame[name], mark) for name, mark in self.marks.items()])
+        batch = _Batch(frame, figures.reshape(-1, len(frame)), self._find_labels(frame))
+        if not self.last_row:
+            self.sums, self.largest = RunningSums(batch.figures), np.full(len(self.marks), np.nan)
+        unlabelled = np.delete(batch.figures, list(batch.labels), axis=1) if batch.labels else batch.figures
+        self.largest = np.fmax(self.largest, np.fmax.reduce(abs(unlabelled), axis=1, initial=np.nan))
+        return batch
+
+    def _judge(self, batch: _Batch, at: int, label: str, previous: int) -> tuple[str, str] | None:
         """Why a row is not data, and what to call it."""
-        follows = previous == self.last_dropped
-        is_summary = self.sums.explain(figures[:, at], bool(label), follows)
-        if not (is_summary or label or follows or np.isnan(figures[:, at]).all()):
+        row, figures, follows = batch.frame[ROW][at], batch.figures[:, at], previous == self.last_dropped
+        is_statistic = _STATISTIC.fullmatch(label)
+        is_summary = (
+            _is_among_summaries(batch, at, follows)
+            if is_statistic
+            else self._adds_up(batch, at, label, follows)
+        )
+        if not (is_summary or (label and not is_statistic) or np.isnan(figures).all()):
             return None
-        row, *cells = (str("" if cell is None else cell).strip() for cell in batch.row(at))
+        cells = batch.cells(at)
         first = next(filter(None, cells), "")
         is_new = first.casefold() not in self.levels
-        if is_summary or (follows and is_new and _STATISTIC.fullmatch(first)):
+        if is_summary and (label or is_new or batch.has_fewer_cells(at)):
             self.sums.end_group()
             self.records[label].n_agreed += 1
             return SUMMARIES, label or first
-        is_lone = is_new and cells.count("") == len(cells) - 1 > 1 and np.isnan(figures[:, at]).all()
-        is_useless = label and self.needed and not any(cells[at] not in ("", label) for at in self.needed)
-        if is_useless or (is_lone and (follows or label or int(row) > previous + 1)):
+        is_word = bool(_ONLY_A_WORD.fullmatch(label))
+        is_lone = is_new and cells.count("") == len(cells) - 1 > 1 and np.isnan(figures).all()
+        is_useless = is_word and self.needed and not any(cells[at] not in ("", label) for at in self.needed)
+        if is_useless or (is_lone and (follows or is_word or row > previous + 1)):
             return NOTES, label or first
         if label:
-            record, is_word = self.records[label], bool(_ONLY_A_WORD.fullmatch(label))
-            record.failed.append(int(row))
-            record.are_unlike_data &= is_word and _is_unlike_data(batch, figures, at, self.sums.largest)
+            n_large, record = (abs(figures) > 2 * self.largest).sum(), self.records[label]
+            is_large = n_large > 0 if is_word else 2 * n_large > max(2, (figures == figures).sum())
+            record.failed.append(row)
+            record.are_unlike_data &= bool(is_large or (is_word and batch.has_fewer_cells(at)))
         return None
 
-    def _is_level(self, label: str) -> bool:
-        return (
-            label in self.records and len(self.records[label].failed) >= TRIES + self.records[label].n_agreed
-        )
+    def _adds_up(self, batch: _Batch, at: int, label: str, follows: bool) -> bool:
+        """The clearer the label, the less the figures must prove."""
+        found = self.sums.best_agreement(batch.figures[:, at], bool(label), follows)
+        if not label:
+            may_be_mean = follows or at >= len(batch.frame) - LAST_ROWS
+            is_sure = found.chance * found.n_rows**0.5 < CHANCES["none"] and found.n_rows > 1
+            return found.is_most and is_sure and (found.has_sum or may_be_mean)
+        rest = _WORD.sub("", label).strip(" :.()-_")  # as in "North Total"
+        if found.n_rows and (not rest or (at and rest in batch.cells(at - 1))):
+            is_apart = follows or (found.has_sum and (abs(batch.figures[:, at]) > self.largest).any())
+            return found.chance < CHANCES["clear"] or (
+                found.is_most and (is_apart or batch.has_fewer_cells(at))
+            )
+        return found.n_rows > 1 and found.chance < CHANCES["vague"]
 
     def _refuse_doubts(self) -> None:
         for label, record in self.records.items():
@@ -172,9 +212,12 @@ def _numbers(cells: pl.Series, mark: str) -> np.ndarray:
     return numbers
 
 
-def _is_unlike_data(batch: pl.DataFrame, figures: np.ndarray, at: int, largest: np.ndarray) -> bool:
-    """Whether a row has fewer cells than most around it, or a figure far beyond theirs and the `largest`."""
-    near = [other for other in range(len(batch))[max(0, at - NEIGHBOURS) : at + NEIGHBOURS] if other != at]
-    own, *sizes = (sum(cell not in (None, "") for cell in batch.row(row)) for row in (at, *near))
-    largest = np.fmax.reduce(np.c_[abs(figures[:, near]), largest], axis=1)
-    return bool((near and own < np.median(sizes)) or (abs(figures[:, at]) > 2 * largest).any())
+def _is_among_summaries(batch: _Batch, at: int, follows: bool) -> bool:
+    """For a label such as "Max", which is not checked against the figures."""
+    below = batch.labels.get(at + 1, "")
+    is_above_one = _ONLY_A_WORD.fullmatch(below) or _STATISTIC.fullmatch(below)
+    return follows or bool(
+        is_above_one
+        and len(batch.labels) <= NEIGHBOURS
+        and [*batch.labels.values()].count(batch.labels[at]) == 1
+    )

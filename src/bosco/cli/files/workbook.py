@@ -1,8 +1,9 @@
 """A sheet of an Excel workbook, with each column in the type that its cells have."""
 
+import re
 import warnings
 from collections.abc import Callable, Collection, Iterator
-from datetime import datetime
+from datetime import datetime, timedelta
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -12,7 +13,7 @@ import openpyxl
 import polars as pl
 from openpyxl.cell.read_only import ReadOnlyCell
 from openpyxl.utils import get_column_letter
-from openpyxl.utils.escape import unescape
+from openpyxl.utils.datetime import to_excel
 
 # The public ways either hold every sheet in memory, or lose merged cells and fill in all the empty ones.
 from openpyxl.worksheet._reader import WorkSheetParser
@@ -25,6 +26,7 @@ from bosco.data.spelling import LEVEL_GAPS
 
 MOST_BYTES, MOST_CELLS, MOST_CHARACTERS = 1 << 30, 30_000_000, 200_000_000
 _FIRST_OWN_FORMAT = 164
+_CONTROL = re.compile(r"_x(00[01][0-9A-F])_")  # how a workbook writes a control character
 _EMPTY = None, 0
 
 
@@ -100,6 +102,11 @@ class _Sheet:
                 else cell.style_array.numFmtId
             )
 
+        @cache
+        def is_clock(style: int) -> bool:
+            form = ReadOnlyCell(sheet, 1, 1, None, style_id=style).number_format
+            return ":" in form and not re.search("(?i)[dy]", form)
+
         with sheet._get_source() as xml:
             parser = WorkSheetParser(
                 xml, sheet._shared_strings, True, book.epoch, book._date_formats, book._timedelta_formats
@@ -110,6 +117,8 @@ class _Sheet:
                 for cell in cells:
                     is_new_error = cell["data_type"] == "e" and cell["value"] not in LEVEL_GAPS
                     value = "#N/A" if is_new_error else cell["value"]
+                    if type(value) is datetime and is_clock(cell["style_id"]):  # past 24 hours
+                        value = timedelta(seconds=round(to_excel(value, book.epoch) * 86_400, 3))
                     if value is not None and (type(value) is not str or value.strip()):
                         self._put(number, cell["column"], value, number_format(cell["style_id"]))
                 if not number % 1000:
@@ -128,7 +137,10 @@ class _Sheet:
                 raise _past_limit(f"Sheet {self.title!r} reaches to {corner}, past {MOST_CELLS:,} cells")
             cells += [_EMPTY] * (column - len(cells))
         if type(value) is str:
-            value, self.n_characters = unescape(value), self.n_characters + len(value)
+            value, self.n_characters = (
+                _CONTROL.sub(lambda found: chr(int(found[1], 16)), value),
+                self.n_characters + len(value),
+            )
             if self.n_characters > MOST_CHARACTERS:
                 raise _past_limit(
                     f"Sheet {self.title!r} has more than {MOST_CHARACTERS:,} characters of text"

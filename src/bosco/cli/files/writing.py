@@ -4,7 +4,6 @@ import codecs
 import io
 import sys
 from collections.abc import Iterable
-from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import IO
@@ -14,7 +13,8 @@ import polars as pl
 
 from bosco.atomic_writes import write_atomically
 from bosco.cli.errors import InputError
-from bosco.cli.files.grid import ROW, Originals
+from bosco.cli.files.grid import ROW
+from bosco.cli.files.output import Style, as_flat
 from bosco.cli.terminal import notice
 from bosco.data.text.columns import any_cell, contains
 from bosco.table import counted
@@ -23,20 +23,6 @@ TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".parquet", ".xlsx")
 # What a spreadsheet would run: "=", or a sign before a call or a link. "-5 kg (est.)" has neither.
 _CALL = r"""\pL[\pL\pN_.]*(?:\(|\s+\((?:\s*\)|.*["&]|\s*\$?[A-Za-z]{1,3}\$?\d))"""
 FORMULA = rf"""(?s)^\s*(?:=.|[-+@].*(?:{_CALL}|\|.*!|['\]\w]!\$?\w))"""
-
-
-@dataclass(frozen=True)
-class Style:
-    """What the output keeps of the input's manner. Columns go by position."""
-
-    names: list[str]  # all different
-    header: list[str]
-    separator: str = ","
-    decimal_comma: bool = False
-    byte_order_mark: bool = False
-    numeric: frozenset[int] = frozenset()  # columns of text whose numbers are numbers in a workbook
-    n_untyped: int = 0  # the first columns, in which "" is an empty cell
-    originals: Originals | None = None
 
 
 def write_bytes(content: bytes, path: Path | None) -> None:
@@ -106,27 +92,6 @@ def _write_text(batches: Iterable[pl.DataFrame], file: IO[bytes], separator: str
             f"Put an apostrophe before {counted(n_formulas, 'cell')} that a spreadsheet would run as a "
             "formula. XLSX and Parquet keep such text as it is."
         )
-
-
-def duration_text(cells: pl.Series) -> pl.Series:
-    """In hours, as a spreadsheet shows them: 45:00:00."""
-    size = cells.abs()
-    rest = (size.dt.total_microseconds() % 3_600_000_000 * 1000).cast(pl.Time).dt.to_string(":%M:%S%.f")
-    text = size.dt.total_hours().cast(pl.String) + rest
-    return ("-" + text).zip_with((size != cells).fill_null(False), text).alias(cells.name)
-
-
-def as_flat(cells: pl.Series) -> pl.Series:
-    """Types that text files lack, as text."""
-    if isinstance(dtype := cells.dtype, pl.String):
-        return cells
-    if dtype.is_nested() or dtype == pl.Binary:
-        return pl.Series(
-            cells.name, [cell if cell is None else str(cell) for cell in cells.to_list()], pl.String
-        )
-    if dtype == pl.Duration:
-        return duration_text(cells)
-    return cells.cast(pl.String) if dtype in (pl.Categorical, pl.Enum) else cells
 
 
 def _write_parquet(batches: Iterable[pl.DataFrame], file: IO[bytes], path: Path, style: Style) -> None:

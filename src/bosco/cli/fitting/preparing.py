@@ -9,7 +9,6 @@ import numpy as np
 import polars as pl
 
 from bosco.cli.columns.kinds import Verdict, judge_kind, numbers_rows, why_no_category
-from bosco.cli.columns.levels import find_levels
 from bosco.cli.columns.reader import ColumnReader, is_unreadable
 from bosco.cli.columns.tables import describe, encode_table, schema_of
 from bosco.cli.errors import InputError
@@ -118,27 +117,14 @@ def _read_features(
             set_aside(name, why_no_category(text, reader.text.missing))
     kinds = {name: verdict.kind for name, verdict in verdicts.items() if verdict.kind != "ignored"}
     cells, columns = reader.read(opened, kinds, rows), list[Column]()
-    for name, kind in kinds.items():
-        if isinstance(text := opened[name], TextColumn) and kind == "category":
-            column = find_levels(name, text, reader.text.missing, choices.not_missing)
-        else:
-            notation = reader.notation(name, kind)
-            cells[name] = (
-                replace(cells[name], values=notation.without_markers(cells[name].values))
-                if notation.markers
-                else cells[name]
-            )
-            column = (
-                Column(name, empty=True, notation=notation)
-                if cells[name].is_empty()
-                else describe(name, cells[name], notation)
-            )
+    for name in kinds:
+        column = describe(name, opened[name], cells[name], reader, choices.not_missing)
         is_id = column.kind == "number" and not column.empty and numbers_rows(name, cells[name].values)
         if not set_aside(name, "empty" if column.empty else "a row id" if is_id else None):
             columns.append(column)
-    return (
-        _with_scales(EncodedTable(schema_of(columns), encode_table(columns, cells))) if columns else None
-    ), verdicts
+    if not columns:
+        return None, verdicts
+    return _with_scales(EncodedTable(schema_of(columns), encode_table(columns, cells))), verdicts
 
 
 def _with_scales(X: EncodedTable) -> EncodedTable:

@@ -6,11 +6,11 @@ import numpy as np
 import polars as pl
 
 from bosco.cli.columns.kinds import Verdict, judge_kind
-from bosco.cli.columns.levels import find_levels
 from bosco.cli.columns.reader import ColumnReader
 from bosco.cli.columns.tables import decode, describe
 from bosco.cli.errors import InputError, listing, option
 from bosco.cli.settings import ColumnSettings, TaskName
+from bosco.cli.terminal import notice
 from bosco.data import Column, Kind
 from bosco.data.column import TIME_KINDS
 from bosco.data.encoding import encode
@@ -19,6 +19,7 @@ from bosco.data.text.reader import noun_of
 
 FEW_CLASSES = 10  # a target of more whole numbers than this is a quantity, unless the user says otherwise
 MOST_CLASSES = 1000
+_REGION = re.compile("(?i)eur(ope)?|asia|africa|oceania")
 
 
 def read_target(
@@ -34,11 +35,9 @@ def read_target(
     def read(kind: Kind) -> tuple[Column, pl.Series]:
         opened = reader.open({name: cells}, {name: kind})
         values = reader.read(opened, {name: kind}, rows)[name]
-        if isinstance(text := opened[name], TextColumn) and kind == "category":
-            column = find_levels(name, text, reader.text.missing, choices.not_missing)
+        column = describe(name, opened[name], values, reader, choices.not_missing)
+        if isinstance(text := opened[name], TextColumn) and column.levels:
             _refuse_doubtful_gap(column, text, rows)
-        else:
-            column = describe(name, values, reader.notation(name, kind))
         return column, decode(column, encode(values, column))
 
     verdict = stated or judge_kind(reader.open({name: cells}, {name: None})[name], reader.text)
@@ -59,15 +58,17 @@ def read_target(
 
 def _refuse_doubtful_gap(column: Column, text: TextColumn, rows: pl.Series) -> None:
     assert column.notation
-    is_open = (
-        "NA" not in (*column.levels, *column.notation.missing) and (has_it := text.matches("^NA$")).any()
-    )
-    if is_open and column.levels and all(re.fullmatch("[A-Z]{2}", level) for level in column.levels):
+    if "NA" in (*column.levels, *column.notation.missing) or not (has_it := text.matches("^NA$")).any():
+        return
+    if all(re.fullmatch("[A-Z]{2}", level) for level in column.levels) or any(
+        map(_REGION.fullmatch, column.levels)
+    ):
         raise InputError(
             f"In row {rows[text.first_row(has_it)]}, the target {column.name!r} holds 'NA', which could be "
             f"a class like {listing(column.levels)}, or a gap. Pass --not-missing NA for a class, or "
             "--missing NA to leave those rows out."
         )
+    notice(f"'NA' in {column.name!r} counts as a gap. If it is a class, pass --not-missing NA.")
 
 
 def refuse_infinity(name: str, y: pl.Series) -> None:

@@ -12,22 +12,22 @@ _NAME, _TH = "[A-Za-z]{3,9}", "(?:st|nd|rd|th)?"
 _WEEKDAY = r"(?i:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? +)?"
 MONTH_NAMES = "jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec"
 _MINUTES = r":(?<minutes>[0-5]\d)(?::(?<seconds>[0-5]\d(?:\.\d+)?))?(?:\s?(?<half>(?i:[ap]m)))?"
-_ZONE = r"\s?(?:Z|UTC|GMT|(?:UTC|GMT)?(?<east>[-+])(?<zone_hours>\d\d):?(?<zone_minutes>\d\d)?)"
+_ZONE = r"\s?(?:Z|UTC|GMT|(?:UTC|GMT)?(?<east>[-+])(?<zone_hours>\d\d):?(?<zone_minutes>\d\d)?(?: UTC)?)"
+_LOOSE_MINUTES = _MINUTES.replace("[0-5]", "[0-5]?")  # after a date, 9:5 can only be a time
 DATE = (
     rf"^{_WEEKDAY}(?<a>\d{{1,4}}|{_NAME}){_TH}"
     rf"(?:[-/. ]+(?<b>\d{{1,2}}|{_NAME}){_TH}[-/., ]+|(?<joined>(?i:{MONTH_NAMES})))"
     r"(?<c>\d{4}|\d{1,2})"
-    rf"(?:[T, ]+(?<hours>[01]?\d|2[0-3]){_MINUTES}(?:{_ZONE})?)?$"
+    rf"(?:[T, ]+(?<hours>[01]?\d|2[0-3]){_LOOSE_MINUTES}(?:{_ZONE})?)?$"
 )
 MONTH = r"^(?:\d{4}[-/](?:0[1-9]|1[0-2])|(?:0[1-9]|1[0-2])[-/](?:19|20)\d\d|[A-Za-z]{3,9}[- ]\d{4})$"
 DURATION = rf"^(?:(?<days>-?\d+) days?,? \+?)?(?<minus>-)?(?<hours>\d{{1,6}}){_MINUTES}$"
 ISO_DATE = r"^\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::\d\d(?:\.\d+)?(?:Z|[-+]\d\d:\d\d)?)?)?$"
-HAS_ZONE, HAS_CENTURY = rf"\d{_MINUTES}{_ZONE}$", r"^[^:]*\d{4}"
+HAS_ZONE, HAS_CENTURY = rf"\d{_LOOSE_MINUTES}{_ZONE}$", r"^[^:]*\d{4}"
 _WORD, _COMPACT = r"^[A-Za-z]", r"^\d{8}$"
 # A spreadsheet's count of days. It is met only in a column that is known to hold dates.
 _SERIAL, _SERIAL_OF_1970 = r"^[1-6]\d{4}(\.\d+)?$", 25_569
 _DAY_SECONDS = 86_400
-FIRST_YEAR = 1950  # of those that two digits stand for, where nothing shows the century
 
 
 def parse_dates(text: pl.Series, order: str, is_stated: bool = False) -> np.ndarray:

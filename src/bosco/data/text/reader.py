@@ -117,7 +117,9 @@ class TextReader:
             gaps = columns[name].texts(columns[name].each(is_among, self.gaps))
             notation, zone = self.notation(kind, style or self.found.get(name, _UNKNOWN).style, gaps), None
             if kind in NUMERIC_KINDS:
-                is_plain = (column.each(parse_plain) == values) | column.matches(BOOLEAN)
+                is_plain = (column.each(parse_plain) == values) | column.matches(BOOLEAN) & (
+                    kind == "boolean"
+                )
                 notation = replace(notation, unit=self._unit(name, column, notation.without_markers(values)))
             elif kind == "duration":
                 is_plain = np.zeros(len(values), bool)
