@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Callable, Collection, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cache, partial
+from itertools import product
 
 from bosco.cli.settings import QUOTES, FileSettings
 from bosco.data.text.names import find_names
@@ -26,6 +26,7 @@ class Dialect:
             re.compile(f"{re.escape(separator)} +{quote}"),
             re.compile(rf"\\{quote}[^{re.escape(separator)}{quote}\r\n]"),
         )
+        readers = {key: self._reader(*key) for key in product((False, True), repeat=2)}
 
         def feed() -> Iterator[str]:
             """A row's first line, and then more for as long as a quote is open."""
@@ -41,24 +42,19 @@ class Dialect:
                 yield line.rstrip("\r\n").replace(separator, "\0")
                 continue
             taken[:] = [line]
-            reader = _reader(self, separator == " " or bool(padded.search(line)), bool(escaped.search(line)))
+            is_padded = separator == " " or (f" {quote}" in line and bool(padded.search(line)))
+            reader = readers[is_padded, "\\" in line and bool(escaped.search(line))]
             cells = next(reader(feed()))
             if len(taken) > 1:  # either a cell of several lines, or a stray quote has swallowed rows
                 next(reader(taken, strict=True))
             yield "\0".join(cells)
 
-
-@cache
-def _reader(dialect: Dialect, is_padded: bool, is_escaped: bool) -> Callable[..., Iterator[list[str]]]:
-    escape = "\\" if is_escaped else None
-    blank = csv.reader(
-        (),
-        delimiter=dialect.separator,
-        quotechar=dialect.quote,
-        escapechar=escape,
-        skipinitialspace=is_padded,
-    )
-    return partial(csv.reader, dialect=blank.dialect)
+    def _reader(self, is_padded: bool, is_escaped: bool) -> Callable[..., Iterator[list[str]]]:
+        escape = "\\" if is_escaped else None
+        blank = csv.reader(
+            (), delimiter=self.separator, quotechar=self.quote, escapechar=escape, skipinitialspace=is_padded
+        )
+        return lambda lines, **options: csv.reader(lines, blank.dialect, **options)
 
 
 def find_dialect(lines: list[str], settings: FileSettings, expected: Collection[str]) -> Dialect:
