@@ -2,6 +2,7 @@ from . import dask as dask
 from .diagnostics.curves import complexity_curve as complexity_curve
 from .diagnostics.curves import oob_curve as oob_curve
 from .diagnostics.decomposition import bias_variance as bias_variance
+from .diagnostics.evaluation import evaluate as evaluate
 from .estimators.forests import ExtraTreesClassifier as ExtraTreesClassifier
 from .estimators.forests import ExtraTreesRegressor as ExtraTreesRegressor
 from .estimators.forests import RandomForestClassifier as RandomForestClassifier

@@ -2,12 +2,14 @@
 
 import html
 from collections.abc import Sequence
+from statistics import NormalDist
 from typing import Any
 
 import numpy as np
 
 MOST_ROWS, END_ROWS = 60, 10  # a longer table shows only its two ends
 DIGITS = 4
+CONFIDENCE = 0.95
 
 
 def printable(text: object) -> str:
@@ -18,6 +20,14 @@ def printable(text: object) -> str:
 
 def counted(count: float, noun: str, plural: str = "") -> str:
     return f"{count:,.0f} {noun if count == 1 else plural or noun + 's'}"
+
+
+def wilson_interval(share: Any, n_rows: Any) -> tuple[Any, Any]:
+    """The 95% interval for a share of some rows, or for arrays of those."""
+    z = NormalDist().inv_cdf((1 + CONFIDENCE) / 2)
+    centre = (n_rows * share + z * z / 2) / (n_rows + z * z)
+    margin = z * np.sqrt(n_rows * share * (1 - share) + z * z / 4) / (n_rows + z * z)
+    return np.where(share == 0, 0, np.maximum(centre - margin, 0)), np.where(share == 1, 1, centre + margin)
 
 
 def figure(number: float, digits: int = DIGITS, commas: bool = False) -> str:

@@ -123,5 +123,5 @@ def test_any_name_works(run, write, output):
     run(f"predict m table.csv -o out.{output}")
     run(f"fit out.{output} -t ^y$ --model tree -o again")
     assert bosco.load("again").feature_names_in_[:3].tolist() == ["^a$", "*", "row"]
-    assert "100.0%" in run(f"evaluate m out.{output}").out
+    assert "100.0%" in run(f"evaluate m out.{output} --allow-training-rows").out
     assert "^a$" in run("explain m table.csv --row 2").out

@@ -13,7 +13,7 @@ import pytest
 
 import bosco
 from bosco.cli.commands import fit, predict
-from bosco.cli.settings import ColumnSettings, FileSettings, ModelSettings
+from bosco.cli.settings import ColumnSettings, FileSettings, HoldingSettings, ModelSettings
 
 N_ROWS = 120
 DAYS = [datetime(1930, 3, 15) + timedelta(days=1500 * step) for step in range(18)]
@@ -48,7 +48,9 @@ def fitted(tmp_path, cells, family):
         csv.writer(file).writerows([["x", "noise", "y"], *rows])
     parameters = {"n_estimators": 4} if family == "forest" else {"ccp_alpha": 0}
     files, settings = FileSettings(missing=("-999", "refused")), ModelSettings(family, parameters=parameters)
-    fit.run(data, files, ColumnSettings("y"), settings, model, None, True)
+    fit.run(
+        data, files, ColumnSettings("y"), settings, HoldingSettings(is_independent=True), model, None, True
+    )
     predict.run(model, data, output, FileSettings(), None)
     return (
         bosco.load(model),

@@ -39,7 +39,9 @@ def in_terms_of_options() -> Iterator[None]:
     except (ValueError, MemoryError) as error:
         text = re.sub(r"^The '(\w+)' parameter of \w+", lambda found: _flag(found[1]), str(error))
         text = _PARAMETER.sub(lambda found: _flag(found[1]) + " " * len(found[2]), text)
-        text = text.replace("typed=True", "--typed")
+        text = text.replace("typed=True", "--typed").replace(
+            "allow_training_rows=True", "--allow-training-rows"
+        )
         if text == str(error):
             raise
         raise InputError(text) from None

@@ -16,13 +16,15 @@ from bosco.cli.options import (
     Data,
     Json,
     ModelFile,
+    Positive,
     Scheduler,
     column_settings,
     file_settings,
     grouped,
+    holding_settings,
     model_settings,
 )
-from bosco.cli.settings import ColumnSettings, ExportFormat, FileSettings, ModelSettings
+from bosco.cli.settings import ColumnSettings, ExportFormat, FileSettings, HoldingSettings, ModelSettings
 from bosco.cli.terminal import notice
 
 
@@ -66,11 +68,12 @@ def about(
         "fit sales.xlsx --target revenue --ignore profit,tax --tune",
     )
 )
-@grouped(columns=column_settings, settings=model_settings, files=file_settings)
+@grouped(columns=column_settings, settings=model_settings, holding=holding_settings, files=file_settings)
 def fit(
     data: Data,
     columns: ColumnSettings,
     settings: ModelSettings,
+    holding: HoldingSettings,
     files: FileSettings,
     output: Annotated[Path | None, _output("The model's file: DATA's name with .bosco unless given.")] = None,
     report: Annotated[
@@ -81,7 +84,7 @@ def fit(
     """Fit a model, score it on rows that it never saw, and save it."""
     from bosco.cli.commands.fit import run
 
-    run(data, files, columns, settings, output, report, as_json)
+    run(data, files, columns, settings, holding, output, report, as_json)
 
 
 @app.command(epilog=_examples("predict students.bosco new.csv", "predict students.bosco new.csv -o out.xlsx"))
@@ -108,12 +111,16 @@ def evaluate(
     data: Data,
     files: FileSettings,
     target: Annotated[str | None, Option(metavar="COLUMN", help="If not the column of training.")] = None,
+    positive: Positive = None,
+    allow_training_rows: Annotated[
+        bool, Option("--allow-training-rows", help="Score rows that the model was fitted on.")
+    ] = False,
     as_json: Json = False,
 ) -> None:
     """Score a model on rows whose target is known."""
     from bosco.cli.commands.evaluate import run
 
-    run(model, data, target, files, as_json)
+    run(model, data, target, files, positive, allow_training_rows, as_json)
 
 
 @app.command(epilog=_examples("show students.bosco", "show students.bosco --tree 1 --depth 3"))

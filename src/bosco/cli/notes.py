@@ -19,6 +19,7 @@ class Notes:
     separator: str | None = None
     is_tuned: bool = False
     training_file: str = ""  # its `destinations.signature`
+    score: str = ""  # in words, if it was on later rows, and so is not the out-of-bag one
 
 
 def save_model(model: Any, notes: Notes, path: Path) -> None:
@@ -35,7 +36,7 @@ def load_model(path: Path) -> tuple[Any, Notes]:
         one.name: stored[one.name] for one in fields(Notes) if isinstance(stored, dict) and one.name in stored
     }
     match notes := Notes(**known):
-        case Notes(str() | None, list(names), str() | None, bool(), str()) if isinstance(stored, dict):
+        case Notes(str() | None, list(names), str() | None, bool(), str(), str()) if isinstance(stored, dict):
             if all(isinstance(name, str) for name in names):
                 return model, notes
     raise InputError(f"{path} is damaged: its notes on the training file are not as `bosco fit` writes them.")

@@ -16,18 +16,23 @@ from bosco.cli.settings import (
     Decimal,
     Family,
     FileSettings,
+    HoldingSettings,
     ModelSettings,
     Quote,
     TaskName,
 )
 
-FILE, COLUMNS, MODEL = "Reading the file", "Reading the columns", "The model"
+FILE, COLUMNS, MODEL, SCORE = "Reading the file", "Reading the columns", "The model", "The score"
 
 Data: TypeAlias = Annotated[
     Path, Argument(metavar="DATA", help="A CSV, TSV, XLSX or Parquet file, or a folder of Parquet files.")
 ]
 ModelFile: TypeAlias = Annotated[Path, Argument(metavar="MODEL", help="A .bosco file.")]
 Json: TypeAlias = Annotated[bool, Option("--json", help="Print one JSON object instead of words.")]
+Positive: TypeAlias = Annotated[
+    str | None,
+    Option(metavar="CLASS", help="The class of interest: the rarer unless given.", rich_help_panel=SCORE),
+]
 Scheduler: TypeAlias = Annotated[
     str | None, Option(metavar="ADDRESS", help="Work on this Dask cluster, such as tcp://HOST:8786.")
 ]
@@ -103,6 +108,21 @@ def column_settings(
     return ColumnSettings(
         target, task, {kind: names or [] for kind, names in kinds.items()}, tuple(not_missing or ())
     )
+
+
+def holding_settings(
+    group: Annotated[
+        str | None, _in(SCORE, "Hold out whole groups, such as customers.", metavar="COLUMN")
+    ] = None,
+    time: Annotated[
+        str | None, _in(SCORE, "Hold out the latest rows. 'rows' is the file's order.", metavar="COLUMN")
+    ] = None,
+    independent: Annotated[bool, _in(SCORE, "Hold out rows at random.", "--independent")] = False,
+    positive: Positive = None,
+) -> HoldingSettings:
+    if independent and (group or time):
+        raise InputError("--independent rules out --group and --time. Leave one of them out.")
+    return HoldingSettings(group, time, independent, positive)
 
 
 def model_settings(

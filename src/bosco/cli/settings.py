@@ -39,6 +39,16 @@ class ColumnSettings:
 
 
 @dataclass(frozen=True)
+class HoldingSettings:
+    """How to hold rows out and score them. With none of the first three, that is worked out."""
+
+    group: str | None = None
+    time: str | None = None
+    is_independent: bool = False
+    positive: str | None = None
+
+
+@dataclass(frozen=True)
 class ModelSettings:
     family: Family = "forest"
     tune: bool = False

@@ -1,12 +1,13 @@
 """What `fit` and `evaluate` print."""
 
 from collections import Counter
+from collections.abc import Iterable
 from typing import Any
 
 import bosco
 from bosco.cli import wording
 from bosco.cli.fitting.findings import Findings
-from bosco.cli.fitting.scoring import Evaluation
+from bosco.cli.fitting.scoring import Figures
 from bosco.cli.models import is_forest
 from bosco.cli.terminal import heading, notice, say, say_table
 from bosco.table import counted
@@ -28,7 +29,7 @@ def say_findings(findings: Findings) -> None:
     if not is_forest(model):
         say_tree(model)
     say()
-    say_evaluation(findings.evaluation)
+    say_evaluation(findings.evaluation, [findings.why, *map(wording.brief_text, findings.others)])
     if is_forest(model) and data.X.matrix.size <= QUICK_CELLS and findings.importance:
         heading("Columns that matter most")
         names, values, _ = zip(*findings.importance[:IMPORTANT_SHOWN], strict=True)
@@ -45,11 +46,12 @@ def say_tree(tree: Any, depth: int = DEPTH_SHOWN) -> None:
         notice("No question helped on unseen rows, so pruning left none. --ccp-alpha 0 keeps the whole tree.")
 
 
-def say_evaluation(evaluation: Evaluation) -> None:
+def say_evaluation(evaluation: Figures, remarks: Iterable[str] = ()) -> None:
     value = wording.score_text(evaluation, evaluation.score.value)
     say(f"{wording.score_name(evaluation)}: {value} ({wording.interval_text(evaluation)})", "bold")
     say(wording.method_text(evaluation))
-    say(wording.baseline_text(evaluation))
+    for text in filter(None, [wording.baseline_text(evaluation), wording.top_text(evaluation), *remarks]):
+        say(text)
     for title, rows in wording.figure_tables(evaluation).items():
         heading(title)
         say_table(rows, "<" + ">" * (len(rows[0]) - 1))

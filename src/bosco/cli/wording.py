@@ -6,10 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from bosco.cli.fitting.scoring import Evaluation
+from bosco.cli.fitting.scoring import Figures
 from bosco.cli.models import is_forest
-from bosco.explaining.display.outcomes import CONFIDENCE
-from bosco.table import counted, figure
+from bosco.table import CONFIDENCE, counted, figure
 
 Rows = list[list[str]]  # the first holds the headings
 MOST_CLASSES_IN_MATRIX = 12  # a confusion matrix of more is listed as its largest cells
@@ -35,38 +34,63 @@ def precise_percent(share: float | None) -> str:
     return f"{share if share in (0, 1) else np.clip(share, 0.001, 0.999):.1%}"
 
 
-def score_name(evaluation: Evaluation) -> str:
-    return "Accuracy" if evaluation.score.name == "accuracy" else "R²"
+def score_name(evaluation: Figures) -> str:
+    return {"accuracy": "Accuracy", "roc_auc": "AUC", "r2": "R²"}[evaluation.score.name]
 
 
-def score_text(evaluation: Evaluation, value: float) -> str:
+def score_text(evaluation: Figures, value: float) -> str:
     return precise_percent(value) if evaluation.score.name == "accuracy" else f"{value:.3f}"
 
 
-def interval_text(evaluation: Evaluation) -> str:
+def interval_text(evaluation: Figures) -> str:
     low, high = (score_text(evaluation, value) for value in (evaluation.score.low, evaluation.score.high))
     return f"{CONFIDENCE:.0%} interval {low} to {high}"
 
 
-def method_text(evaluation: Evaluation) -> str:
+def method_text(evaluation: Figures) -> str:
     method, rows = evaluation.score.method, counted(evaluation.score.rows, "row")
     if method == "out of bag":
         return f"Out of bag: each of {rows} was predicted by trees that never saw it."
     if method == "held-out rows":
         return f"Scored on {rows}, held out at random. No tree saw them."
     if method == "given rows":
-        return f"Scored on {rows}. It is honest only if the model was not fitted on them."
+        return f"Scored on {rows}."
+    if method.startswith("new groups"):
+        return f"On {method}: each of {rows} was predicted by trees that saw no row of its group."
+    if method.startswith("later"):
+        return f"On {method}: the latest {rows} were predicted from the others. The saved model has all."
     return (
         f"{method}: each of {rows} was predicted by a model made from other rows alone. "
         "The saved model was then fitted on all."
     )
 
 
-def baseline_text(evaluation: Evaluation) -> str:
+def baseline_text(evaluation: Figures) -> str:
     guess, value = evaluation.baseline.guess, score_text(evaluation, evaluation.baseline.value)
     what = repr(guess) if evaluation.classes else f"the mean, {figure_with_commas(guess)},"
     verdict = "" if evaluation.beats_guessing else " The model is not clearly better than that."
-    return f"Always guessing {what} scores {value}.{verdict}"
+    guessing = (
+        "Ranking the rows at random" if evaluation.score.name == "roc_auc" else f"Always guessing {what}"
+    )
+    return f"{guessing} scores {value}.{verdict}"
+
+
+def top_text(evaluation: Figures) -> str:
+    """For a rare outcome."""
+    if not (top := evaluation.top_tenth) or evaluation.score.name != "roc_auc":
+        return ""
+    return (
+        f"Of the top tenth of rows, {precise_percent(top.rate)} are {top.positive!r}, against "
+        f"{precise_percent(top.overall_rate)} of all: a lift of {top.lift:.1f}."
+    )
+
+
+def brief_text(evaluation: Figures) -> str:
+    """A score with its label."""
+    method = evaluation.score.method
+    rows = method if method.startswith(("new groups", "later")) else "random rows"
+    value = score_text(evaluation, evaluation.score.value)
+    return f"{score_name(evaluation)} on {rows}: {value} ({interval_text(evaluation)})."
 
 
 def model_text(model: Any) -> str:
@@ -75,7 +99,7 @@ def model_text(model: Any) -> str:
     return f"A tree with {counted(model.get_n_leaves(), 'leaf', 'leaves')}"
 
 
-def figure_tables(evaluation: Evaluation) -> dict[str, Rows]:
+def figure_tables(evaluation: Figures) -> dict[str, Rows]:
     """The tables that go under a score, by title. Only the first column of each is text."""
     if evaluation.errors:
         errors = {name: figure_with_commas(value) for name, value in evaluation.errors.items()}

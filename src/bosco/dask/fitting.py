@@ -31,6 +31,7 @@ def fit(
     client: Client | str | None = None,
     *,
     sample_weight: Any = None,
+    groups: Any = None,
     shard_rows: int | None = None,
     progress: bool = True,
 ) -> AnyForest:
@@ -54,6 +55,8 @@ def fit(
         and is closed afterwards.
     sample_weight : array-like, Dask collection or None, default=None
         The weight of each row, given in the same way as y. None is equal weights.
+    groups : array-like or None, default=None
+        The group of each row, as in the forest's `fit`. Only with X in memory.
     shard_rows : int or None, default=None
         The most rows in a shard. None is 64 MiB of cells, and at most 524,288 rows. Only for a Dask
         collection.
@@ -79,6 +82,10 @@ def fit(
         raise TypeError(
             f"bosco.dask.fit needs one of Bosco's forests, but got a {kind.__module__}.{kind.__name__}."
         )
+    if groups is not None and (is_dask_collection(X) or is_dask_collection(groups)):
+        raise TypeError(
+            "groups needs X, y and groups in memory: shards have no out-of-bag rows to keep apart."
+        )
     if is_dask_collection(X):
         fit_forest(forest, Sharded(X, y, sample_weight, client, progress, shard_rows))
     elif shard_rows is not None or is_dask_collection(y) or is_dask_collection(sample_weight):
@@ -87,7 +94,7 @@ def fit(
             "shard_rows does not apply. To grow trees on shards, pass X as a Dask frame or array."
         )
     else:
-        fit_forest(forest, Broadcast(X, y, sample_weight, client, progress))
+        fit_forest(forest, Broadcast(X, y, sample_weight, client, progress, groups=groups))
     return forest
 
 

@@ -8,4 +8,4 @@ from bosco.data.encoding import spelling_unchecked
 from bosco.data.features import read_features
 from bosco.data.matrix import Matrix
 from bosco.data.schema import EncodedTable, Schema
-from bosco.data.targets import read_labels, read_targets, read_weights
+from bosco.data.targets import read_groups, read_labels, read_targets, read_weights

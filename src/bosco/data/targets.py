@@ -132,3 +132,24 @@ def _check_whole(classes: np.ndarray) -> None:
             f"Unknown label type: continuous. A classifier needs classes, but y holds {fractions[0]}. "
             "To predict a quantity, use a regressor."
         )
+
+
+def read_groups(groups: Any, n_rows: int) -> np.ndarray | None:
+    """Each row's group, numbered in the order in which they first occur, whatever they are called."""
+    if groups is None:
+        return None
+    raw = frame_or_array(groups, "groups")
+    if tuple(raw.shape) != (n_rows,):
+        raise ValueError(
+            f"groups must have one entry for each of the {n_rows} rows, but its shape is {raw.shape}."
+        )
+    cells = read_cells(raw, "groups")
+    is_missing = cells.values != cells.values if cells.levels is None else cells.values < 0
+    if is_missing.any():
+        raise ValueError(f"groups has a missing value in row {is_missing.argmax()}. Give every row a group.")
+    return renumbered(cells.values)
+
+
+def renumbered(groups: np.ndarray) -> np.ndarray:
+    _, firsts, places = np.unique(groups, return_index=True, return_inverse=True)
+    return firsts.argsort().argsort().astype(np.int32)[places]

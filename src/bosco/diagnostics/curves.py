@@ -24,7 +24,7 @@ BLOCK_CELLS, BLOCK_ROWS = 1 << 21, 1 << 14  # of the rows that one thread shows 
 
 
 def complexity_curve(
-    tree: Any, X: Any, y: Any, sample_weight: Any = None, *, n_folds: int = N_FOLDS
+    tree: Any, X: Any, y: Any, sample_weight: Any = None, *, n_folds: int = N_FOLDS, groups: Any = None
 ) -> Table:
     """Compute a tree's training and cross-validated error at every depth.
 
@@ -43,6 +43,8 @@ def complexity_curve(
         The weight of each row. None is equal weights.
     n_folds : int, default=10
         The number of folds, at least 2.
+    groups : array-like of shape (n_samples,) or None, default=None
+        The group of each row. The folds keep each group whole.
 
     Returns
     -------
@@ -62,7 +64,7 @@ def complexity_curve(
     if not isinstance(tree, DecisionTree):
         raise TypeError(f"complexity_curve needs one of Bosco's single trees, but got {type(tree).__name__}.")
     check_scalar(n_folds, "n_folds", Integral, min_val=2)
-    fit = TreeFit(clone(tree), X, y, sample_weight)
+    fit = TreeFit(clone(tree), X, y, sample_weight, groups)
     whole = fit.grow()
     deepest = int(whole.depths().max())
 

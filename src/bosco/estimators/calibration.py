@@ -7,7 +7,7 @@ from bosco.estimators.trees import DecisionTree, DecisionTreeRegressor
 from bosco.fitting.bagging import Bag, in_bag_bits
 from bosco.fitting.factory import TreeFactory
 from bosco.fitting.planning import plan
-from bosco.fitting.samplers import Bootstrap
+from bosco.fitting.samplers import bootstrap_for
 from bosco.fitting.training import Training
 from bosco.model import Model, Regression
 from bosco.model.intervals import LEAST_CORRECTION, Calibration, scale_at_spread
@@ -22,6 +22,7 @@ def calibrate(
     matrix: Matrix,
     spreads: np.ndarray,
     misses: np.ndarray,
+    groups: np.ndarray | None,
     like: DecisionTree,
     n_threads: int,
 ) -> Calibration:
@@ -35,7 +36,7 @@ def calibrate(
     training = Training(schema, task, matrix, None, matrix, np.abs(errors)[:, None], None)
     small = DecisionTreeRegressor(min_samples_leaf=NOISE_LEAF_ROWS, max_features=like.max_features_)
     problem = plan(small, training, n_threads, in_forest=True)
-    bootstrap = Bootstrap.of(training.n_rows, NOISE_DRAWS)
+    bootstrap = bootstrap_for(training.n_rows, NOISE_DRAWS, None, groups)
     seeds = [like._bag.seed + 1 + number for number in range(NOISE_TREES)]
     trees = TreeFactory(problem, task, None, bootstrap).grow(seeds, n_threads)
     in_bag = in_bag_bits([Bag(len(errors), None, bootstrap, own, 0) for own in seeds], n_threads)

@@ -7,7 +7,7 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 import scipy.sparse
-from sklearn.base import MetaEstimatorMixin
+from sklearn.base import MetaEstimatorMixin, is_classifier
 from sklearn.utils import check_random_state
 from sklearn.utils._param_validation import Interval, RealNotInt
 
@@ -17,7 +17,7 @@ from bosco.estimators.trees import DecisionTree
 from bosco.fitting.backends import Backend, GrownForest, InMemory
 from bosco.fitting.bagging import Bag, require_same_rows
 from bosco.fitting.factory import SEED_LIMIT
-from bosco.fitting.oob_scores import out_of_bag_attributes
+from bosco.fitting.oob_scores import check_scorer_name, out_of_bag_attributes
 from bosco.fitting.training import Training
 from bosco.model import Model
 from bosco.model.combination import MAJORITY, MEAN, Combination
@@ -26,7 +26,7 @@ from bosco.model.view import as_configured
 FOREST_CONSTRAINTS = GROWTH_CONSTRAINTS | {
     "n_estimators": [Interval(Integral, 1, None, closed="left")],
     "bootstrap": ["boolean"],
-    "oob_score": ["boolean", callable],
+    "oob_score": ["boolean", callable, str],
     "verbose": ["verbose"],
     "warm_start": ["boolean"],
     "max_samples": [
@@ -38,6 +38,7 @@ FOREST_CONSTRAINTS = GROWTH_CONSTRAINTS | {
 
 
 class Forest(MetaEstimatorMixin, BoscoEstimator):
+    __metadata_request__fit: ClassVar = {"groups": True}  # as scikit-learn's splitters ask for them
     _member_class: ClassVar[type[DecisionTree]]
     _splitter: ClassVar[str]
     estimator_params = ("criterion", *GROWTH_CONSTRAINTS)
@@ -49,7 +50,7 @@ class Forest(MetaEstimatorMixin, BoscoEstimator):
     warm_start: bool
     max_samples: float | None
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
         """Grow the forest.
 
         Parameters
@@ -61,13 +62,16 @@ class Forest(MetaEstimatorMixin, BoscoEstimator):
         sample_weight : float, array-like of shape (n_samples,) or None, default=None
             The weight of each row. None is equal weights. A weight of 0 is the same as dropping the
             row.
+        groups : array-like of shape (n_samples,) or None, default=None
+            The group of each row, such as its customer. The bootstrap then draws whole groups, so
+            that all that is out of bag holds for new groups.
 
         Returns
         -------
         self : object
             The fitted forest.
         """
-        fit_forest(self, InMemory(X, y, sample_weight))
+        fit_forest(self, InMemory(X, y, sample_weight, groups=groups))
         return self
 
     def _check_training(self, training: Training, earlier: list[DecisionTree]) -> None:
@@ -83,6 +87,8 @@ class Forest(MetaEstimatorMixin, BoscoEstimator):
 
     def _check_parameters(self) -> None:
         self._validate_params()
+        if isinstance(self.oob_score, str):
+            check_scorer_name(self.oob_score, is_classifier(self))
         if self.oob_score and not self.bootstrap:
             raise ValueError(
                 "Out of bag estimation only available if bootstrap=True: without it no row is left out."

@@ -141,10 +141,11 @@ class RandomForestClassifier(ForestClassifier):
     bootstrap : bool, default=True
         Whether each tree draws its rows with replacement. Sample weights are then the chances of being
         drawn. If False, every tree gets every row.
-    oob_score : bool or callable, default=False
+    oob_score : bool, str or callable, default=False
         Whether to score each row with the trees that did not draw it. The score is accuracy, or a given
         `metric(y_true, y_pred)`. A metric whose second argument is called `y_score` or `y_proba` gets
         probabilities. It needs `bootstrap=True`.
+        A string is the name of one of scikit-learn's scorers.
     n_jobs : int or None, default=None
         The number of threads. None is every core that the process may use, unless
         `joblib.parallel_config` sets a number. -1 is all cores. Results do not depend on it.
@@ -231,7 +232,7 @@ class RandomForestClassifier(ForestClassifier):
         max_leaf_nodes: int | None = None,
         min_impurity_decrease: float = 0.0,
         bootstrap: bool = True,
-        oob_score: bool | Callable[..., float] = False,
+        oob_score: bool | str | Callable[..., float] = False,
         n_jobs: int | None = None,
         random_state: Any = None,
         verbose: int = 0,
@@ -278,9 +279,10 @@ class RandomForestRegressor(ForestRegressor):
     bootstrap : bool, default=True
         Whether each tree draws its rows with replacement. Sample weights are then the chances of being
         drawn. If False, every tree gets every row.
-    oob_score : bool or callable, default=False
+    oob_score : bool, str or callable, default=False
         Whether to score each row with the trees that did not draw it. The score is R2, or a given
         `metric(y_true, y_pred)`. It needs `bootstrap=True`.
+        A string is the name of one of scikit-learn's scorers.
     n_jobs : int or None, default=None
         The number of threads. None is every core that the process may use, unless
         `joblib.parallel_config` sets a number. -1 is all cores. Results do not depend on it.
@@ -359,7 +361,7 @@ class RandomForestRegressor(ForestRegressor):
         max_leaf_nodes: int | None = None,
         min_impurity_decrease: float = 0.0,
         bootstrap: bool = True,
-        oob_score: bool | Callable[..., float] = False,
+        oob_score: bool | str | Callable[..., float] = False,
         n_jobs: int | None = None,
         random_state: Any = None,
         verbose: int = 0,
@@ -404,10 +406,11 @@ class ExtraTreesClassifier(ForestClassifier):
     bootstrap : bool, default=False
         Whether each tree draws its rows with replacement. Sample weights are then the chances of being
         drawn. If False, every tree gets every row.
-    oob_score : bool or callable, default=False
+    oob_score : bool, str or callable, default=False
         Whether to score each row with the trees that did not draw it. The score is accuracy, or a given
         `metric(y_true, y_pred)`. A metric whose second argument is called `y_score` or `y_proba` gets
         probabilities. It needs `bootstrap=True`.
+        A string is the name of one of scikit-learn's scorers.
     n_jobs : int or None, default=None
         The number of threads. None is every core that the process may use, unless
         `joblib.parallel_config` sets a number. -1 is all cores. Results do not depend on it.
@@ -494,7 +497,7 @@ class ExtraTreesClassifier(ForestClassifier):
         max_leaf_nodes: int | None = None,
         min_impurity_decrease: float = 0.0,
         bootstrap: bool = False,
-        oob_score: bool | Callable[..., float] = False,
+        oob_score: bool | str | Callable[..., float] = False,
         n_jobs: int | None = None,
         random_state: Any = None,
         verbose: int = 0,
@@ -541,9 +544,10 @@ class ExtraTreesRegressor(ForestRegressor):
     bootstrap : bool, default=False
         Whether each tree draws its rows with replacement. Sample weights are then the chances of being
         drawn. If False, every tree gets every row.
-    oob_score : bool or callable, default=False
+    oob_score : bool, str or callable, default=False
         Whether to score each row with the trees that did not draw it. The score is R2, or a given
         `metric(y_true, y_pred)`. It needs `bootstrap=True`.
+        A string is the name of one of scikit-learn's scorers.
     n_jobs : int or None, default=None
         The number of threads. None is every core that the process may use, unless
         `joblib.parallel_config` sets a number. -1 is all cores. Results do not depend on it.
@@ -622,7 +626,7 @@ class ExtraTreesRegressor(ForestRegressor):
         max_leaf_nodes: int | None = None,
         min_impurity_decrease: float = 0.0,
         bootstrap: bool = False,
-        oob_score: bool | Callable[..., float] = False,
+        oob_score: bool | str | Callable[..., float] = False,
         n_jobs: int | None = None,
         random_state: Any = None,
         verbose: int = 0,

@@ -26,10 +26,20 @@ def grow_pruned(fit: TreeFit, ccp_alpha: float | str) -> tuple[Tree, dict[str, A
     alphas = subtrees.path().alphas
     # Each subtree is best over a range of alphas. The folds are pruned in the middle of that range.
     middles = np.append(np.sqrt(alphas[:-1]) * np.sqrt(alphas[1:]), np.inf)
-    errors = fit.errors(tree, subtrees.steps(alphas), lambda grown: CostComplexityPath(grown).steps(middles))
-    best = _last_within(errors["cv_error"], errors["cv_error"].min())
+    errors = fit.errors(
+        tree,
+        subtrees.steps(alphas),
+        lambda grown: CostComplexityPath(grown).steps(middles),
+        with_brier=bool(tree.n_classes),
+    )
+    # The share of wrong labels would not see a split that only raises the chance of a rare class.
+    losses, spreads = (
+        errors.get("cv_brier", errors["cv_error"]),
+        errors.get("brier_std_error", errors["std_error"]),
+    )
+    best = _last_within(losses, losses.min())
     if ccp_alpha == "1se":
-        best = _last_within(errors["cv_error"], errors["cv_error"][best] + errors["std_error"][best])
+        best = _last_within(losses, losses[best] + spreads[best])
     alpha = float(alphas[best])
     return subtrees.pruned(alpha), {"ccp_alpha_": alpha, "pruning_table_": Table({"alpha": alphas} | errors)}
 

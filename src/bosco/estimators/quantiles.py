@@ -3,6 +3,7 @@
 import numpy as np
 import scipy.sparse
 
+from bosco.data.targets import renumbered
 from bosco.engine.analysis.quantiles import LeafTargets
 from bosco.engine.nodes import leaf_numbers
 from bosco.engine.threads import parallel_map
@@ -41,15 +42,16 @@ def fit_quantiles(model: Model, members: list[DecisionTree], training: Training,
     if not known.any():
         return Quantiles(model.trees, held, None)
     rows, misses = matrix[checked[known]], (y[checked] - centres)[known]
-    return Quantiles(
-        model.trees, held, calibrate(model.schema, rows, spreads[known], misses, members[0], n_threads)
-    )
+    groups = None if training.groups is None else renumbered(training.groups[checked[known]])
+    calibration = calibrate(model.schema, rows, spreads[known], misses, groups, members[0], n_threads)
+    return Quantiles(model.trees, held, calibration)
 
 
 def _tree_weights(bag: Bag, training: Training) -> np.ndarray:
-    if bag.sampler:
-        return bag.sampler.counts(bag.seed)
-    return np.ones(training.n_rows) if training.weights is None else training.weights / training.weights.max()
+    counts = bag.sampler.counts(bag.seed) if bag.sampler else np.ones(training.n_rows)
+    if training.weights is None or (bag.sampler and bag.sampler.groups is None):
+        return counts
+    return counts * training.weights / training.weights.max()
 
 
 def _pack(shares: scipy.sparse.csr_array) -> tuple[np.ndarray, ...]:

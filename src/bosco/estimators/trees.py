@@ -37,13 +37,16 @@ _NOT_METADATA = {"check_input": metadata_routing.UNUSED}
 class DecisionTree(BoscoEstimator):
     """scikit-learn's trees take `check_input`, and so do these. The input is checked all the same."""
 
-    __metadata_request__fit = __metadata_request__predict = _NOT_METADATA
+    __metadata_request__fit = _NOT_METADATA | {"groups": True}  # as scikit-learn's splitters ask for them
+    __metadata_request__predict = _NOT_METADATA
     _bag: Bag  # only a forest's members have one
     ccp_alpha: float | str
     max_features_: int
     set_aside_: list[str]
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None, check_input: bool = True) -> Self:
+    def fit(
+        self, X: Any, y: Any, sample_weight: Any = None, check_input: bool = True, groups: Any = None
+    ) -> Self:
         """Grow the tree.
 
         Parameters
@@ -57,13 +60,16 @@ class DecisionTree(BoscoEstimator):
             row.
         check_input : bool, default=True
             Accepted as in scikit-learn. The input is always checked.
+        groups : array-like of shape (n_samples,) or None, default=None
+            The group of each row, such as its customer. The folds of `ccp_alpha="cv"` and
+            `"1se"` keep each group whole.
 
         Returns
         -------
         self : object
             The fitted tree.
         """
-        fit = TreeFit(self, X, y, sample_weight)
+        fit = TreeFit(self, X, y, sample_weight, groups)
         tree, chosen = grow_pruned(fit, self.ccp_alpha)
         model, settings = fit.model(tree), fit.factory.problem.settings
         set_aside = [model.schema.column(index).name for index in settings.ignored.tolist()]
@@ -289,7 +295,8 @@ class DecisionTreeClassifier(Classifier, DecisionTree):
     ccp_alpha_ : float
         The chosen price of a leaf. Only with `ccp_alpha="cv"` or `"1se"`.
     pruning_table_ : dict of ndarray
-        The `alpha`, `leaves`, `train_error`, `cv_error` and `std_error` of each subtree. Only with
+        The `alpha`, `leaves`, `train_error`, `cv_error` and `std_error` of each subtree, and the
+        `cv_brier` and `brier_std_error` by which one is chosen. Only with
         `ccp_alpha="cv"` or `"1se"`.
 
     Examples

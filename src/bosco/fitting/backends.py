@@ -10,7 +10,7 @@ from bosco.cores import thread_count
 from bosco.fitting.bagging import Bag, fingerprint
 from bosco.fitting.factory import TreeFactory
 from bosco.fitting.planning import plan
-from bosco.fitting.samplers import Bootstrap
+from bosco.fitting.samplers import bootstrap_for
 from bosco.fitting.training import Training, read_training
 from bosco.model import Model, Tree
 from bosco.model.seen import SeenRows
@@ -34,9 +34,8 @@ class Backend(Protocol):
 
 
 def forest_factory(forest: Any, training: Training, n_threads: int, borrows: bool = False) -> TreeFactory:
-    sampler = (
-        Bootstrap.of(training.n_rows, forest.max_samples, training.weights) if forest.bootstrap else None
-    )
+    drawing = training.n_rows, forest.max_samples, training.weights, training.groups
+    sampler = bootstrap_for(*drawing) if forest.bootstrap else None
     problem = plan(
         forest.estimator, training, n_threads, in_forest=True, borrows=borrows, n_trees=forest.n_estimators
     )
@@ -44,7 +43,8 @@ def forest_factory(forest: Any, training: Training, n_threads: int, borrows: boo
     if sampler is None:
         return TreeFactory(problem, training.task, training.weights, seen=seen)
     balances_draws = getattr(forest, "class_weight", None) == "balanced_subsample"
-    return TreeFactory(problem, training.task, None, sampler, balances_draws, seen)
+    weights = None if sampler.groups is None else training.weights
+    return TreeFactory(problem, training.task, weights, sampler, balances_draws, seen)
 
 
 @dataclass
@@ -55,9 +55,10 @@ class InMemory:
     X: Any
     y: Any
     sample_weight: Any
+    groups: Any = field(default=None, kw_only=True)
 
     def read(self, forest: Any, earlier: Model | None) -> Training:
-        self.training = read_training(forest, self.X, self.y, self.sample_weight, earlier)
+        self.training = read_training(forest, self.X, self.y, self.sample_weight, earlier, self.groups)
         if self.training.task.n_outputs == 1 and len(getattr(self.y, "shape", ())) == 2:
             message = "A column-vector y was passed when a 1d array was expected. It is read as one output."
             warnings.warn(message, DataConversionWarning, stacklevel=4)

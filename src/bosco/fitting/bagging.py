@@ -87,3 +87,15 @@ def require_same_rows(bags: Sequence[Bag], training: Training, parameter: str) -
         raise ValueError(
             f"{parameter} needs every tree to have been grown on these rows, and some were grown on others."
         )
+    if not all(np.array_equal(groups, training.groups) for groups in _groupings(bags)):  # type: ignore[arg-type]
+        raise ValueError(f"{parameter} needs every tree to have been grown with the same groups.")
+
+
+def groups_of(bags: Sequence[Bag]) -> np.ndarray | None:
+    """The groups that all the trees drew whole, for each row that counts."""
+    first, *others = _groupings(bags)
+    return first if all(np.array_equal(first, other) for other in others) else None  # type: ignore[arg-type]
+
+
+def _groupings(bags: Sequence[Bag]) -> list[np.ndarray | None]:
+    return [sampler and sampler.groups for sampler in dict.fromkeys(bag.sampler for bag in bags)]  # type: ignore[misc]

@@ -29,7 +29,7 @@ class TreeFactory:
 
     problem: Problem
     task: Task
-    weights: np.ndarray | None = None  # of the rows, where there is no sampler
+    weights: np.ndarray | None = None  # of the rows, unless the sampler draws by them
     sampler: Sampler | None = None
     balances_draws: bool = False
     seen: SeenRows | None = None
@@ -72,7 +72,7 @@ class TreeFactory:
         grower = Grower(self.problem, weight_type, stop)
 
         def make_tree(seed: int) -> Tree | None:
-            grown = grower.grow(self._drawn_weights(seed, weight_type) if self.sampler else weights, seed)
+            grown = grower.grow(self._drawn_weights(seed, weights) if self.sampler else weights, seed)
             return None if grown is None else self._finish(grown, unit)
 
         return make_tree
@@ -85,6 +85,8 @@ class TreeFactory:
         """That is quicker and gives the same trees, but for a small tree it is not worth another kernel."""
         problem = self.problem
         if problem.targets is not None or self.balances_draws or problem.most_levels:
+            return False
+        if self.sampler and self.weights is not None:  # their products could overflow
             return False
         return problem.in_forest or problem.table.sparse is not None or problem.n_cells > BRIEF_CELLS
 
@@ -103,9 +105,11 @@ class TreeFactory:
                     return whole.astype(np.int32), unit
         return np.maximum(self.weights / heaviest, 1e-300 * (self.weights > 0)), heaviest
 
-    def _drawn_weights(self, seed: int, weight_type: type) -> np.ndarray:
+    def _drawn_weights(self, seed: int, weights: np.ndarray) -> np.ndarray:
         assert self.sampler is not None
-        counts: np.ndarray = self.sampler.counts(seed).astype(weight_type, copy=False)
+        counts: np.ndarray = self.sampler.counts(seed).astype(weights.dtype, copy=False)
+        if self.weights is not None:
+            counts = counts * weights
         if self.balances_draws and self.problem.labels is not None:
             return counts * balancing_weights(self.problem.labels, counts)
         return counts

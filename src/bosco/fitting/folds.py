@@ -33,8 +33,13 @@ def _seed_of(random_state: Any) -> int:
     return int(check_random_state(random_state).randint(SEED_LIMIT))
 
 
-def deal_folds(y: np.ndarray, by_class: bool, n_folds: int, seed: int) -> np.ndarray:
-    """Each row's fold. Every class is spread evenly, and with too few rows each is a fold of its own."""
+def deal_folds(
+    y: np.ndarray, by_class: bool, n_folds: int, seed: int, groups: np.ndarray | None = None
+) -> np.ndarray:
+    """Each row's fold. Every class is spread evenly, and with too few rows or groups each is a fold."""
+    if groups is not None:
+        _, firsts, places = np.unique(groups, return_index=True, return_inverse=True)
+        return deal_folds(y[firsts], by_class, n_folds, seed)[places]
     if len(y) < 2:
         raise ValueError("Cross-validation needs at least 2 rows with a weight above 0, but got 1 sample.")
     order, folds = np.random.default_rng(seed).permutation(len(y)), np.empty(len(y), np.intp)
@@ -47,11 +52,11 @@ def deal_folds(y: np.ndarray, by_class: bool, n_folds: int, seed: int) -> np.nda
 class TreeFit:
     """A single tree's parameters and data, ready to grow on all the rows or on the folds."""
 
-    def __init__(self, estimator: Any, X: Any, y: Any, sample_weight: Any) -> None:
+    def __init__(self, estimator: Any, X: Any, y: Any, sample_weight: Any, groups: Any = None) -> None:
         estimator._validate_params()
         self.estimator, self.X, self.y, self.sample_weight = estimator, X, y, sample_weight
         self.n_threads = thread_count(estimator.n_jobs)
-        self.training = read_training(estimator, X, y, sample_weight)
+        self.training = read_training(estimator, X, y, sample_weight, groups=groups)
         self.factory = self._factory(self.training, self.n_threads)
         shuffles = self.factory.problem.settings.shuffles
         self.seed = _seed_of(estimator.random_state) if shuffles else 0
@@ -69,11 +74,16 @@ class TreeFit:
         return Model(self.training.schema, self.training.task, [tree])
 
     def errors(
-        self, tree: Tree, steps: np.ndarray, fold_steps: Callable[[Tree], np.ndarray], n_folds: int = N_FOLDS
+        self,
+        tree: Tree,
+        steps: np.ndarray,
+        fold_steps: Callable[[Tree], np.ndarray],
+        n_folds: int = N_FOLDS,
+        with_brier: bool = False,
     ) -> dict[str, np.ndarray]:
         """Columns with a row for each of the ever smaller subtrees that `steps` make (see `by_step`)."""
         training, n_steps = self.training, int(steps[0]) + 1
-        folds = deal_folds(training.y, bool(training.task.classes), n_folds, self.seed)
+        folds = deal_folds(training.y, bool(training.task.classes), n_folds, self.seed, training.groups)
         scored, moments = NodeLosses.of(tree, training.y, training.weights), dict[int, np.ndarray]()
         given_rows = np.arange(training.n_rows) if training.rows is None else training.rows
 
@@ -84,18 +94,24 @@ class TreeFit:
                     return
                 held = np.flatnonzero(folds == fold)
                 model = Model(read_as.schema, read_as.task, [grown])
-                losses = scored.by_node(model, by_rows(read_as.given_matrix)[given_rows[held]], held)
+                matrix = by_rows(read_as.given_matrix)[given_rows[held]]
+                losses = scored.by_node(model, matrix, held)
+                if with_brier:
+                    losses = np.hstack([losses, scored.brier_by_node(model, matrix, held)])
                 moments[fold] = by_step(grown, fold_steps(grown), n_steps, losses)
 
         parallel_loop(score_folds, range(folds.max() + 1), *self.factory.threading_plan(self.n_threads))
-        cv_error, std_error = scored.errors(np.sum([moments[fold] for fold in sorted(moments)], axis=0))
+        total, *brier = np.hsplit(np.sum([moments[fold] for fold in sorted(moments)], axis=0), 1 + with_brier)
+        cv_error, std_error = scored.errors(total)
         own = by_step(tree, steps, n_steps, scored.by_node(self.model(tree), training.matrix))
         return {
             "leaves": by_step(tree, steps, n_steps, np.ones((tree.n_nodes, 1)))[:, 0].astype(np.intp),
             "train_error": scored.errors(own)[0],
             "cv_error": cv_error,
             "std_error": std_error,
-        }
+        } | (
+            dict(zip(("cv_brier", "brier_std_error"), scored.errors(brier[0]), strict=True)) if brier else {}
+        )
 
     def _fold(self, kept: np.ndarray, given_rows: np.ndarray) -> tuple[TreeFactory, Training]:
         """The factory of a fit on the kept rows, and the table as that fit reads it."""

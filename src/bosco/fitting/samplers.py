@@ -1,7 +1,7 @@
 """The ways in which a forest's trees draw their rows. A new one is a class here, listed in `SAMPLERS`."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from numbers import Integral
 from typing import ClassVar, Self
 
@@ -18,6 +18,8 @@ class Sampler(ABC):
     """A saved model holds a sampler and each tree's seed, and no rows. So a sampler's draws never change."""
 
     name: ClassVar[str]  # in saved models
+    groups: np.ndarray | None = None
+    """Of the rows, if it draws whole groups. The rows' weights then multiply their counts."""
 
     @abstractmethod
     def counts(self, seed: int) -> np.ndarray:
@@ -73,4 +75,35 @@ class Bootstrap(Sampler):
         return cls(n_rows, fields.integer("draws", 1, MOST_DRAWS), chances)
 
 
-SAMPLERS: dict[str, type[Sampler]] = {Bootstrap.name: Bootstrap}
+@dataclass(frozen=True, eq=False)
+class GroupBootstrap(Sampler):
+    """Draws groups with replacement, each with all its rows."""
+
+    name = "splitmix64_groups"
+    of_groups: Bootstrap
+    groups: np.ndarray = field()
+
+    def counts(self, seed: int) -> np.ndarray:
+        return self.of_groups.counts(seed).take(self.groups)
+
+    def record(self) -> Record:
+        return self.of_groups.record() | {"groups": self.groups}
+
+    @classmethod
+    def from_record(cls, fields: Fields, n_rows: int) -> Self:
+        groups = fields.array("groups", np.int32, n_rows, 0, n_rows - 1)
+        return cls(Bootstrap.from_record(fields, int(groups.max()) + 1), groups)
+
+
+def bootstrap_for(
+    n_rows: int, max_samples: float | None, weights: np.ndarray | None, groups: np.ndarray | None
+) -> Sampler:
+    """With groups, `max_samples` still counts rows: as many groups are drawn as hold so many on average."""
+    of_rows = Bootstrap.of(n_rows, max_samples, weights)
+    if groups is None:
+        return of_rows
+    n_groups = int(groups.max()) + 1
+    return GroupBootstrap(Bootstrap(n_groups, max(1, of_rows.n_draws * n_groups // n_rows)), groups)
+
+
+SAMPLERS: dict[str, type[Sampler]] = {kind.name: kind for kind in (Bootstrap, GroupBootstrap)}

@@ -1,13 +1,14 @@
 """The user's X, y and weights, read and checked. Rows of weight 0 are dropped here, once."""
 
 from contextlib import nullcontext
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import scipy.sparse
 
-from bosco.data import Matrix, Schema, read_features, read_weights, spelling_unchecked
+from bosco.data import Matrix, Schema, read_features, read_groups, read_weights, spelling_unchecked
+from bosco.data.targets import renumbered
 from bosco.engine.criteria import CRITERIA
 from bosco.model import Model, Task
 
@@ -21,6 +22,7 @@ class Training:
     matrix: Matrix
     y: np.ndarray  # as the task encodes it
     weights: np.ndarray | None  # class weights included
+    groups: np.ndarray | None = None  # numbered from 0, with no number left out
 
     @property
     def n_rows(self) -> int:
@@ -28,7 +30,7 @@ class Training:
 
 
 def read_training(
-    estimator: Any, X: Any, y: Any, sample_weight: Any, earlier: Model | None = None
+    estimator: Any, X: Any, y: Any, sample_weight: Any, earlier: Model | None = None, groups: Any = None
 ) -> Training:
     """To add trees to an `earlier` model, the data is read with its columns and classes."""
     if earlier is None:
@@ -45,7 +47,13 @@ def read_training(
         task, y = earlier.task, _in_earlier_terms(earlier.task, task, y)
     elif weights is not None and not weights.all() and any(column.levels for _, column in schema.described):
         schema, matrix = read_features(X, estimator.categorical_features, np.flatnonzero(weights))
-    return make_training(estimator, schema, task, matrix, y, weights)
+    training = make_training(estimator, schema, task, matrix, y, weights)
+    if (numbers := read_groups(groups, n_rows)) is None:
+        return training
+    numbers = numbers if training.rows is None else renumbered(numbers[training.rows])
+    if not numbers.any():
+        raise ValueError("groups has only one group, so none can be held out. It needs at least two.")
+    return replace(training, groups=numbers)
 
 
 def read_task(estimator: Any, y: Any, n_rows: int) -> tuple[Task, np.ndarray]:

@@ -1,5 +1,6 @@
 """Predicting classes. A leaf holds the shares of the classes that it has, and a pure one just its class."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any, Self
 
@@ -44,16 +45,24 @@ class ClassificationTree(Tree):
         """Of tied classes, the first wins."""
         if len(self.arrays.node_values):
             return self.values().argmax(axis=1)[:, None]
-        weights, winners = self.weights(), np.zeros((self.n_nodes, self.n_outputs), np.intp)
+        winners = np.zeros((self.n_nodes, self.n_outputs), np.intp)
         tied = np.where(self.is_leaf(), 1, 1 - TIE)  # an inner node's shares carry rounding
-        for output, n_classes in enumerate(self.n_classes):
-            first, highest = sum(self.n_classes[:output]), np.zeros(self.n_nodes)
-            for part in blocks(n_classes, _CLASSES_AT_ONCE):
-                shares = self._shares(slice(first + part.start, first + part.stop), weights)
+        for output in range(self.n_outputs):
+            highest = np.zeros(self.n_nodes)
+            for part, shares in self.share_blocks(output):
                 for number, share in enumerate(shares.T, part.start):
                     wins = share * tied > highest
                     winners[wins, output], highest[wins] = number, share[wins]
         return winners
+
+    def share_blocks(self, output: int) -> Iterator[tuple[slice, np.ndarray]]:
+        """Some of an output's classes at a time, with every node's shares of them."""
+        if len(self.arrays.node_values):
+            yield slice(0, self.n_values), self.values()
+            return
+        first, weights = sum(self.n_classes[:output]), self.weights()
+        for part in blocks(self.n_classes[output], _CLASSES_AT_ONCE):
+            yield part, self._shares(slice(first + part.start, first + part.stop), weights)
 
     def _shares(self, part: slice, weights: np.ndarray) -> np.ndarray:
         by_leaf = self.leaf_table()[:, part].toarray()

@@ -8,6 +8,8 @@ from bosco.data import Matrix
 from bosco.engine.analysis import pruning
 from bosco.engine.constants import NONE
 from bosco.engine.criteria import Criterion
+from bosco.engine.nodes import leaf_numbers
+from bosco.model.classification import ClassificationTree
 from bosco.model.model import Model
 from bosco.model.tree import Tree
 
@@ -40,6 +42,36 @@ class NodeLosses:
                 "saw only zeros in y, and they have more. y needs more values above 0."
             )
         return moments
+
+    def brier_by_node(self, model: Model, matrix: Matrix, rows: np.ndarray) -> np.ndarray:
+        """The same for half the Brier score. Several outputs count as if their losses went together."""
+        (tree,), y, weights = model.trees, self.y[rows].astype(np.intp), self.weights[rows]
+        assert isinstance(tree, ClassificationTree)
+        leaves = leaf_numbers(tree.arrays.nodes["threshold"][model.leaves(matrix)[:, 0]])
+        moments, n_leaves = np.zeros((tree.n_nodes, pruning.N_MOMENTS)), len(tree.arrays.leaf_rows)
+        for output in range(tree.n_outputs):
+            # A row's loss is `base - p`, with p the node's share of its class. These are sums over the rows.
+            base, (w, wp, ww, wwp, wwpp) = np.full(tree.n_nodes, 0.5), np.zeros((5, tree.n_nodes))
+            for part, shares in tree.share_blocks(output):
+                own, width = (y[:, output] >= part.start) & (y[:, output] < part.stop), shares.shape[1]
+                cells = leaves[own] * width + y[own, output] - part.start
+                once, twice = (
+                    tree.summed(
+                        np.bincount(cells, weights[own] ** power, n_leaves * width)
+                        .reshape(-1, width)
+                        .astype(float)
+                    )
+                    for power in (1, 2)
+                )
+                base += np.vecdot(shares, shares) / 2
+                w, wp = w + once.sum(axis=1), wp + np.vecdot(once, shares)
+                ww, wwp, wwpp = (
+                    ww + twice.sum(axis=1),
+                    wwp + np.vecdot(twice, shares),
+                    wwpp + np.vecdot(twice, shares**2),
+                )
+            moments += np.c_[base * w - wp, base * ww - wwp, base**2 * ww - 2 * base * wwp + wwpp]
+        return moments / tree.n_outputs
 
     def errors(self, moments: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The mean loss and its standard error, from moments over all the rows."""

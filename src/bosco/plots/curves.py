@@ -86,11 +86,15 @@ def plot_pruning(
             "This tree has no pruning_table_. Pass X and y, or fit it with ccp_alpha='cv' or '1se'."
         )
     table, ax = tree.pruning_table_, _error_chart(ax, "Leaves", tree, tree.criterion)
-    chosen, lowest = int(np.abs(table["alpha"] - tree.ccp_alpha_).argmin()), table["cv_error"].argmin()
+    chosen = int(np.abs(table["alpha"] - tree.ccp_alpha_).argmin())
     size = counted(table["leaves"][chosen], "leaf", "leaves")
     _draw_errors(ax, table["leaves"], table, chosen, f"Chosen: {size}, alpha = {figure(tree.ccp_alpha_, 3)}")
-    limit = table["cv_error"][lowest] + table["std_error"][lowest]
-    ax.axhline(limit, color=GREY, linestyle=":", linewidth=1, label="Lowest error + one standard error")
+    losses, spreads, what = table["cv_error"], table["std_error"], "error"
+    if "cv_brier" in table:
+        losses, spreads, what = table["cv_brier"], table["brier_std_error"], "Brier score"
+        ax.plot(table["leaves"], losses, color=GREY, linewidth=1.5, label="Cross-validated Brier score")
+    limit = losses.min() + spreads[losses.argmin()]
+    ax.axhline(limit, color=GREY, linestyle=":", linewidth=1, label=f"Lowest {what} + one standard error")
     if table["leaves"].max() > 20:
         ax.set_xscale("log")
         ax.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5) if table["leaves"].max() < 2000 else (1,)))

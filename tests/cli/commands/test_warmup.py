@@ -25,7 +25,7 @@ def test_the_guide_and_the_commands_need_no_kernel_that_warmup_missed(run, stude
     exec("".join(re.findall(r"^```python\n(.*?)^```", guide, re.DOTALL | re.MULTILINE)), {})
     for target, options in [("passed", ""), ("passed", "--model tree"), ("attendance", "--tune --trees 20")]:
         run(f"fit students.csv --target {target} {options} -o m.bosco --report page.html")
-        for command in "predict", "evaluate", "explain --row 2":
+        for command in "predict", "evaluate --allow-training-rows", "explain --row 2":
             run(f"{command} m.bosco students.csv")
         run("show m.bosco")
         for form in "sql", "onnx", "python", "json", "dot --tree 1", "svg --tree 1":

@@ -2,7 +2,7 @@ import numpy as np
 import polars as pl
 import pytest
 
-from bosco.cli.fitting.leaks import find_leaks, repeated_rows
+from bosco.cli.fitting.leaks import find_leaks
 from bosco.data import EncodedTable, read_features
 
 A, B, NOISE = np.random.default_rng(0).normal(size=(3, 300))
@@ -32,10 +32,12 @@ def test_columns_that_give_the_target_away(extra, y, found):
     assert [leak.columns for leak in leaks] == found
 
 
-def test_copies_of_rows_are_told_from_rows_that_are_alike_by_chance():
-    y = pl.Series("y", np.tile(LABELS, 2))
-    assert "300 of the 600 rows" in repeated_rows(table({"a": np.tile(A, 2)}), y)
-    assert repeated_rows(table({"a": np.tile(A.round(), 2)}), y) is None
+@pytest.mark.parametrize(("marked", "found"), [(0.5, [["fee"]]), (0, [])])
+def test_a_column_that_marks_part_of_a_rare_class(marked, found):
+    random = np.random.default_rng(0)
+    y = random.random(2000) < 0.1
+    X = table({"fee": y * (random.random(2000) < marked) * 5.0, "risk": y + random.normal(size=2000)})
+    assert [leak.columns for leak in find_leaks(X, pl.Series(y), "y", "classification")] == found
 
 
 def test_a_column_that_gives_a_rare_class_away():

@@ -82,8 +82,8 @@ def test_files_that_do_not_belong_together(run, table):
     assert "z.parquet cannot be read as Parquet" in run("fit parts -t size", status=1).err
 
 
-@pytest.mark.parametrize(("times", "found"), [(1, []), (2, ["About 50%"])])
-def test_copies_of_held_out_rows_are_found_in_the_shards(run, monkeypatch, times, found):
+@pytest.mark.parametrize(("times", "found"), [(1, False), (2, True)])
+def test_held_out_rows_with_copies_in_the_shards_are_not_scored(run, monkeypatch, times, found):
     monkeypatch.setattr(parquet, "BATCH_CELLS", 1)
     random, n_rows = np.random.default_rng(0), 2000
     rows = pl.DataFrame(
@@ -95,5 +95,6 @@ def test_copies_of_held_out_rows_are_found_in_the_shards(run, monkeypatch, times
         }
     )
     pl.concat([rows] * times).write_parquet("table.parquet")
-    printed = run("fit table.parquet -t y --trees 20 --shard-rows 2000 --json CLUSTER").out
-    assert [warning.partition(" of the rows")[0] for warning in json.loads(printed)["warnings"]] == found
+    outcome = run("fit table.parquet -t y --trees 20 --shard-rows 2000 --json CLUSTER")
+    assert ("with a copy in the shards" in outcome.err) == found
+    assert json.loads(outcome.out)["score"]["value"] < 0.6

@@ -26,15 +26,15 @@ FOREST = {"n_estimators": 15}
 def test_a_model_that_has_learned_noise_by_heart_scores_no_better_than_chance(settings, method):
     trained = training.train(X, NOISE, "classification", settings)
     assert trained.model.score(X, NOISE) > 0.95
-    assert np.mean(trained.truth == trained.predicted) < 0.6
+    assert trained.evaluation(NOISE).score("accuracy") < 0.6
     assert trained.method == method
 
 
 def test_a_large_table_is_scored_on_one_fold_and_fitted_on_all(monkeypatch):
     monkeypatch.setattr(training, "MOST_ROWS_TO_CROSS_VALIDATE", 100)
     trained = training.train(X, FIRST, "regression", ModelSettings("tree"))
-    assert (len(trained.truth), trained.model.tree_.n_node_samples[0]) == (60, 300)
-    assert np.corrcoef(trained.truth, trained.predicted)[0, 1] > 0.9
+    assert (len(trained.rows), trained.model.tree_.n_node_samples[0]) == (60, 300)
+    assert trained.evaluation(FIRST).score("r2") > 0.9
 
 
 def test_tuning_picks_large_leaves_for_noise_and_all_columns_for_a_clean_signal():

@@ -16,6 +16,7 @@ from bosco.data.text.dates import DATE, DURATION, MONTH, MONTH_NAMES
 from bosco.data.text.numbers import BOOLEAN, LIKE_A_NUMBER
 from bosco.data.text.reader import TextReader, noun_of
 
+STATED = "as you asked"
 FEW_ROWS = 10  # with fewer, distinct values say nothing about a column
 MANY_LEVELS = 20
 STRAY_SHARE, STRAY_WORDS = 0.1, 3
@@ -31,6 +32,10 @@ SHAPES: dict[Kind, str] = {"number": LIKE_A_NUMBER, "date": f"{DATE}|{MONTH}", "
 class Verdict:
     kind: Kind | Literal["ignored"]
     reason: str = ""
+
+    @property
+    def is_stated(self) -> bool:
+        return self.reason == STATED
 
 
 def judge_kind(column: Opened, reader: TextReader, is_typed: bool = False) -> Verdict:

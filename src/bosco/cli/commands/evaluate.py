@@ -7,28 +7,37 @@ import numpy as np
 import polars as pl
 from sklearn.base import is_classifier
 
+import bosco
 from bosco.cli import summary
-from bosco.cli.errors import InputError, listing
+from bosco.cli.errors import InputError, in_terms_of_options, listing
 from bosco.cli.files.grid import ROW
 from bosco.cli.files.layout import find_column
-from bosco.cli.fitting.scoring import evaluate
+from bosco.cli.fitting.scoring import figures_of, find_class, headline_name
 from bosco.cli.fitting.target import MOST_CLASSES, refuse_infinity
 from bosco.cli.new_rows import NewRows
 from bosco.cli.notes import load_model
 from bosco.cli.settings import FileSettings, TaskName
 from bosco.cli.terminal import notice, progress, say_json
-from bosco.data import Kind
+from bosco.data import EncodedTable, Kind
 from bosco.data.cells import Cells
 from bosco.data.spelling import LEVEL_GAPS, FileSpellings, trimmed
 
 
-def run(model_path: Path, data: Path, target: str | None, files: FileSettings, as_json: bool) -> None:
+def run(
+    model_path: Path,
+    data: Path,
+    target: str | None,
+    files: FileSettings,
+    positive: str | None,
+    allow_training_rows: bool,
+    as_json: bool,
+) -> None:
     model, notes = load_model(model_path)
     target = target or notes.target
     if target is None:
         raise InputError(f"{model_path} does not record the name of its target. Give it with --target.")
     task: TaskName = "classification" if is_classifier(model) else "regression"
-    truths, predictions = [], []
+    truths, parts = [], []
     with progress("Predicting") as advance:
         rows = NewRows(model, notes, data, files, advance)
         target = find_column(target, rows.source.names)
@@ -36,15 +45,22 @@ def run(model_path: Path, data: Path, target: str | None, files: FileSettings, a
             truth = _read_truth(model, rows, batch, target)
             if (batch := rows.source.omissions.drop(f"with no {target!r}", batch, truth.is_null())).height:
                 truths.append(truth.drop_nulls())
-                predictions.append(model.predict(rows.features(batch)))
+                parts.append(rows.features(batch))
     if not truths:
         raise InputError(f"No row of {data} has a value for {target!r}.")
     rows.tell()
-    truth, predicted = pl.concat(truths), np.concatenate(predictions)
-    if task == "classification":
-        truth, predicted = _comparable(target, truth, predicted, model.classes_.tolist())
+    classes, truth = model.classes_.tolist() if is_classifier(model) else [], pl.concat(truths)
+    truth = _as_labels(target, truth, classes) if classes else truth
     refuse_infinity(target, truth)
-    evaluation = evaluate(truth.to_numpy(), predicted, task, "given rows")
+    X = EncodedTable(parts[0].schema, np.concatenate([part.matrix for part in parts]))
+    with in_terms_of_options():
+        found = bosco.evaluate(
+            model, X, truth, find_class(positive, classes), allow_training_rows=allow_training_rows
+        )
+    name = headline_name(truth, task)
+    evaluation = figures_of(
+        found, name if name in found.metrics() else "accuracy", "given rows", is_final=True
+    )
     if as_json:
         say_json({"task": task, "target": target, "rows": len(truth), **evaluation.as_dict()})
     else:
@@ -72,15 +88,16 @@ def _as_classes(cells: Cells, classes: list[Any], missing: tuple[str, ...]) -> p
     return pl.Series(labels, dtype=pl.String).gather(cells.values)
 
 
-def _comparable(
-    name: str, text: pl.Series, predicted: np.ndarray, classes: list[Any]
-) -> tuple[pl.Series, np.ndarray]:
-    """The true labels in the model's terms. If some are new to it, both sides are compared as text."""
-    known = {str(label): label for label in classes}
-    new = [label for label in text.unique(maintain_order=True) if label not in known]
-    if not new:
-        return text.replace_strict(known), predicted
-    if len(new) == text.n_unique() or len(new) > MOST_CLASSES:
+def _as_labels(name: str, text: pl.Series, classes: list[Any]) -> pl.Series:
+    """The true labels in the type of the model's classes."""
+    labels = {str(label): label for label in classes}
+    new = [label for label in text.unique(maintain_order=True) if label not in labels]
+    own = pl.Series(new, dtype=pl.String).cast(
+        pl.Int64 if type(classes[0]) is int else pl.String, strict=False
+    )
+    is_alike = not own.has_nulls() and type(classes[0]) in (int, str)
+    if new and (len(new) == text.n_unique() or len(new) > MOST_CLASSES or not is_alike):
         raise InputError(f"The model predicts {listing(classes)}, but {name!r} holds {listing(new)}.")
-    notice(f"The model never saw {listing(new)} as {name!r}, so it gets all such rows wrong.")
-    return text, np.array(list(map(str, predicted.tolist())), object)
+    if new:
+        notice(f"The model never saw {listing(new)} as {name!r}, so it gets all such rows wrong.")
+    return text.replace_strict(labels | dict(zip(new, own, strict=True)))

@@ -19,7 +19,9 @@ def run(path: Path, tree: int | None, depth: int) -> None:
     output = f"one of {listing(model.classes_.tolist())}" if is_classifier(model) else "a number"
     say(f"{wording.model_text(model)} that predicts {target} as {output}.", "bold")
     say(repr(model))
-    if hasattr(model, "oob_score_"):
+    if notes.score:
+        say(notes.score)
+    elif hasattr(model, "oob_score_"):
         name = "accuracy" if is_classifier(model) else "R²"
         value = (
             wording.precise_percent(model.oob_score_) if is_classifier(model) else f"{model.oob_score_:.3f}"

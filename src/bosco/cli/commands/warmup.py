@@ -10,7 +10,6 @@ import numpy as np
 import polars as pl
 
 import bosco
-from bosco.cli.fitting.leaks import repeated_rows
 from bosco.cli.fitting.training import train
 from bosco.cli.settings import Family, ModelSettings, TaskName
 from bosco.cli.terminal import notice, progress
@@ -51,7 +50,6 @@ def _use_model(X: pl.DataFrame, y: pl.Series, task: TaskName, family: Family, pa
     settings = ModelSettings(family, parameters={"n_estimators": 30} if is_forest else {})
     table = EncodedTable(*read_features(X))
     model = train(table, y, task, settings).model
-    repeated_rows(table, y)
     if is_forest:
         bosco.oob_curve(model, X, y)
         bosco.oob_importance(model, X, y)

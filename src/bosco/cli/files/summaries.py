@@ -156,7 +156,7 @@ class Sieve:
             return found.is_most and is_sure and (found.has_sum or may_be_mean)
         rest = _WORD.sub("", label).strip(" :.()-_")  # as in "North Total"
         if found.n_rows and (not rest or (at and rest in batch.cells(at - 1))):
-            is_apart = follows or (found.has_sum and (abs(batch.figures[:, at]) > self.largest).any())
+            is_apart = follows or (found.has_sum and bool((abs(batch.figures[:, at]) > self.largest).any()))
             return found.chance < CHANCES["clear"] or (
                 found.is_most and (is_apart or batch.has_fewer_cells(at))
             )

@@ -1,7 +1,7 @@
 """`Findings`: all that `fit` learned, for the terminal, JSON and the report to present."""
 
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from functools import cached_property, partial
 from typing import Any
 
@@ -10,9 +10,8 @@ import numpy as np
 import bosco
 from bosco.cli.fitting.leaks import Leak
 from bosco.cli.fitting.preparing import Dataset
-from bosco.cli.fitting.scoring import Evaluation
+from bosco.cli.fitting.scoring import Figures
 from bosco.cli.fitting.training import Trained
-from bosco.cli.models import is_forest
 from bosco.cli.settings import ModelSettings
 from bosco.cli.terminal import progress
 from bosco.data import Notation
@@ -28,7 +27,9 @@ class Findings:
     data: Dataset
     settings: ModelSettings
     trained: Trained
-    evaluation: Evaluation
+    evaluation: Figures
+    why: str  # the rows were held out in that way
+    others: list[Figures]  # by the other ways that were tried
     leaks: list[Leak]
     warnings: list[str]
 
@@ -37,8 +38,8 @@ class Findings:
         """Each column's name, importance and its standard error, the most important first."""
         model, X, y = self.trained.model, self.data.X, self.data.y
         weigh = bosco.held_out_importance if self.data.rows_elsewhere else bosco.oob_importance
-        trials = [partial(weigh, model, X, y)] if is_forest(model) else []
-        for tree, held in self.trained.fold_trees:
+        trials = [partial(weigh, model, X, y)] if not self.trained.stand_ins else []
+        for tree, held in self.trained.stand_ins:
             trials.append(partial(bosco.held_out_importance, tree, X[held], y.filter(held)))
         tables = []
         with progress("Weighing the columns", known=len(trials) > 1) as advance:
@@ -51,7 +52,7 @@ class Findings:
             return []
         importance = np.mean([table["importance"] for table in tables], axis=0)
         errors = np.linalg.norm([table["std_error"] for table in tables], axis=0) / len(tables)
-        rows = zip(self._places, importance.tolist(), np.nan_to_num(errors).tolist(), strict=True)
+        rows = zip(self.data.places, importance.tolist(), np.nan_to_num(errors).tolist(), strict=True)
         return sorted(rows, key=lambda row: -row[1])
 
     def column_rows(self, with_numbers: bool = True) -> list[list[str]]:
@@ -79,18 +80,16 @@ class Findings:
             "model": self.settings.family,
             "tuned": self.trained.tuned,
             **self.evaluation.as_dict(),
+            "why": self.why,
+            "other_scores": [asdict(other.score) for other in self.others],
             "leaks": [leak.columns for leak in self.leaks],
             "warnings": self.warnings,
         }
 
-    @cached_property
-    def _places(self) -> dict[str, int]:
-        return {name: index for index, name in enumerate(self.data.X.schema.names or ())}
-
     def _details(self, name: str) -> list[str]:
         column, numbers = (
-            self.data.X.schema.column(self._places[name]),
-            self.data.X.matrix[:, self._places[name]],
+            self.data.X.schema.column(self.data.places[name]),
+            self.data.X.matrix[:, self.data.places[name]],
         )
         notation, n_missing = column.notation or Notation(), int(np.isnan(numbers).sum())
         if column.levels:

@@ -7,6 +7,8 @@ import numpy as np
 import polars as pl
 
 from bosco.cli.errors import listing, option
+from bosco.cli.fitting.scoring import RARE_SHARE, headline_name
+from bosco.cli.fitting.structure import is_coarse
 from bosco.cli.settings import TaskName
 from bosco.cores import thread_count
 from bosco.data import EncodedTable
@@ -17,9 +19,9 @@ FEWEST_ROWS = 20
 ROWS_OF_A_RARE_CLASS = 50
 LEFT_UNEXPLAINED = 0.03  # of the error of guessing
 MOST_TERMS = 200  # columns of a table in which a sum is looked for
-REPEATED_SHARE, MANY_VALUES = 0.2, 50
+REPEATED_SHARE = 0.2
+MARKED_SHARE, FEWEST_MARKED_ROWS, PURITY = 1 / 3, 15, 0.97  # of a rare class
 LOWEST_VALUE = -99  # below it, a whole number may be a mark
-_ODD = np.uint64(0x9E3779B97F4A7C15)
 
 
 @dataclass(frozen=True)
@@ -38,8 +40,9 @@ def find_leaks(X: EncodedTable, y: pl.Series, target: str, task: TaskName) -> li
     is_alone = np.concatenate(
         parallel_map(lambda part: _predict_alone(columns[part], ranks, task), parts, thread_count(None))
     )
+    what = "a large part of the rare class" if headline_name(y, task) == "roc_auc" else "almost every row"
     leaks = [
-        _leak([name], f"Column {name!r} gives {target!r} away: it alone predicts almost every row.")
+        _leak([name], f"Column {name!r} gives {target!r} away: it alone predicts {what}.")
         for name in names[is_alone]
     ]
     others = np.flatnonzero(_are_numbers(X) & ~is_alone)
@@ -51,27 +54,13 @@ def find_leaks(X: EncodedTable, y: pl.Series, target: str, task: TaskName) -> li
     return leaks
 
 
-def repeated_rows(X: EncodedTable, y: pl.Series, copies: np.ndarray | None = None) -> str | None:
-    """A warning, if rows repeat although some column has too many values for that to be chance.
-
-    If the rows are a sample, `copies` says how often each one occurs in the whole table.
-    """
-    if copies is None:
-        hashes = y.hash().to_numpy().copy()
-        for numbers in X.matrix.T:
-            hashes ^= numbers.view(np.uint64)
-            hashes ^= hashes >> 32
-            hashes *= _ODD
-        n_repeats = len(y) - pl.Series(hashes).n_unique()
-        share, how_many = n_repeats / len(y), f"{n_repeats:,} of the {len(y):,} rows"
-    else:
-        share = 1 - float(np.mean(1 / copies))  # All but one of a row's copies are repeats.
-        how_many = f"About {share:.0%} of the rows"
-    if share < REPEATED_SHARE or all(len(np.unique(numbers)) < MANY_VALUES for numbers in X.matrix.T):
+def repeated_rows(X: EncodedTable, copies: np.ndarray | None) -> str | None:
+    """With shards: a warning if so many held-out rows have copies that they could not be left out."""
+    if copies is None or (share := 1 - float(np.mean(1 / copies))) < REPEATED_SHARE or is_coarse(X.matrix):
         return None
     return (
-        f"{how_many} repeat another row exactly. If they are copies, the model has seen the rows that it is "
-        "scored on, and the score is too high."
+        f"About {share:.0%} of the rows repeat another row exactly. If they are copies, the model has seen "
+        "the rows that it is scored on, and the score is too high."
     )
 
 
@@ -121,14 +110,21 @@ def _leak(names: list[str], finding: str) -> Leak:
 
 def _predict_alone(columns: np.ndarray, target: np.ndarray, task: TaskName) -> np.ndarray:
     """For each column: whether neighbours in it agree on the target far more than any two rows do."""
-    steps = np.diff(target.astype(np.float32)[np.argsort(columns)])
+    ordered = target.astype(np.float32)[np.argsort(columns)]
+    steps = np.diff(ordered)
     if task == "regression":
         return np.mean(steps**2, axis=1) < LEFT_UNEXPLAINED * target.var()
     shares = np.unique(target, return_counts=True)[1] / len(target)
     borders, by_chance = len(shares) - 1, steps.shape[1] * (1 - np.sum(shares**2))
     # Even a perfect column disagrees once at each border between two classes.
     is_clear = by_chance >= 3 * borders + 5
-    return is_clear & (np.count_nonzero(steps, axis=1) - borders <= LEFT_UNEXPLAINED * by_chance)
+    agree = is_clear & (np.count_nonzero(steps, axis=1) - borders <= LEFT_UNEXPLAINED * by_chance)
+    if len(shares) != 2 or shares.min() >= RARE_SHARE:
+        return agree
+    # Of a rare class, it is enough to rank a good part together, with hardly a false alarm among them.
+    found = np.cumsum(ordered == 1 + shares.argmin(), axis=1)
+    width = max(FEWEST_MARKED_ROWS, int(MARKED_SHARE * found[0, -1]))
+    return agree | ((found[:, width:] - found[:, :-width]).max(axis=1) >= PURITY * width)
 
 
 def _terms(matrix: np.ndarray, y: np.ndarray) -> list[int]:

@@ -1,14 +1,14 @@
 """`Dataset`: a file made ready to learn from, with an account of how each column was read."""
 
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 from typing import cast
 
 import numpy as np
 import polars as pl
 
-from bosco.cli.columns.kinds import Verdict, judge_kind, numbers_rows, why_no_category
+from bosco.cli.columns.kinds import STATED, Verdict, judge_kind, numbers_rows, why_no_category
 from bosco.cli.columns.reader import ColumnReader, is_unreadable
 from bosco.cli.columns.tables import describe, encode_table, schema_of
 from bosco.cli.errors import InputError
@@ -43,8 +43,22 @@ class Dataset:
     notes: Notes
     omissions: Omissions
     rows_without_target: int
+    rows: pl.Series  # their numbers in the file
+    unused: dict[str, pl.Series]  # the cells of the columns that are not in X
     rows_elsewhere: int = 0  # with shards: the number of training rows. X and y are then held-out rows.
     copies: np.ndarray | None = None  # with shards: how often each row of X occurs in the whole table
+
+    @cached_property
+    def places(self) -> dict[str, int]:
+        """Where each column is in X."""
+        return {name: index for index, name in enumerate(self.X.schema.names or ())}
+
+    def without(self, names: list[str], verdict: Verdict) -> "Dataset":
+        """With these columns set aside, unless no other is left."""
+        if not (kept := [index for name, index in self.places.items() if name not in names]):
+            return self
+        X = EncodedTable(schema_of(list(map(self.X.schema.column, kept))), self.X.matrix[:, kept])
+        return replace(self, X=X, verdicts=self.verdicts | dict.fromkeys(names, verdict))
 
 
 def prepare(
@@ -89,6 +103,8 @@ def prepare(
         notes,
         source.omissions,
         y.null_count(),
+        labelled[ROW],
+        {own: columns[own] for own, verdict in verdicts.items() if verdict.kind == "ignored"},
     )
 
 
@@ -146,7 +162,7 @@ def _stated_kinds(choices: ColumnSettings, names: list[str]) -> dict[str, Verdic
                 name = find_column(wanted, names)
                 if name in stated and stated[name].kind != kind:
                     raise InputError(f"Column {name!r} cannot be both {stated[name].kind} and {kind}.")
-                stated[name] = Verdict(cast(Kind, kind), "as you asked")
+                stated[name] = Verdict(cast(Kind, kind), STATED)
     return stated
 
 

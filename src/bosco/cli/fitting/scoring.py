@@ -1,23 +1,25 @@
-"""`Evaluation`: how good predictions are, how sure that figure is, and what guessing would have scored."""
+"""`Figures`: the parts of an evaluation that the command line shows, beside what guessing would score."""
 
-import math
-from dataclasses import asdict, dataclass
-from statistics import NormalDist
+from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 import numpy as np
 import polars as pl
 
-from bosco.cli.errors import InputError
+from bosco.cli.errors import InputError, listing
 from bosco.cli.settings import TaskName
-from bosco.explaining.display.outcomes import CONFIDENCE, wilson_interval
+from bosco.data.spelling import FileSpellings
+from bosco.diagnostics.evaluation import ClassificationEvaluation, Evaluation, RegressionEvaluation
 
-Z = NormalDist().inv_cdf((1 + CONFIDENCE) / 2)
+RARE_SHARE, FEWEST_RARE_ROWS = 0.2, 10
+# Where other models stand in for the saved one, their errors hang together, and it is a little better than
+# they are: it has more rows, or more trees to each row. These factors come from simulation.
+WIDER_BELOW, WIDER_ABOVE = 1.15, 1.4
 
 
 @dataclass(frozen=True)
 class Score:
-    name: str  # "accuracy" or "r2"
+    name: str  # "accuracy", "roc_auc" or "r2"
     value: float
     low: float
     high: float
@@ -37,15 +39,27 @@ class ClassFigures:
     rows: int
     recall: float | None  # None where no row has the class
     precision: float | None  # None where it was never predicted
-    f1: float
+    f1: float | None
 
 
 @dataclass(frozen=True)
-class Evaluation:
+class TopTenth:
+    """The rows with the highest probability of the positive class."""
+
+    positive: Any
+    rate: float
+    overall_rate: float
+    lift: float
+
+
+@dataclass(frozen=True)
+class Figures:
     score: Score
     baseline: Baseline
+    scores: dict[str, float | None]
     classes: list[ClassFigures] | None = None
     confusion: list[list[int]] | None = None  # true classes down, predicted ones across
+    top_tenth: TopTenth | None = None
     errors: dict[str, float] | None = None
 
     @property
@@ -56,46 +70,69 @@ class Evaluation:
         return {name: value for name, value in asdict(self).items() if value is not None}
 
 
-def evaluate(truth: np.ndarray, predicted: np.ndarray, task: TaskName, method: str) -> Evaluation:
-    return (_classification if task == "classification" else _regression)(truth, predicted, method)
+def headline_name(y: pl.Series, task: TaskName) -> str:
+    """For a rare outcome, always guessing "no" is hard to beat, so what counts is how rows are ranked."""
+    if task == "regression":
+        return "r2"
+    counts = y.unique_counts().to_list()
+    is_rare = len(counts) == 2 and FEWEST_RARE_ROWS <= min(counts) < RARE_SHARE * len(y)
+    return "roc_auc" if is_rare else "accuracy"
 
 
-def _classification(truth: np.ndarray, predicted: np.ndarray, method: str) -> Evaluation:
-    """`sklearn.metrics` has these too, but takes longer to import than a small table takes to fit."""
-    both = pl.Series(np.concatenate([truth, predicted]).tolist())
-    labels, n_rows = both.unique().sort().to_list(), len(truth)
-    codes = (both.rank("dense").to_numpy().astype(np.intp) - 1).reshape(2, n_rows)
-    confusion = np.bincount(codes[0] * len(labels) + codes[1], minlength=len(labels) ** 2).reshape(
-        len(labels), -1
-    )
-    hits, rows, calls = confusion.diagonal(), confusion.sum(axis=1), confusion.sum(axis=0)
-    classes = [
-        ClassFigures(
-            label, n, hit / n if n else None, hit / called if called else None, 2 * hit / (n + called)
+def find_class(text: str | None, classes: list[Any]) -> Any:
+    """The class that --positive means."""
+    if text is None:
+        return None
+    if np.isnan(position := FileSpellings("", classes, ()).position(text)):
+        raise InputError(
+            f"--positive {text} is not a class." + f" There are {listing(classes)}." * bool(classes)
         )
-        for label, hit, n, called in zip(labels, hits.tolist(), rows.tolist(), calls.tolist(), strict=True)
-    ]
-    accuracy = int(hits.sum()) / n_rows
-    low, high = map(float, wilson_interval(accuracy, n_rows))
-    score = Score("accuracy", accuracy, low, high, method, n_rows)
-    commonest = max(classes, key=lambda figures: figures.rows)
-    return Evaluation(score, Baseline(commonest.label, commonest.rows / n_rows), classes, confusion.tolist())
+    return classes[int(position)]
 
 
-def _regression(truth: np.ndarray, predicted: np.ndarray, method: str) -> Evaluation:
-    """R2 is 1 minus a ratio of two means, so its interval comes from the delta method on the ratio's log."""
-    unit = float(np.ptp(truth))  # so that squares neither overflow nor vanish
-    if not unit:
+def figures_of(evaluation: Evaluation, name: str, method: str, is_final: bool = False) -> Figures:
+    """`is_final` if the predictions are those of the saved model itself."""
+    if name == "r2" and not np.ptp(evaluation.truth):
         raise InputError("Every scored row has the same target, and R² needs at least two different ones.")
-    residuals, deviations = np.nan_to_num((truth - predicted) / unit), (truth - truth.mean()) / unit
-    error, variance = float(np.mean(residuals**2)), float(np.mean(deviations**2))
-    influence = residuals**2 / error - deviations**2 / variance if error else np.zeros(len(truth))
-    factor = math.exp(Z * influence.std(ddof=1) / math.sqrt(len(truth)))
-    r2 = 1 - error / variance
-    score = Score("r2", r2, 1 - (1 - r2) * factor, 1 - (1 - r2) / factor, method, len(truth))
+    if name == "roc_auc" and not np.isfinite([evaluation.score(name), *evaluation.interval(name)]).all():
+        name = "accuracy"  # too few of the scored rows have the rare class
+    value, (low, high) = evaluation.score(name), evaluation.interval(name)
+    if not is_final:
+        low = max(value - WIDER_BELOW * (value - low), -np.inf if name == "r2" else 0)
+        high = min(value + WIDER_ABOVE * (high - value), 1)
+    score = Score(name, value, low, high, method, evaluation.n_rows)
+    scores = {own: _known(evaluation.score(own)) for own in evaluation.metrics() if own != "roc_auc_ovr"}
+    if isinstance(evaluation, ClassificationEvaluation):
+        return _with_classes(Figures(score, Baseline(None, 0.5), scores), evaluation)
+    mean = float(evaluation.truth.mean())
+    guessing = RegressionEvaluation(evaluation.truth, np.full(evaluation.n_rows, mean), None)
     errors = {
-        prefix + name: float(size) * unit
-        for prefix, misses in (("", residuals), ("baseline_", deviations))
-        for name, size in (("mae", np.abs(misses).mean()), ("rmse", np.sqrt(np.mean(misses**2))))
+        prefix + short: -own.score(long)
+        for prefix, own in (("", evaluation), ("baseline_", guessing))
+        for short, long in (("mae", "neg_mean_absolute_error"), ("rmse", "neg_root_mean_squared_error"))
     }
-    return Evaluation(score, Baseline(float(truth.mean()), 0.0), errors=errors)
+    return Figures(score, Baseline(mean, 0.0), scores, errors=errors)
+
+
+def _with_classes(figures: Figures, evaluation: ClassificationEvaluation) -> Figures:
+    table, n_rows = evaluation.classes, evaluation.n_rows
+    by_class = (map(_known, table[name]) for name in ("recall", "precision", "f1"))
+    classes = list(map(ClassFigures, evaluation.labels, table["rows"].tolist(), *by_class))
+    commonest = max(classes, key=lambda one: one.rows)
+    baseline = Baseline(commonest.label, commonest.rows / n_rows if figures.score.name == "accuracy" else 0.5)
+    top_tenth = None
+    if evaluation.is_binary and (gains := evaluation.gains)["rate"][-1]:
+        top_tenth = TopTenth(
+            evaluation.positive, *map(float, (gains["rate"][0], gains["rate"][-1], gains["lift"][0]))
+        )
+    return replace(
+        figures,
+        baseline=baseline,
+        classes=classes,
+        confusion=evaluation.confusion.tolist(),
+        top_tenth=top_tenth,
+    )
+
+
+def _known(value: float) -> float | None:
+    return float(value) if np.isfinite(value) else None

@@ -16,13 +16,14 @@ import polars as pl
 import bosco
 from bosco.cli.columns.kinds import Verdict
 from bosco.cli.columns.reader import ColumnReader
-from bosco.cli.columns.tables import as_frame, decode, schema_of
+from bosco.cli.columns.tables import as_frame, decode
 from bosco.cli.errors import InputError, in_terms_of_options
 from bosco.cli.files.grid import ROW
 from bosco.cli.files.opening import without_skipped
 from bosco.cli.files.parquet import ParquetTable, RowRange, is_parquet, open_parquet
 from bosco.cli.fitting.preparing import Dataset, prepare
-from bosco.cli.fitting.training import Trained, check_task, new_forest
+from bosco.cli.fitting.structure import is_coarse
+from bosco.cli.fitting.training import Trained, check_task, new_forest, predicted_values
 from bosco.cli.settings import ColumnSettings, FileSettings, ModelSettings
 from bosco.cli.terminal import notice, progress, shows_progress
 from bosco.data import Column, EncodedTable, Notation
@@ -32,6 +33,7 @@ from bosco.data.spelling import LEVEL_GAPS, trimmed
 from bosco.table import counted
 
 MOST_CELLS_IN_MEMORY = 1 << 25  # 256 MiB as float64
+FEWEST_SCORED_ROWS = 20
 HELD_SHARE, MOST_HELD_ROWS, MOST_HELD_CELLS = 0.2, 100_000, 1 << 23
 
 Part: TypeAlias = tuple[RowRange, np.ndarray]  # with the numbers of its held-out rows
@@ -98,7 +100,15 @@ def train_on_shards(
     data = replace(
         data, X=X, rows_elsewhere=n_fitted, rows_without_target=n_blank, copies=(n_held + copies)[inverse]
     )
-    return data, Trained(forest, data.y.to_numpy(), forest.predict(X), "held-out rows", {})
+    # Some tree has seen a row that has a copy in the shards, unless rows are equal by nature.
+    rows = np.flatnonzero((copies[inverse] == 0) | is_coarse(X.matrix))
+    if len(rows) < FEWEST_SCORED_ROWS:
+        rows = np.arange(len(data.y))
+    elif len(rows) < len(data.y):
+        n_copied = counted(len(data.y) - len(rows), "held-out row")
+        notice(f"The score leaves out {n_copied} with a copy in the shards.")
+        data = replace(data, copies=None)
+    return data, Trained(forest, rows, predicted_values(forest, X[rows], forest), "held-out rows")
 
 
 def _choose_held(table: ParquetTable, seed: int) -> np.ndarray:
@@ -116,7 +126,6 @@ def _prepare_held(
     source = table.source(iter([cells]))
     data, given = prepare(table.path, files, choices, source), source.columns(cells)
     # In a sample, a column of row ids is not consecutive, so find it by comparing it with the rows' numbers.
-    columns = list(map(data.X.schema.column, range(data.X.shape[1])))
     counters = [
         name
         for name in data.X.schema.names or ()
@@ -124,12 +133,7 @@ def _prepare_held(
         and given[name].dtype.is_numeric()
         and (cells[ROW].cast(pl.Float64) - given[name].cast(pl.Float64)).unique().to_list() in ([0], [1])
     ]
-    if kept := [index for index, column in enumerate(columns) if column.name not in counters]:
-        X = EncodedTable(schema_of([columns[index] for index in kept]), data.X.matrix[:, kept])
-        data = replace(
-            data, X=X, verdicts=data.verdicts | dict.fromkeys(counters, Verdict("ignored", "a row id"))
-        )
-    return data
+    return data.without(counters, Verdict("ignored", "a row id"))
 
 
 def _hashes(rows: pl.DataFrame) -> np.ndarray:

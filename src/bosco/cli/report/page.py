@@ -43,7 +43,15 @@ def render(findings: Findings) -> str:
         if is_forest(model):
             weights = {"class_weight": "balanced"} if "class_weight" in findings.settings.parameters else {}
             settings = ModelSettings("tree", seed=findings.settings.seed, parameters=weights)
-            tree = fit_tree(data.X, data.y, data.task, settings)
+            periods, groups = findings.trained.periods, findings.trained.groups
+            tree = fit_tree(
+                data.X,
+                data.y,
+                data.task,
+                settings,
+                groups if periods is None else periods,
+                periods is not None,
+            )
         curve = _forest_curve(findings) if is_forest(model) else _pruning_curve(model)
     environment = jinja2.Environment(
         autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True
@@ -108,6 +116,9 @@ def _pruning_curve(tree: Any) -> Curve | None:
     if table is None:
         return None
     errors = {"Cross-validated": table["cv_error"], "On its own training rows": table["train_error"]}
+    if "cv_brier" in table:  # by which a classifier is pruned
+        lines, titles = {"Cross-validated": table["cv_brier"]}, ("Leaves", "Brier score, cross-validated")
+        return draw_curve(table["leaves"], lines, titles, wording.figure_with_commas, tree.get_n_leaves())
     return _error_curve(tree, table["leaves"], "Leaves", errors, tree.get_n_leaves())
 
 

@@ -6,7 +6,7 @@ importance is the mean of those over the rows, and its standard error comes from
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from numbers import Integral
 from typing import Any
 
@@ -21,7 +21,7 @@ from bosco.estimators.base import model_of
 from bosco.estimators.ensemble import Forest, bags_of
 from bosco.estimators.held_out import are_training_rows
 from bosco.explaining.display.naming import own_names
-from bosco.fitting.bagging import in_bag_bits, read_training_again
+from bosco.fitting.bagging import groups_of, in_bag_bits, read_training_again
 from bosco.fitting.factory import SEED_LIMIT
 from bosco.model import UNSEEN, Model
 from bosco.model.chunks import by_rows, dense_rows
@@ -31,6 +31,7 @@ from bosco.table import Table
 # Rows are shuffled within random chunks, whose size must not depend on the number of threads.
 N_CHUNKS, FEWEST_ROWS, MOST_ROWS, MOST_CELLS = 16, 512, 1 << 14, 1 << 21
 MOST_JOBS = 128  # each keeps sums by column
+FEWEST_PARTS = 32
 SHUFFLES = 10  # of each held-out row, at least, over all the trees
 
 
@@ -82,6 +83,10 @@ def oob_importance(forest: Any, X: Any, y: Any, *, random_state: Any = 0) -> Tab
     matrix, truth = read_training_again(model, bags, X, y, type(forest).__name__)
     rows = np.arange(len(truth)) if bags[0].rows is None else bags[0].rows
     trial = _Trial(model, by_rows(matrix), truth, in_bag_bits(bags, n_threads), n_repeats=1)
+    if (groups := groups_of(bags)) is not None:
+        by_row = np.zeros(len(truth), np.int32)
+        by_row[rows] = groups
+        trial = replace(trial, groups=by_row)
     return trial.importance(rows, random_state, n_threads)
 
 
@@ -163,6 +168,8 @@ class _Trial:
     in_bag: np.ndarray | None  # trees x rows, packed into bits
     n_repeats: int
 
+    groups: np.ndarray | None = None  # of every row
+
     def importance(self, rows: np.ndarray, random_state: Any, n_threads: int) -> Table:
         self.model.combination.require_mean("Importance by tree")
         random, width = check_random_state(random_state), self.matrix.shape[1]
@@ -171,13 +178,24 @@ class _Trial:
         seeds, n_jobs = random.randint(SEED_LIMIT, size=len(chunks)).tolist(), min(len(chunks), MOST_JOBS)
         unit = 1.0 if self.model.classes else float(np.ptp(self.truth[rows])) or 1.0
         counts, (sums, squares) = np.zeros(n_jobs), np.zeros((2, n_jobs, width))
+        # Rows of a group rise together, so the standard error comes from sums over whole groups.
+        n_parts = (
+            0
+            if self.groups is None
+            else min(self.groups.max() + 1, max(FEWEST_PARTS, MOST_CELLS // n_jobs // width))
+        )
+        by_part = np.zeros((n_jobs, n_parts, width + 1))  # the last column counts the rows
 
         def shuffle_chunks(jobs: Iterator[int], stop: np.ndarray) -> None:
             for job in jobs:
                 for chunk, seed in zip(chunks[job::n_jobs], seeds[job::n_jobs], strict=True):
                     if stop[0]:
                         return
-                    rises = self._rises(chunk, seed, unit, stop)
+                    tried, rises = self._rises(chunk, seed, unit, stop)
+                    if self.groups is not None:
+                        np.add.at(
+                            by_part[job], self.groups[tried] % n_parts, np.c_[rises, np.ones(len(rises))]
+                        )
                     counts[job] += len(rises)
                     sums[job] += rises.sum(axis=0)
                     squares[job] += np.square(rises).sum(axis=0)
@@ -187,14 +205,24 @@ class _Trial:
             raise ValueError("No column can be shuffled: no tree has two rows that it was not fitted on.")
         means = sums.sum(axis=0) / n_rows
         variances = np.maximum(squares.sum(axis=0) - n_rows * means**2, 0) / (n_rows - 1)
+        if n_parts:
+            totals = by_part.sum(axis=0)
+            variances = (
+                np.square(totals[:, :-1] - totals[:, -1:] * means).sum(axis=0)
+                * n_parts
+                / (n_parts - 1)
+                / n_rows
+            )
         return Table(
             feature=np.array(own_names(self.model.schema)),
             importance=means * unit * unit,
             std_error=np.sqrt(variances / n_rows) * unit * unit,
         )
 
-    def _rises(self, chunk: np.ndarray, seed: int, unit: float, stop: np.ndarray) -> np.ndarray:
-        """The rows that some tree was tried on x columns: the mean rise in loss."""
+    def _rises(
+        self, chunk: np.ndarray, seed: int, unit: float, stop: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """The rows that some tree was tried on, and those x columns: the mean rise in loss."""
         model, forest, n_rows = self.model, self.model.packed, len(chunk)
         truth = self.truth[chunk] + first_classes(model.trees[0].n_classes)
         shuffle = new_shuffle(
@@ -211,4 +239,4 @@ class _Trial:
             if len(unseen) > 1:
                 add_rises(forest, forest.trees[index], shuffle, unseen, seed, draw)
                 tries[unseen] += 1
-        return shuffle.rises[tries > 0] / (tries[tries > 0, None] * model.n_outputs)
+        return chunk[tries > 0], shuffle.rises[tries > 0] / (tries[tries > 0, None] * model.n_outputs)

@@ -1,7 +1,6 @@
 """Each node's prediction, the counts behind it, and its confidence interval."""
 
 from functools import cached_property
-from statistics import NormalDist
 from typing import Any
 
 import numpy as np
@@ -11,26 +10,17 @@ from bosco.engine.criteria import RELATIVE_ENTROPY
 from bosco.engine.threads import blocks
 from bosco.explaining.display.naming import class_labels
 from bosco.model import TreeView
-from bosco.table import counted, figure
+from bosco.table import CONFIDENCE, counted, figure, wilson_interval
 
 FEW_ROWS = 10  # a leaf with fewer is too small to trust
 CLASSES_SHOWN = 4
 _VALUES_AT_ONCE = 1 << 18
-CONFIDENCE = 0.95  # of every interval
 _UPPER = (1 + CONFIDENCE) / 2
 
 
 def percent(share: float) -> str:
     """A whole percentage that is never rounded to 0% or to 100%."""
     return "<1%" if 0 < share < 0.005 else ">99%" if 0.995 <= share < 1 else f"{share:.0%}"
-
-
-def wilson_interval(share: Any, n_rows: Any) -> tuple[Any, Any]:
-    """The 95% interval for a share of some rows, or for arrays of those."""
-    z = NormalDist().inv_cdf(_UPPER)
-    centre = (n_rows * share + z * z / 2) / (n_rows + z * z)
-    margin = z * np.sqrt(n_rows * share * (1 - share) + z * z / 4) / (n_rows + z * z)
-    return np.where(share == 0, 0, np.maximum(centre - margin, 0)), np.where(share == 1, 1, centre + margin)
 
 
 def class_words(label: str) -> str:
