@@ -83,6 +83,7 @@ CALLS = {
         "estimators_samples_": lambda model, *_: model.estimators_samples_,
         "a member": lambda model, *_: model[3].predict(X_new),
         "oob_importance": lambda model, y, _: bosco.oob_importance(model, X, y),
+        "evaluate": lambda model, y, _: bosco.evaluate(model, X, y, allow_training_rows=True).intervals,
         "oob_curve": lambda model, y, _: bosco.oob_curve(model, X, y),
         "plot_importance": lambda model, y, _: drawn(bosco.plot_importance, model, X, y),
         "plot_oob_curve": lambda model, y, _: drawn(bosco.plot_oob_curve, model, X, y),

@@ -59,6 +59,15 @@ def test_a_table_in_memory_gives_the_forest_of_one_machine(client, capsys):
     assert "40/40" in capsys.readouterr().err
 
 
+def test_groups_are_drawn_as_on_one_machine(client):
+    groups = np.arange(len(y)) // 5
+    assert bits(bosco.dask.fit(classifier(8), X, y, groups=groups)) == bits(
+        classifier(8).fit(X, y, groups=groups)
+    )
+    with pytest.raises(TypeError, match="in memory"):
+        bosco.dask.fit(classifier(8), *lazily(3, X, y), groups=groups)
+
+
 def test_warm_start_adds_the_same_trees(client):
     forest = bosco.dask.fit(classifier(5, warm_start=True), X, y).set_params(n_estimators=12)
     assert bits(bosco.dask.fit(forest, X, y)) == bits(classifier(12).fit(X, y))

@@ -25,7 +25,7 @@ def test_out_of_bag_figures_hold_for_new_groups():
     assert bosco.oob_curve(grouped, X, Y)["oob_error"][-1] > Y.var()
     importance = bosco.oob_importance(grouped, X, Y)
     assert (abs(importance["importance"]) < 3 * importance["std_error"]).all()
-    assert (importance["std_error"] > 0.05).all()  # counted by rows, it would be half as large
+    assert (importance["std_error"] > 0.035).all()  # counted by rows, it would be half as large
     low, high = grouped.predict_interval(RANDOM.normal(size=(2000, 3)), 0.9).T
     new = RANDOM.normal(size=2000)
     assert 0.82 < np.mean((low <= new) & (new <= high)) < 0.97

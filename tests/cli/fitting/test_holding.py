@@ -38,7 +38,7 @@ def fit(run):
 @pytest.mark.parametrize("name", ["code", "Customer ID"])
 def test_coin_flips_for_repeated_customers(fit, options, name):
     found = fit(CUSTOMERS.rename(columns={"code": name}), options)
-    assert found["score"]["low"] < 0.5 < found["score"]["high"] < 0.75
+    assert abs(found["score"]["value"] - 0.5) < 0.15 < found["score"]["high"] - found["score"]["low"]
     assert (found["score"]["method"], found["columns"][name]) == (f"new groups of {name!r}", "ignored")
     assert found["other_scores"][0]["value"] > 0.65
     assert name not in bosco.load("t.bosco").feature_names_in_
@@ -63,7 +63,7 @@ def test_later_dates_are_the_headline_and_the_report_and_the_model_say_so(fit, r
     assert found["score"]["high"] < found["other_scores"][0]["value"]
     assert "R² on random rows" in Path("page.html").read_text("utf-8")
     assert "R² on later 'day'" in run("show t.bosco").out
-    assert fit(DRIFTING, "--ignore day --model tree")["score"]["method"] == "later 'day'"
+    assert fit(DRIFTING, "--ignore day")["score"]["method"] == "later 'day'"
 
 
 def test_rows_in_time_order_get_a_second_score_and_sorted_ones_do_not(fit):
@@ -77,6 +77,7 @@ def test_options_settle_it(fit, run):
     assert fit(CUSTOMERS, "--independent")["score"]["value"] > 0.95
     assert fit(FLIPS.assign(k=np.arange(400) % 7), "--group k")["score"]["method"] == "new groups of 'k'"
     assert fit(FLIPS, "--time rows")["score"]["rows"] == fit(FLIPS, "--time x1")["score"]["rows"] == 100
+    assert fit(DRIFTING, "--time day --model tree")["score"]["method"] == "later 'day'"
     fit(CUSTOMERS)
     for options, message in [
         ("--time code", "holds neither"),

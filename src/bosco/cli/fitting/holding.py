@@ -72,7 +72,7 @@ def fit_and_score(
         return fitter.pruned_alike(replace(chosen, others=others))
     by_order = None
     if not dates and structure.errors_follow_neighbours(*fitter.in_file_order(usual)):
-        by_order = fitter.by_time(usual, FILE_ORDER, np.arange(len(data.y), dtype=float), is_quick=True)
+        by_order = fitter.by_time(usual, FILE_ORDER, np.arange(len(data.y), dtype=float))
     why = f"{usual.why} {_FOLLOWS}".strip() if by_order else usual.why
     return replace(usual, why=why, others=[one.figures for one in (by_groups, by_time, by_order) if one])
 
@@ -136,7 +136,7 @@ class _Fitter:
         return self._outcome(data, replace(trained, method=f"new groups of {name!r}"), why)
 
     def by_time(
-        self, whole: Outcome, name: str, times: np.ndarray, keeps_apart: bool = False, is_quick: bool = False
+        self, whole: Outcome, name: str, times: np.ndarray, keeps_apart: bool = False
     ) -> Outcome | None:
         """The model of `whole`, scored on the latest rows. None if they are too few."""
         if np.isnan(times).all():
@@ -153,7 +153,7 @@ class _Fitter:
         ):
             return None
         trained = train_on_earlier(
-            data.X, data.y, data.task, self.settings, whole.trained, times, is_earlier, is_later, is_quick
+            data.X, data.y, data.task, self.settings, whole.trained, times, is_earlier, is_later
         )
         method = "later rows" if name == FILE_ORDER else f"later {name!r}"
         why = (

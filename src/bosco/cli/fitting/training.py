@@ -23,7 +23,9 @@ SMALL_TREE_LEAVES = 16
 N_FOLDS = 5
 MOST_ROWS_TO_CROSS_VALIDATE = 10_000  # above this, one fold gives a narrow enough interval
 SLOW_CELLS = 200_000  # a forest on fewer cells is too quick to need a progress bar
-LARGE_CELLS = 2_000_000  # on more, a score that cannot be the headline takes a third of the trees
+LARGE_CELLS = (
+    500_000  # on more, later rows are scored by a third of the trees: as many as an out-of-bag row gets
+)
 SCORED_PERIODS, PRUNED_PERIODS = 10, 10
 LEAF_SIZES = (1, 3, 10)
 
@@ -89,7 +91,6 @@ def train_on_earlier(
     times: np.ndarray,
     is_earlier: np.ndarray,
     is_later: np.ndarray,
-    is_quick: bool,
 ) -> Trained:
     """The model of `whole`, scored by one like it that saw only the earlier rows."""
     earlier, ranks = (X[is_earlier], y.filter(is_earlier)), np.unique(times, return_inverse=True)[1]
@@ -97,11 +98,7 @@ def train_on_earlier(
         if settings.family == "tree":
             model = fit_tree(*earlier, task, settings, ranks[is_earlier], by_period=True)
         else:
-            fewer = (
-                {"n_estimators": max(1, len(whole.model) // 3)}
-                if is_quick and X.matrix.size > LARGE_CELLS
-                else {}
-            )
+            fewer = {"n_estimators": max(1, len(whole.model) // 3)} if X.matrix.size > LARGE_CELLS else {}
             model = _fitted(
                 new_forest(task, settings, **whole.tuned | fewer), *earlier, None, settings.scheduler
             )
