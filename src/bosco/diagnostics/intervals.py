@@ -43,7 +43,8 @@ def r2_interval(residuals: np.ndarray, deviations: np.ndarray, clusters: np.ndar
     error, variance = float(np.mean(residuals**2)), float(np.mean(deviations**2))
     if not (error and variance):
         return (1, 1) if variance else (np.nan, np.nan)
-    factor = np.exp(min(margin(residuals**2 / error - deviations**2 / variance, clusters), 30))
+    with np.errstate(over="ignore"):
+        factor = np.exp(margin(residuals**2 / error - deviations**2 / variance, clusters))
     return float(1 - error / variance * factor), float(1 - error / variance / factor)
 
 

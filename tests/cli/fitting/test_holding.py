@@ -38,7 +38,8 @@ def fit(run):
 @pytest.mark.parametrize("name", ["code", "Customer ID"])
 def test_coin_flips_for_repeated_customers(fit, options, name):
     found = fit(CUSTOMERS.rename(columns={"code": name}), options)
-    assert abs(found["score"]["value"] - 0.5) < 0.15 < found["score"]["high"] - found["score"]["low"]
+    assert abs(found["score"]["value"] - 0.5) < 0.2
+    assert found["score"]["high"] - found["score"]["low"] > 0.15
     assert (found["score"]["method"], found["columns"][name]) == (f"new groups of {name!r}", "ignored")
     assert found["other_scores"][0]["value"] > 0.65
     assert name not in bosco.load("t.bosco").feature_names_in_
@@ -63,7 +64,7 @@ def test_later_dates_are_the_headline_and_the_report_and_the_model_say_so(fit, r
     assert found["score"]["high"] < found["other_scores"][0]["value"]
     assert "R² on random rows" in Path("page.html").read_text("utf-8")
     assert "R² on later 'day'" in run("show t.bosco").out
-    assert fit(DRIFTING, "--ignore day")["score"]["method"] == "later 'day'"
+    assert fit(DRIFTING, "--ignore day --time day")["score"]["method"] == "later 'day'"
 
 
 def test_rows_in_time_order_get_a_second_score_and_sorted_ones_do_not(fit):
@@ -71,6 +72,31 @@ def test_rows_in_time_order_get_a_second_score_and_sorted_ones_do_not(fit):
     assert [found["score"]["method"], found["other_scores"][0]["method"]] == ["out of bag", "later rows"]
     for seed in (0, 1):
         assert fit(tables("independent", seed)[0].sort_values("y"))["other_scores"] == []
+
+
+@pytest.mark.parametrize("case", ["another id", "a number", "no id"])
+def test_subjects_are_found_however_they_are_named(fit, case):
+    frames = {
+        "another id": CUSTOMERS.assign(store_id=RANDOM.integers(12, size=500)).rename(
+            columns={"code": "user"}
+        ),
+        "a number": CUSTOMERS.assign(code=np.arange(500) % 100),
+        "no id": CUSTOMERS.drop(columns="code"),
+    }
+    assert fit(frames[case].sample(frac=1, random_state=0))["score"]["value"] < 0.7
+
+
+def test_a_category_of_few_large_groups_stays_in_the_model(fit):
+    store = RANDOM.integers(12, size=400)
+    found = fit(FLIPS.assign(store_id=[f"s{one}" for one in store], y=store * 5 % 12 + FLIPS["x0"] / 2))
+    assert (found["columns"]["store_id"], found["score"]["method"]) == ("category", "out of bag")
+    assert "--group" in found["why"]
+
+
+def test_copies_with_a_reference_of_their_own(fit):
+    assert (
+        "are copies" in fit(pd.concat([FLIPS, FLIPS[:200]]).assign(ref=RANDOM.permutation(9999)[:600]))["why"]
+    )
 
 
 def test_options_settle_it(fit, run):

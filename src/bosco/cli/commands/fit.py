@@ -62,6 +62,8 @@ def run(
 def _assess(outcome: Outcome, settings: ModelSettings) -> Findings:
     data = outcome.data
     leaks = find_leaks(data.X, data.y, data.target.name, data.task)
+    if outcome.trained.periods is not None:  # a date that gives the target away is in the score already
+        leaks = [leak for leak in leaks if data.verdicts[leak.columns[0]].kind != "date"]
     warnings = [*(leak.message for leak in leaks), repeated_rows(data.X, data.copies)]
     warnings += doubtful_marks(data.X, data.y, data.target.name)
     return Findings(

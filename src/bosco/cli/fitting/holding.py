@@ -36,6 +36,9 @@ class Outcome:
     why: str = ""  # the rows were held out in this way
     others: list[Figures] = field(default_factory=list)
 
+    def remarking(self, sentence: str) -> "Outcome":
+        return replace(self, why=f"{self.why} {sentence}".strip())
+
 
 def fit_and_score(
     data: Dataset, files: FileSettings, settings: ModelSettings, holding: HoldingSettings
@@ -46,41 +49,37 @@ def fit_and_score(
     usual = fitter.by_random_rows()
     if holding.is_independent or len(data.y) < FEWEST_ROWS_TO_LOOK:
         return usual
-    subjects, dates = structure.find_subjects(data), structure.find_dates(data, files)
-    by_groups = subjects and fitter.by_groups(subjects)
-    by_time = dates and fitter.by_time(usual, *dates)
-    lower = [one for one in (by_groups, by_time) if one and fitter.is_clearly_lower(one, usual)]
-    if (
-        subjects
-        and by_groups
-        and subjects.is_named_so
-        and subjects.name in data.places
-        and by_groups not in lower
-    ):
-        lower.append(
-            replace(by_groups, why=f"{subjects.name!r} names groups of rows, so whole groups were held out.")
+    subjects, dates = structure.find_subjects(data, fitter.copies), structure.find_dates(data, files)
+    chosen, others = usual, list[Outcome]()
+    if subjects:
+        chosen, other = _weigh_groups(fitter, usual, subjects)
+        others.append(other)
+    if dates and (later := fitter.by_time(chosen, *dates)):
+        chosen, other = (later, chosen) if fitter.is_clearly_lower(later, chosen) else (chosen, later)
+        others.append(other)
+    is_random = not dates and chosen.trained is usual.trained
+    is_in_order = is_random and structure.errors_follow_neighbours(*fitter.in_file_order(chosen))
+    if is_in_order and (later := fitter.by_time(chosen, FILE_ORDER, np.arange(len(data.y), dtype=float))):
+        chosen = chosen.remarking(
+            "Neighbouring rows have like errors, as rows in time order do. If new rows will follow these, "
+            f"expect the score on later rows, and fit again with --time {FILE_ORDER}."
         )
-    if lower:
-        chosen = min(lower, key=lambda one: one.figures.score.value)
-        if chosen is by_time and by_groups and len(lower) > 1 and subjects and dates:
-            chosen = fitter.by_time(by_groups, *dates) or chosen  # with no id among the columns
-        others = [
-            one.figures
-            for one in (usual, by_groups, by_time)
-            if one and one.figures.score.method != chosen.figures.score.method
-        ]
-        return fitter.pruned_alike(replace(chosen, others=others))
-    by_order = None
-    if not dates and structure.errors_follow_neighbours(*fitter.in_file_order(usual)):
-        by_order = fitter.by_time(usual, FILE_ORDER, np.arange(len(data.y), dtype=float))
-    why = f"{usual.why} {_FOLLOWS}".strip() if by_order else usual.why
-    return replace(usual, why=why, others=[one.figures for one in (by_groups, by_time, by_order) if one])
+        others.append(later)
+    return fitter.pruned_alike(replace(chosen, others=[other.figures for other in others]))
 
 
-_FOLLOWS = (
-    "Neighbouring rows have like errors, as rows in time order do. If new rows will follow these, expect the "
-    f"score on later rows, and fit again with --time {FILE_ORDER}."
-)
+def _weigh_groups(fitter: "_Fitter", usual: Outcome, subjects: Subjects) -> tuple[Outcome, Outcome]:
+    """The scores on random rows and on new groups, with the headline first."""
+    grouped, name = fitter.by_groups(subjects), subjects.name
+    is_lower = fitter.is_clearly_lower(grouped, usual)
+    if subjects.may_be_category:
+        advice = f"If new rows will be of other values of {name!r}, fit again with --group."
+        return usual.remarking(advice) if is_lower else usual, grouped
+    if is_lower:
+        return grouped, usual
+    if subjects.is_named_so and name in usual.data.places:
+        return replace(grouped, why=f"{name!r} names groups of rows, so whole groups were held out."), usual
+    return usual, grouped
 
 
 class _Fitter:
@@ -110,7 +109,7 @@ class _Fitter:
             raise InputError(f"--time needs a column of dates or numbers, and {name!r} holds neither.")
         if not (later := self.by_time(outcome, name, times, keeps_apart=bool(group))):
             rows = "rows of new groups" if group else "rows"
-            raise InputError(f"Too few {rows} with different targets have a late {name!r} to give a score.")
+            raise InputError(f"Too few {rows} with different targets come late enough to give a score.")
         return self.pruned_alike(
             replace(later, why="The latest rows were held out, as you asked.", others=[outcome.figures])
         )

@@ -123,8 +123,15 @@ def _predict_alone(columns: np.ndarray, target: np.ndarray, task: TaskName) -> n
         return agree
     # Of a rare class, it is enough to rank a good part together, with hardly a false alarm among them.
     found = np.cumsum(ordered == 1 + shares.argmin(), axis=1)
-    width = max(FEWEST_MARKED_ROWS, int(MARKED_SHARE * found[0, -1]))
-    return agree | ((found[:, width:] - found[:, :-width]).max(axis=1) >= PURITY * width)
+
+    def has_pure_run(share: float) -> np.ndarray:
+        width = max(FEWEST_MARKED_ROWS, int(share * found[0, -1]))
+        return (found[:, width:] - found[:, :-width]).max(axis=1) >= PURITY * width
+
+    # An honest predictor has a pure end too, but the other class is not all at one value, as with a fee of 0.
+    others = np.nan_to_num(columns[:, target != 1 + shares.argmin()], nan=np.inf)
+    is_flat = (others == np.sort(others)[:, [others.shape[1] // 2]]).mean(axis=1) > 0.9
+    return agree | has_pure_run(0.85) | (is_flat & has_pure_run(MARKED_SHARE))
 
 
 def _terms(matrix: np.ndarray, y: np.ndarray) -> list[int]:

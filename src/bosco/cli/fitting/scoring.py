@@ -97,6 +97,8 @@ def figures_of(evaluation: Evaluation, name: str, method: str, is_final: bool = 
     if name == "roc_auc" and not np.isfinite([evaluation.score(name), *evaluation.interval(name)]).all():
         name = "accuracy"  # too few of the scored rows have the rare class
     value, (low, high) = evaluation.score(name), evaluation.interval(name)
+    if evaluation.clusters is not None and not np.isfinite(low):
+        raise InputError("Too few groups were held out to give a score. Pass --independent.")
     if not is_final:
         low = max(value - WIDER_BELOW * (value - low), -np.inf if name == "r2" else 0)
         high = min(value + WIDER_ABOVE * (high - value), 1)

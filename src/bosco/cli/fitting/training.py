@@ -12,7 +12,7 @@ from sklearn.base import is_classifier
 
 import bosco
 from bosco.cli.errors import InputError, in_terms_of_options
-from bosco.cli.fitting.scoring import find_class
+from bosco.cli.fitting.scoring import find_class, headline_name
 from bosco.cli.settings import ModelSettings, TaskName
 from bosco.cli.terminal import progress, shows_progress
 from bosco.data import EncodedTable
@@ -137,7 +137,7 @@ def _cross_validate(
 
         def fit_one(rows: np.ndarray, chosen: dict[str, Any]) -> tuple[Any, dict[str, Any]]:
             fit_model = _fit_forest if settings.tune else fit_tree
-            own = None if groups is None else groups[rows]
+            own = groups[rows] if groups is not None and np.ptp(groups[rows]) else None
             model = fit_model(X[rows], y.filter(rows), task, settings, own, **chosen)
             advance(next(fits_done) / n_fits)
             return model, chosen
@@ -176,7 +176,15 @@ def fit_tree(
         column.name for _, column in X.schema.described if column.levels
     ] or "auto"
     kind = bosco.DecisionTreeClassifier if task == "classification" else bosco.DecisionTreeRegressor
-    return _fitted(kind(**parameters | settings.parameters), X, y, groups)
+    tree = _fitted(kind(**parameters | settings.parameters), X, y, groups)
+    if (
+        tree.get_n_leaves() == 1
+        and "ccp_alpha" not in settings.parameters
+        and headline_name(y, task) == "roc_auc"
+    ):
+        # With few rows of the rare class, one standard error is more than a real split gains.
+        return _fitted(tree.set_params(ccp_alpha="cv"), X, y, groups)
+    return tree
 
 
 def new_forest(task: TaskName, settings: ModelSettings, **chosen: Any) -> Any:
