@@ -199,5 +199,5 @@ def errors_follow_neighbours(truth: np.ndarray, values: np.ndarray) -> bool:
         is_sorted = np.count_nonzero(steps) < 2 * values.shape[1]
         errors = (truth == commonest) - values[:, commonest]
     return not is_sorted and _correlations(errors[1:, None], errors[:-1, None])[0] > max(
-        0.1, 3.5 / len(truth) ** 0.5
+        0.05, 3.5 / len(truth) ** 0.5
     )
